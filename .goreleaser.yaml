@@ -3,14 +3,14 @@ project_name: mcpry
 
 before:
   hooks:
-    - go run ./internal/manual .cache/manual
+    - go run ./internal/cli/manual .cache/manual
 
 builds:
   - env: [CGO_ENABLED=0]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X mcpry/internal/version.release={{ .Version }}"]
+    ldflags: ["-s -w -X mcpry/internal/sys/version.release={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

@@ -15,8 +15,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"mcpry/internal/config"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/servers/hosts"
 	"mcpry/internal/testkit"
 )
 
@@ -142,7 +142,7 @@ func namesSample(t *testing.T, host, url string) string {
 func TestNamesOfEveryHostRun(t *testing.T) {
 	t.Parallel()
 	url, _ := namesRemote(t)
-	for _, host := range config.HostNames() {
+	for _, host := range hosts.HostNames() {
 		sample := namesSample(t, host, url)
 		for _, path := range append(slices.Clone(namesFiles[host]), "elsewhere"+filepath.Ext(namesFiles[host][0])) {
 			t.Run(host+" "+path, func(t *testing.T) {
@@ -168,7 +168,7 @@ func TestNamesOfEveryHostRun(t *testing.T) {
 func TestNamesExportedRunAgain(t *testing.T) {
 	t.Parallel()
 	url, _ := namesRemote(t)
-	for _, host := range config.HostNames()[1:] {
+	for _, host := range hosts.HostNames()[1:] {
 		t.Run(host, func(t *testing.T) {
 			u := namesUser(t)
 			data, home := u.Write("sub/data.txt", ""), u.Dir

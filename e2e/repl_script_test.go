@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"mcpry/internal/sys/userdir"
 	"mcpry/internal/testkit"
 	"mcpry/internal/testkit/fakemodel"
-	"mcpry/internal/userdir"
 )
 
 func replScript(lines ...string) string { return strings.Join(lines, "\n") + "\n" }

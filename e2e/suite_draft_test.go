@@ -10,12 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/interact"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
+	"mcpry/internal/servers"
 	"mcpry/internal/suite"
-	"mcpry/internal/target"
+	"mcpry/internal/term"
 	"mcpry/internal/testkit"
 )
 
@@ -27,10 +27,10 @@ type suiteRecording struct {
 	warnings testkit.Buffer
 }
 
-func suiteRecord(t *testing.T, u *testkit.User, name target.Name, options target.Options) *suiteRecording {
+func suiteRecord(t *testing.T, u *testkit.User, name servers.Name, options servers.Options) *suiteRecording {
 	t.Helper()
 	r := &suiteRecording{t: t}
-	options.Base, options.Console = u.Dir, render.NewConsole(strings.NewReader(""), io.Discard, &r.warnings)
+	options.Base, options.Console = u.Dir, term.NewConsole(strings.NewReader(""), io.Discard, &r.warnings)
 	server, err := options.Resolve(t.Context(), name)
 	if err != nil {
 		t.Fatal(err)
@@ -70,7 +70,7 @@ func TestSuiteSavedFilePassesAnywhere(t *testing.T) {
 		t.Fatal(err)
 	}
 	u.Write("data.txt", "here")
-	r := suiteRecord(t, u, target.Name{Command: []string{"./my server", "--api-key", "flag-secret"}}, target.Options{Env: []string{"PAT=env-secret", "LEVEL=debug"}})
+	r := suiteRecord(t, u, servers.Name{Command: []string{"./my server", "--api-key", "flag-secret"}}, servers.Options{Env: []string{"PAT=env-secret", "LEVEL=debug"}})
 	r.run(command.VerbCall, "cat", "path=data.txt")
 	r.run(command.VerbCall, "fetch", "id="+r.run(command.VerbCall, "create").Get("structuredContent", "note", "id").Text())
 	announced := r.run(command.VerbCall, "announce").Get("content").Raw()
@@ -100,7 +100,7 @@ func TestSuiteSavedFilePassesAnywhere(t *testing.T) {
 
 func TestSuiteSavedFileAnswersAsTheUserDid(t *testing.T) {
 	u := newUser(t)
-	r := suiteRecord(t, u, target.Name{Word: "mcpry serve demo"}, target.Options{})
+	r := suiteRecord(t, u, servers.Name{Word: "mcpry serve demo"}, servers.Options{})
 	r.run(command.VerbCall, "get_time")
 	r.run(command.VerbCall, "ask_name")
 	r.run(command.VerbCall, "summarize", "text=Long.")

@@ -7,8 +7,8 @@ import (
 	"os"
 	"time"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
 )
 
@@ -28,11 +28,11 @@ var suiteServer = program("suite-mcp", func() {
 		switch {
 		case !m.IsRequest(), m.Params.Get("name").Text() == "hang":
 			continue
-		case m.Method == protocol.MethodInitialize:
+		case m.Method == mcp.MethodInitialize:
 			reply = jsonrpc.NewResult(m.ID, rawjson.MustParse(`{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"suite"}}`))
-		case m.Method == protocol.MethodListTools:
+		case m.Method == mcp.MethodListTools:
 			reply = jsonrpc.NewResult(m.ID, rawjson.MustParse(suiteTools))
-		case m.Method == protocol.MethodCallTool:
+		case m.Method == mcp.MethodCallTool:
 			reply = jsonrpc.NewResult(m.ID, suiteCall(m.Params.Get("name").Text(), m.Params.Get("arguments"), made))
 		}
 		fmt.Println(reply.JSON.OneLine())

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/testkit"
 	"mcpry/internal/testkit/faulty"
@@ -113,9 +113,9 @@ var (
 // suiteObjections runs one scenario, and returns what it failed or warned of.
 func suiteObjections(t *testing.T, scenario string, server *faulty.Server) (objections []string) {
 	t.Helper()
-	u, revision := testkit.NewUser(t), protocol.LatestStateful
+	u, revision := testkit.NewUser(t), mcp.LatestStateful
 	if server.Stateless {
-		revision = protocol.Latest
+		revision = mcp.Latest
 	}
 	suite := testkit.NodeProgram(t, "@modelcontextprotocol/conformance@0.2.0-alpha.12", "conformance")
 	run := u.StartCommand(u.Command(suite, "server", "--url", server.URL(t), "--scenario", scenario, "--spec-version", string(revision), "-o", "results")).Wait()

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 	"mcpry/internal/testkit"
 )
 
@@ -87,7 +87,7 @@ func TestCheckFastMCPBehindALogin(t *testing.T) {
 }
 
 func TestCheckGoSDKOnEachRevision(t *testing.T) {
-	for _, revision := range protocol.Revisions {
+	for _, revision := range mcp.Revisions {
 		t.Run(string(revision), func(t *testing.T) {
 			checkErrors(t, testkit.NewUser(t), nil, "sdkserver "+string(revision), "--probe", "*")
 		})

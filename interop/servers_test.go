@@ -5,7 +5,7 @@ package interop
 import (
 	"testing"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 	"mcpry/internal/testkit"
 )
 
@@ -61,7 +61,7 @@ func TestPython(t *testing.T) {
 }
 
 func TestGoSDKOnEachRevision(t *testing.T) {
-	for _, revision := range protocol.Revisions {
+	for _, revision := range mcp.Revisions {
 		t.Run(string(revision), func(t *testing.T) {
 			u, server := testkit.NewUser(t), "sdkserver "+string(revision)
 			u.Run("members", server, "--jq", `"\(.protocolVersion) \(.tools | length)"`).Prints(string(revision) + " 5\n")

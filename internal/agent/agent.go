@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"mcpry/internal/client"
+	"mcpry/internal/agent/llm"
 	"mcpry/internal/fault"
-	"mcpry/internal/llm"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
-	"mcpry/internal/wire"
+	"mcpry/internal/term"
 )
 
 // Server is a source of tools.
@@ -23,7 +23,7 @@ type Server struct {
 	Label   string // what the user knows it by
 	Trusted bool   // its tools need no approval
 	Client  func(context.Context) (*client.Client, error)
-	Call    func(ctx context.Context, tool protocol.Item, arguments rawjson.Value) (rawjson.Value, error)
+	Call    func(ctx context.Context, tool mcp.Item, arguments rawjson.Value) (rawjson.Value, error)
 }
 
 // Options shape a conversation.
@@ -44,7 +44,7 @@ type Audience interface {
 	Hear(text string)
 	// Replied ends a reply, which is the answer unless calls follow or it broke off.
 	Replied(isAnswer bool)
-	// Approve decides on a call that the policy does not. Without a person to ask, it returns render.ErrNoTerminal.
+	// Approve decides on a call that the policy does not. Without a person to ask, it returns term.ErrNoTerminal.
 	Approve(context.Context, Call) (Decision, error)
 	// Used reports a call that has ended, or that was not run.
 	Used(Call)
@@ -115,7 +115,7 @@ func (a *Agent) converse(ctx context.Context, audience Audience, answer *Answer)
 			stop = fault.Failed.Errorf("%s made no usable call in %d tries: %s", a.Model.Name(), flawed, reply.Calls[0].Flaw).
 				WithHint("try a larger model, or allow longer replies with --max-tokens")
 		} else if step >= a.MaxSteps {
-			stop = fault.Failed.Errorf("%s was still calling tools after %s", a.Model.Name(), render.Count(step, "step")).WithHint("allow more with --max-steps")
+			stop = fault.Failed.Errorf("%s was still calling tools after %s", a.Model.Name(), term.Count(step, "step")).WithHint("allow more with --max-steps")
 		}
 		answer.Calls = append(answer.Calls, a.answerCalls(ctx, audience, reply.Calls, stop)...)
 		if err := cmp.Or(ctx.Err(), stop); err != nil {
@@ -173,7 +173,7 @@ func (a *Agent) complete(ctx context.Context, audience Audience) (llm.Reply, err
 			audience.Hear(text)
 		}}
 		estimate := a.fit(ctx, &request)
-		a.Tap.Stepf("asking %s: %s, %s", a.Model.Name(), render.Count(len(request.Messages), "message"), render.Count(len(tools), "tool"))
+		a.Tap.Stepf("asking %s: %s, %s", a.Model.Name(), term.Count(len(request.Messages), "message"), term.Count(len(tools), "tool"))
 		audience.Waiting(a.Model.Name())
 		reply, err := a.Model.Complete(ctx, request)
 		if err == nil {

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"mcpry/internal/agent/llm"
 	"mcpry/internal/fault"
-	"mcpry/internal/llm"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
+	"mcpry/internal/term"
 )
 
 // Answer is the outcome of one question.
@@ -58,7 +58,7 @@ func (a Answer) Refused() error {
 	unasked := false
 	for _, call := range a.Calls {
 		if errors.Is(call.Err, ErrRefused) && !slices.Contains(tools, call.Tool) {
-			tools, unasked = append(tools, call.Tool), unasked || errors.Is(call.Err, render.ErrNoTerminal)
+			tools, unasked = append(tools, call.Tool), unasked || errors.Is(call.Err, term.ErrNoTerminal)
 		}
 	}
 	if tools == nil {

@@ -3,8 +3,8 @@ package agent
 import (
 	"slices"
 
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
 )
 
 // restore turns a model's arguments into those that the server's own schema describes.

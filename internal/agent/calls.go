@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
+	"mcpry/internal/agent/llm"
 	"mcpry/internal/fault"
-	"mcpry/internal/llm"
-	"mcpry/internal/protocol"
-	"mcpry/internal/render"
-	"mcpry/internal/schema"
-	"mcpry/internal/suggest"
+	"mcpry/internal/fault/suggest"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/schema"
+	"mcpry/internal/term"
 )
 
 // maxConcurrentCalls bounds the read-only calls that run at once.
@@ -110,7 +110,7 @@ func (a *Agent) approve(ctx context.Context, audience Audience, j *job) error {
 	}
 	decision, err := audience.Approve(ctx, j.Call)
 	switch {
-	case errors.Is(err, render.ErrNoTerminal):
+	case errors.Is(err, term.ErrNoTerminal):
 		return fmt.Errorf("%w: %w, and no --allow for it", ErrRefused, err)
 	case err != nil:
 		return err
@@ -124,7 +124,7 @@ func (a *Agent) approve(ctx context.Context, audience Audience, j *job) error {
 // result words the outcome of a call for the model.
 func (a *Agent) result(ctx context.Context, id string, call Call) llm.Result {
 	if call.Err == nil {
-		result := protocol.ToolResult{JSON: call.Result}
+		result := mcp.ToolResult{JSON: call.Result}
 		return llm.Result{CallID: id, Parts: a.Bound(ctx, resultParts(result)), IsError: result.IsError()}
 	}
 	said := "The call was not run: " + call.Err.Error()

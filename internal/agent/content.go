@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"mcpry/internal/llm"
-	"mcpry/internal/protocol"
-	"mcpry/internal/render"
+	"mcpry/internal/agent/llm"
+	"mcpry/internal/mcp"
+	"mcpry/internal/term"
 )
 
 const (
@@ -26,14 +26,14 @@ const (
 
 // toParts turns a server's content into what a model can be given. Media that no
 // API takes, such as audio, becomes a note on what it is.
-func toParts(contents []protocol.Content) []llm.Part {
+func toParts(contents []mcp.Content) []llm.Part {
 	var parts []llm.Part
 	for _, c := range contents {
 		if media, ok := mediaPart(c); ok {
 			parts = append(parts, media)
 			continue
 		}
-		text := render.Describe(c)
+		text := term.Describe(c)
 		if c.IsText() && c.URI != "" {
 			text = "[resource " + c.URI + "]\n" + text
 		}
@@ -45,7 +45,7 @@ func toParts(contents []protocol.Content) []llm.Part {
 }
 
 // mediaPart goes by the bytes, since the APIs refuse a file that is not of its stated type.
-func mediaPart(c protocol.Content) (llm.Part, bool) {
+func mediaPart(c mcp.Content) (llm.Part, bool) {
 	if !c.IsBinary() || c.Size() > maxMediaSize {
 		return llm.Part{}, false
 	}
@@ -57,7 +57,7 @@ func mediaPart(c protocol.Content) (llm.Part, bool) {
 	return llm.Part{MIMEType: mediaType, Data: base64.StdEncoding.EncodeToString(data)}, true
 }
 
-func resultParts(result protocol.ToolResult) []llm.Part {
+func resultParts(result mcp.ToolResult) []llm.Part {
 	parts := toParts(result.Content())
 	if structured := result.Unrepeated(); structured.Exists() {
 		parts = append(parts, llm.Part{Text: structured.Compact().Raw()})
@@ -110,7 +110,7 @@ func cut(parts []llm.Part, tokens int) (kept []llm.Part, isCut bool) {
 }
 
 // RoleOf returns the role of a server's message. Any but the assistant's is the user's.
-func RoleOf(message protocol.Message) llm.Role {
+func RoleOf(message mcp.Message) llm.Role {
 	if message.Role == string(llm.Assistant) {
 		return llm.Assistant
 	}
@@ -118,7 +118,7 @@ func RoleOf(message protocol.Message) llm.Role {
 }
 
 // MessageParts turns a server's content into a message's. No API takes media from the assistant, so there it becomes a note.
-func MessageParts(role llm.Role, contents []protocol.Content) []llm.Part {
+func MessageParts(role llm.Role, contents []mcp.Content) []llm.Part {
 	parts := toParts(contents)
 	if role == llm.Assistant {
 		return llm.WithoutMedia(parts)

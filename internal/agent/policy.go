@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/match"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 )
 
 // Policy says which tools a model sees, and which it may use without asking.
@@ -47,7 +47,7 @@ func (a *Agent) matches(globs []string, server *Server, tool string) bool {
 func (a *Agent) checkHide(offers []serverOffer) {
 	for _, glob := range a.Hide {
 		mayHide := func(offer serverOffer) bool {
-			return offer.err != nil || slices.ContainsFunc(offer.items, func(tool protocol.Item) bool { return a.matches([]string{glob}, offer.server, tool.ID) })
+			return offer.err != nil || slices.ContainsFunc(offer.items, func(tool mcp.Item) bool { return a.matches([]string{glob}, offer.server, tool.ID) })
 		}
 		if !slices.ContainsFunc(offers, mayHide) {
 			a.Warn("--hide " + glob + " matches no tool")

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/llm"
-	"mcpry/internal/protocol"
+	"mcpry/internal/agent/llm"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
 )
 
@@ -19,7 +19,7 @@ type Sampler struct{ *llm.Model }
 func (s Sampler) Sample(ctx context.Context, params rawjson.Value) (rawjson.Value, error) {
 	offer := serverOffer{server: new(Server), name: "that asks"}
 	for tool := range params.Get("tools").Items() {
-		offer.items = append(offer.items, protocol.Tools.Item(tool))
+		offer.items = append(offer.items, mcp.Tools.Item(tool))
 	}
 	var box toolbox
 	box.update([]serverOffer{offer})
@@ -34,7 +34,7 @@ func (s Sampler) Sample(ctx context.Context, params rawjson.Value) (rawjson.Valu
 	if mode := llm.ToolChoice(params.Get("toolChoice", "mode").Text()); mode == llm.ChoiceRequired || mode == llm.ChoiceNone {
 		request.Choice = mode
 	}
-	for _, message := range protocol.Messages(params) {
+	for _, message := range mcp.Messages(params) {
 		request.Messages = append(request.Messages, box.sampledMessages(message)...)
 	}
 	if err := llm.CheckHistory(request.Messages); err != nil {
@@ -48,17 +48,17 @@ func (s Sampler) Sample(ctx context.Context, params rawjson.Value) (rawjson.Valu
 }
 
 // sampledMessages translates one message. Its tool results, if any, become a message of their own.
-func (b *toolbox) sampledMessages(from protocol.Message) []llm.Message {
+func (b *toolbox) sampledMessages(from mcp.Message) []llm.Message {
 	results, message := llm.Message{Role: llm.Tools}, llm.Message{Role: RoleOf(from)}
 	for _, c := range from.Content {
 		switch c.Type {
 		case "tool_use":
 			message.Calls = append(message.Calls, b.sampledCall(c.JSON))
 		case "tool_result":
-			result := protocol.ToolResult{JSON: c.JSON}
+			result := mcp.ToolResult{JSON: c.JSON}
 			results.Results = append(results.Results, llm.Result{CallID: c.JSON.Get("toolUseId").Text(), Parts: resultParts(result), IsError: result.IsError()})
 		default:
-			message.Parts = append(message.Parts, MessageParts(message.Role, []protocol.Content{c})...)
+			message.Parts = append(message.Parts, MessageParts(message.Role, []mcp.Content{c})...)
 		}
 	}
 	return slices.DeleteFunc([]llm.Message{results, message}, func(m llm.Message) bool { return len(m.Parts)+len(m.Calls)+len(m.Results) == 0 })
@@ -80,7 +80,7 @@ func (b *toolbox) sampledResult(reply llm.Reply, model string, stopSequences []s
 			text, reason, reply.Calls = before, "stopSequence", nil
 		}
 	}
-	content := rawjson.Object(rawjson.Field("type", rawjson.String(protocol.ContentText)), rawjson.Field("text", rawjson.String(text)))
+	content := rawjson.Object(rawjson.Field("type", rawjson.String(mcp.ContentText)), rawjson.Field("text", rawjson.String(text)))
 	if len(reply.Calls) > 0 && reply.Stop == llm.Finished { // the server must not run a call that was cut off
 		var blocks []rawjson.Value
 		if text != "" {

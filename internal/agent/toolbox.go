@@ -10,15 +10,15 @@ import (
 	"sync"
 	"time"
 
-	"mcpry/internal/client"
+	"mcpry/internal/agent/llm"
 	"mcpry/internal/fault"
-	"mcpry/internal/llm"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
 )
 
 // Tool is a server's tool as it is offered to a model.
 type Tool struct {
-	protocol.Item
+	mcp.Item
 	Server  *Server
 	Name    string // what the model calls it; it never changes during a conversation
 	LeftOut bool   // the model's provider has refused it
@@ -33,7 +33,7 @@ type Tool struct {
 type serverOffer struct {
 	server             *Server
 	name, instructions string
-	items              []protocol.Item
+	items              []mcp.Item
 	err                error
 }
 
@@ -74,7 +74,7 @@ func (a *Agent) Refresh(ctx context.Context) error {
 	for i, offer := range offers {
 		switch {
 		case offer.err == nil:
-			offers[i].items = slices.DeleteFunc(slices.Clone(offer.items), func(item protocol.Item) bool { return a.matches(a.Hide, offer.server, item.ID) })
+			offers[i].items = slices.DeleteFunc(slices.Clone(offer.items), func(item mcp.Item) bool { return a.matches(a.Hide, offer.server, item.ID) })
 		case a.offers == nil || ctx.Err() != nil:
 			return offer.err
 		default:
@@ -91,7 +91,7 @@ func fetchOffer(ctx context.Context, server *Server) serverOffer {
 	if err != nil {
 		return serverOffer{server: server, err: err}
 	}
-	items, err := c.List(ctx, protocol.Tools)
+	items, err := c.List(ctx, mcp.Tools)
 	if errors.Is(err, client.ErrUnsupported) { // its prompts and resources are still of use
 		err = nil
 	}

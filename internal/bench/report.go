@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/render"
+	"mcpry/internal/term"
 )
 
 // Report is the outcome of a run, and the shape of its JSON.
@@ -35,7 +35,7 @@ type Bucket struct {
 	Count   int64   `json:"count"`
 }
 
-func showMs(ms float64) string { return render.Duration(time.Duration(ms * float64(time.Millisecond))) }
+func showMs(ms float64) string { return term.Duration(time.Duration(ms * float64(time.Millisecond))) }
 
 // WithStartup adds how long the server took to give its first answer.
 func (r Report) WithStartup(d time.Duration) Report {
@@ -44,13 +44,13 @@ func (r Report) WithStartup(d time.Duration) Report {
 }
 
 // ShowProgress writes the figures so far on the status line.
-func (r Report) ShowProgress(s *render.Stream) {
+func (r Report) ShowProgress(s *term.Stream) {
 	s.Status("%.0fs  %d calls  %.0f/s  p99 %s  %d errors", r.Seconds, r.Requests, r.PerSecond, showMs(r.LatencyMs.P99), r.Errors)
 }
 
 // Show writes the report for a person.
-func (r Report) Show(out *render.Stream) {
-	label := func(text string) render.Span { return render.Bold.Of(text) }
+func (r Report) Show(out *term.Stream) {
+	label := func(text string) term.Span { return term.Bold.Of(text) }
 	l := r.LatencyMs
 	out.Printf("%s    %s\n", label("Start-up"), showMs(r.StartupMs))
 	out.Printf("%s       %d in %s\n", label("Calls"), r.Requests, showMs(1000*r.Seconds))
@@ -59,14 +59,14 @@ func (r Report) Show(out *render.Stream) {
 		showMs(l.P50), showMs(l.P90), showMs(l.P99), showMs(l.P999), showMs(l.Max))
 	out.Printf("%s      %d\n", label("Errors"), r.Errors)
 	for _, kind := range r.ErrorKinds {
-		out.Printf("  %8d  %s: %s\n", kind.Count, render.Red.Of(kind.Kind), kind.Example)
+		out.Printf("  %8d  %s: %s\n", kind.Count, term.Red.Of(kind.Kind), kind.Example)
 	}
 	if r.Unsent > 0 {
 		out.Printf("%s      %d calls: every caller was busy, so the rate was not held; raise -c\n", label("Unsent"), r.Unsent)
 	}
 	out.Printf("\n")
 	for _, bucket := range r.Histogram {
-		out.Printf("  < %-7s %s %d\n", showMs(bucket.BelowMs), render.Cyan.Of(render.Bar(float64(bucket.Count)/float64(r.Requests), 40)), bucket.Count)
+		out.Printf("  < %-7s %s %d\n", showMs(bucket.BelowMs), term.Cyan.Of(term.Bar(float64(bucket.Count)/float64(r.Requests), 40)), bucket.Count)
 	}
 }
 

@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpry/internal/client"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/transport"
 )
 
 // Plan says how hard and how long to load a server. It ends at the first of
@@ -44,7 +44,7 @@ func (p Plan) scheduled() int64 {
 // Load is one call, to be made over and over on these connections.
 type Load struct {
 	Clients   []*client.Client
-	Tool      protocol.Item
+	Tool      mcp.Item
 	Arguments rawjson.Value
 }
 

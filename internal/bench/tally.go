@@ -12,9 +12,9 @@ import (
 	"github.com/HdrHistogram/hdrhistogram-go"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
-	"mcpry/internal/transport"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
 )
 
 // Tally gathers outcomes in a fixed amount of memory.
@@ -44,7 +44,7 @@ func NewTally() *Tally {
 	return &Tally{latencies: hdrhistogram.New(1, int64(longestLatency), 3), errors: map[string]*ErrorKind{}}
 }
 
-func (t *Tally) add(elapsed, latency time.Duration, result protocol.ToolResult, err error) {
+func (t *Tally) add(elapsed, latency time.Duration, result mcp.ToolResult, err error) {
 	failed := err != nil || result.IsError()
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -63,7 +63,7 @@ func (t *Tally) add(elapsed, latency time.Duration, result protocol.ToolResult, 
 	t.errors[kind].Count++
 }
 
-func classify(result protocol.ToolResult, err error) (kind, example string) {
+func classify(result mcp.ToolResult, err error) (kind, example string) {
 	if err == nil {
 		if content := result.Content(); len(content) > 0 {
 			example = content[0].Text.Text()

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"net/http"
 
-	"mcpry/internal/jsonrpc"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/transport"
 )
 
 // errSilent is the answer of a server that never gave one.

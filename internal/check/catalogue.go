@@ -4,25 +4,25 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpry/internal/protocol"
-	"mcpry/internal/schema"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/schema"
 )
 
 // catalogue is what a server offers on one revision.
 type catalogue struct {
-	server protocol.Server
-	lists  map[*protocol.List][]protocol.Item
+	server mcp.Server
+	lists  map[*mcp.List][]mcp.Item
 }
 
 // entry is one item of a catalogue.
 type entry struct {
-	protocol.Item
-	list     *protocol.List
-	revision protocol.Revision
+	mcp.Item
+	list     *mcp.List
+	revision mcp.Revision
 	position int
 }
 
-func (e *entry) isTool() bool { return e.list == protocol.Tools }
+func (e *entry) isTool() bool { return e.list == mcp.Tools }
 
 // subject names a part of the item. The path is empty or starts with a dot.
 func (e *entry) subject(path string) string {
@@ -37,8 +37,8 @@ func (e *entry) subject(path string) string {
 }
 
 // subjectOf names an item: a tool by its name alone.
-func subjectOf(list *protocol.List, item protocol.Item) string {
-	if list == protocol.Tools {
+func subjectOf(list *mcp.List, item mcp.Item) string {
+	if list == mcp.Tools {
 		return brief(item.ID)
 	}
 	return list.Noun + " " + brief(item.ID)
@@ -67,7 +67,7 @@ type boundRule struct {
 }
 
 func newCataloguer() *cataloguer {
-	j := &cataloguer{strictest: newGrammar(protocol.Revision20251125),
+	j := &cataloguer{strictest: newGrammar(mcp.Revision20251125),
 		wellFormed: map[string]bool{}, validators: schema.Validators{}, patterns: map[string]string{}}
 	for _, rule := range Rules() {
 		// A subject is spelt out only for a finding, which most parts do not have.
@@ -88,8 +88,8 @@ func (j *cataloguer) judge(c *catalogue) {
 	for _, rule := range slices.DeleteFunc(Rules(), func(rule *Rule) bool { return rule.catalogue == nil }) {
 		rule.catalogue(c, j.found.reporter(rule))
 	}
-	grammar, revisions := newGrammar(c.server.Revision), []protocol.Revision{c.server.Revision}
-	for _, list := range protocol.Lists {
+	grammar, revisions := newGrammar(c.server.Revision), []mcp.Revision{c.server.Revision}
+	for _, list := range mcp.Lists {
 		for position, item := range c.lists[list] {
 			e := &entry{item, list, c.server.Revision, position}
 			wellFormed, judged := j.wellFormed[item.JSON.Raw()]

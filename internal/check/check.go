@@ -8,12 +8,12 @@ import (
 	"slices"
 	"sync"
 
-	"mcpry/internal/client"
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/protocol"
-	"mcpry/internal/suggest"
-	"mcpry/internal/transport"
+	"mcpry/internal/fault/suggest"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/transport"
 )
 
 // Options are the flags of one check.
@@ -31,9 +31,9 @@ type checker struct {
 	session    *command.Session
 	found      findings
 	cataloguer *cataloguer
-	revisions  []protocol.Revision // those that were checked, newest first
-	lingered   int                 // on how many of them the process had to be stopped
-	timedOut   bool                // on one of them, which the next would only repeat
+	revisions  []mcp.Revision // those that were checked, newest first
+	lingered   int            // on how many of them the process had to be stopped
+	timedOut   bool           // on one of them, which the next would only repeat
 	probed     Probed
 }
 
@@ -52,7 +52,7 @@ func Run(ctx context.Context, s *command.Session, options Options) (*Report, err
 	if errors.Is(err, errLostReply) {
 		c.found.merge(&first.found, "")
 		c.found.skip("all else, since the handshake got no reply under its own id")
-		return c.report(protocol.Server{}, nil), nil
+		return c.report(mcp.Server{}, nil), nil
 	} else if err != nil {
 		return nil, withFindings(err, &first.found)
 	}
@@ -62,7 +62,7 @@ func Run(ctx context.Context, s *command.Session, options Options) (*Report, err
 	}
 	var costs []Cost
 	var counting sync.WaitGroup
-	counting.Go(func() { costs = costsOf(first.lists[protocol.Tools]) })
+	counting.Go(func() { costs = costsOf(first.lists[mcp.Tools]) })
 	if !isLive(s) {
 		c.found.skip("messages, requests and other revisions, which need the server itself; only its lists were judged")
 	} else if s.Options.Revision == "" {
@@ -122,8 +122,8 @@ func (c *checker) examine(ctx context.Context, v *visit) error {
 // tryOtherRevisions examines each older revision that the server claims. A
 // stateless server lists them; an older one claims a revision by agreeing to it.
 func (c *checker) tryOtherRevisions(ctx context.Context, first *visit) {
-	for _, revision := range protocol.Revisions {
-		claimed := !first.stateless() || revision == protocol.LatestStateful || slices.Contains(first.server.Supported, revision)
+	for _, revision := range mcp.Revisions {
+		claimed := !first.stateless() || revision == mcp.LatestStateful || slices.Contains(first.server.Supported, revision)
 		if revision < first.server.Revision && claimed && ctx.Err() == nil && !c.timedOut {
 			c.tryRevision(ctx, first, revision)
 		}
@@ -135,13 +135,13 @@ func (c *checker) tryOtherRevisions(ctx context.Context, first *visit) {
 	}
 }
 
-func (c *checker) tryRevision(ctx context.Context, first *visit, revision protocol.Revision) {
-	newerOfItsEra := func(r protocol.Revision) bool { return r > revision && !r.Stateless() }
+func (c *checker) tryRevision(ctx context.Context, first *visit, revision mcp.Revision) {
+	newerOfItsEra := func(r mcp.Revision) bool { return r > revision && !r.Stateless() }
 	v := &visit{session: c.session, pin: revision, leading: !slices.ContainsFunc(first.server.Supported, newerOfItsEra)}
 	err := v.connect(ctx)
 	c.timedOut = fault.KindOf(err) == fault.Timeout
 	// What a server says in refusing a revision is not bound by it, so then v's findings are dropped.
-	refusal := Finding{Revisions: []protocol.Revision{revision}}
+	refusal := Finding{Revisions: []mcp.Revision{revision}}
 	switch status, isStatus := errors.AsType[*transport.StatusError](err); {
 	case err == nil:
 		if err := c.examine(ctx, v); err != nil {
@@ -153,7 +153,7 @@ func (c *checker) tryRevision(ctx context.Context, first *visit, revision protoc
 		refusal.Rule, refusal.Subject, refusal.Message = refusedRevision, string(revision), explain(err)
 		c.found.add(refusal)
 	case errors.Is(err, transport.ErrExited) && !first.stateless():
-		refusal.Rule, refusal.Subject, refusal.Message = connectionLost, protocol.MethodInitialize, explain(err)
+		refusal.Rule, refusal.Subject, refusal.Message = connectionLost, mcp.MethodInitialize, explain(err)
 		c.found.add(refusal)
 	}
 }
@@ -163,6 +163,6 @@ func (c *checker) tryUnknownRevision(ctx context.Context) {
 	options.Revision, options.LogLevel, options.Responder = noSuchRevision, "", nil
 	if agreed, err := client.Connect(ctx, c.session.Target.Dialer, options); err == nil {
 		agreed.Close()
-		c.found.report(echoedRevision, protocol.MethodInitialize, "agrees to the revision %s", noSuchRevision)
+		c.found.report(echoedRevision, mcp.MethodInitialize, "agrees to the revision %s", noSuchRevision)
 	}
 }

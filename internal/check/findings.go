@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 )
 
@@ -15,8 +15,8 @@ type Finding struct {
 	Rule      *Rule
 	Subject   string
 	Message   string
-	Revisions []protocol.Revision // those on which it showed, newest first
-	Repeat    string              // a command line that shows it again
+	Revisions []mcp.Revision // those on which it showed, newest first
+	Repeat    string         // a command line that shows it again
 }
 
 // findings collects from many goroutines. A rule reports on a subject once.
@@ -75,9 +75,9 @@ func (f *findings) snapshot() (list []Finding, skipped []string) {
 }
 
 // merge takes over the findings of one revision.
-func (f *findings) merge(other *findings, revision protocol.Revision) {
+func (f *findings) merge(other *findings, revision mcp.Revision) {
 	list, skipped := other.snapshot()
-	revisions := []protocol.Revision{revision}
+	revisions := []mcp.Revision{revision}
 	for _, finding := range list {
 		if revision != "" {
 			finding.Revisions = revisions

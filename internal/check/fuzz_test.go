@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/wire"
 )
 
 func wantWorded(t *testing.T, found *findings) {
@@ -29,9 +29,9 @@ func FuzzItems(f *testing.F) {
 		if err != nil {
 			return
 		}
-		c := &catalogue{protocol.Server{Revision: protocol.Latest}, map[*protocol.List][]protocol.Item{}}
-		for _, list := range protocol.Lists {
-			c.lists[list] = []protocol.Item{list.Item(item)}
+		c := &catalogue{mcp.Server{Revision: mcp.Latest}, map[*mcp.List][]mcp.Item{}}
+		for _, list := range mcp.Lists {
+			c.lists[list] = []mcp.Item{list.Item(item)}
 		}
 		j := newCataloguer()
 		j.judge(c)
@@ -51,8 +51,8 @@ func FuzzMessages(f *testing.F) {
 		}
 		var found findings
 		script := newTranscript(&found, rawjson.EmptyObject, func() {})
-		script.grammar = newGrammar(map[bool]protocol.Revision{true: protocol.Latest, false: protocol.LatestStateful}[stateless])
-		script.watch(wire.Event{Kind: wire.Sent, Message: jsonrpc.NewRequest(rawjson.Int(2), protocol.MethodCallTool, rawjson.EmptyObject)})
+		script.grammar = newGrammar(map[bool]mcp.Revision{true: mcp.Latest, false: mcp.LatestStateful}[stateless])
+		script.watch(wire.Event{Kind: wire.Sent, Message: jsonrpc.NewRequest(rawjson.Int(2), mcp.MethodCallTool, rawjson.EmptyObject)})
 		script.watch(wire.Event{Kind: wire.Received, Message: m})
 		script.finish("standard output")
 		wantWorded(t, &found)

@@ -1,21 +1,21 @@
 package check
 
 import (
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 )
 
 // grammar is the shape of all that a server may send under one revision.
 type grammar struct {
-	revision      protocol.Revision
+	revision      mcp.Revision
 	results       map[string]shape // by the request's method
 	anyResult     shape
 	inputRequired shape
 	params        map[string]shape // of a notification or a question, by method
-	items         map[*protocol.List]shape
+	items         map[*mcp.List]shape
 }
 
-func newGrammar(revision protocol.Revision) *grammar {
+func newGrammar(revision mcp.Revision) *grammar {
 	g := &grammar{revision: revision}
 	g.defineItems()
 	g.defineResults()
@@ -24,7 +24,7 @@ func newGrammar(revision protocol.Revision) *grammar {
 }
 
 // since returns fields that a revision introduced. Before it they are unknown, and so allowed.
-func (g *grammar) since(revision protocol.Revision, introduced fields) fields {
+func (g *grammar) since(revision mcp.Revision, introduced fields) fields {
 	if g.revision < revision {
 		return nil
 	}
@@ -55,16 +55,16 @@ func (g *grammar) defineItems() {
 	hints := object(fields{{"title?", anyText()},
 		{"readOnlyHint?", anyBool()}, {"destructiveHint?", anyBool()}, {"idempotentHint?", anyBool()}, {"openWorldHint?", anyBool()}})
 	var execution fields
-	if g.revision == protocol.Revision20251125 {
+	if g.revision == mcp.Revision20251125 {
 		execution = fields{{"execution?", object(fields{{"taskSupport?", oneOf("forbidden", "optional", "required")}})}}
 	}
 	argument := object(fields{{"name", anyText()}, {"required?", anyBool()}}, described)
-	g.items = map[*protocol.List]shape{
-		protocol.Tools: object(g.named(), described, fields{{"inputSchema", objectSchema}}, execution,
+	g.items = map[*mcp.List]shape{
+		mcp.Tools: object(g.named(), described, fields{{"inputSchema", objectSchema}}, execution,
 			g.since(firstStreamable, fields{{"annotations?", hints}}), g.since(firstStructured, fields{{"outputSchema?", output}})),
-		protocol.Prompts:   object(g.named(), described, fields{{"arguments?", arrayOf(argument)}}),
-		protocol.Resources: object(g.named(), described, typed, g.annotated(), fields{{"uri", anyURI()}, {"size?", anyNumber()}}),
-		protocol.Templates: object(g.named(), described, typed, g.annotated(), fields{{"uriTemplate", anyTemplate()}}),
+		mcp.Prompts:   object(g.named(), described, fields{{"arguments?", arrayOf(argument)}}),
+		mcp.Resources: object(g.named(), described, typed, g.annotated(), fields{{"uri", anyURI()}, {"size?", anyNumber()}}),
+		mcp.Templates: object(g.named(), described, typed, g.annotated(), fields{{"uriTemplate", anyTemplate()}}),
 	}
 }
 
@@ -82,26 +82,26 @@ func resourceContents() shape {
 func (g *grammar) contentBlock() shape {
 	media := object(g.annotated(), fields{{"data", anyBase64()}, {"mimeType", anyText()}})
 	blocks := fields{
-		{protocol.ContentText, object(g.annotated(), fields{{"text", anyText()}})},
-		{protocol.ContentImage, media},
-		{protocol.ContentResource, object(g.annotated(), fields{{"resource", resourceContents()}})},
+		{mcp.ContentText, object(g.annotated(), fields{{"text", anyText()}})},
+		{mcp.ContentImage, media},
+		{mcp.ContentResource, object(g.annotated(), fields{{"resource", resourceContents()}})},
 	}
-	blocks = append(blocks, g.since(firstStreamable, fields{{protocol.ContentAudio, media}})...)
-	return tagged("type", append(blocks, g.since(firstStructured, fields{{protocol.ContentLink, g.items[protocol.Resources]}})...))
+	blocks = append(blocks, g.since(firstStreamable, fields{{mcp.ContentAudio, media}})...)
+	return tagged("type", append(blocks, g.since(firstStructured, fields{{mcp.ContentLink, g.items[mcp.Resources]}})...))
 }
 
 func (g *grammar) capabilities() shape {
 	changes := fields{{"listChanged?", anyBool()}}
 	return object(fields{{"experimental?", mapOf(anyObject())}, {"logging?", anyObject()},
 		{"tools?", object(changes)}, {"prompts?", object(changes)}, {"resources?", object(changes, fields{{"subscribe?", anyBool()}})}},
-		g.since(firstStreamable, fields{{"completions?", anyObject()}}), g.since(protocol.Latest, fields{{"extensions?", mapOf(anyObject())}}))
+		g.since(firstStreamable, fields{{"completions?", anyObject()}}), g.since(mcp.Latest, fields{{"extensions?", mapOf(anyObject())}}))
 }
 
 func (g *grammar) defineResults() {
 	identity := object(g.named(), fields{{"version", anyText()}})
-	common := append(fields{{"_meta?", object(g.since(protocol.Latest, fields{{protocol.MetaServerInfo + "?", identity}}))}},
-		g.since(protocol.Latest, fields{{"resultType", oneOf("complete")}})...)
-	cached := g.since(protocol.Latest, fields{{"ttlMs", anyCount()}, {"cacheScope", oneOf("public", "private")}})
+	common := append(fields{{"_meta?", object(g.since(mcp.Latest, fields{{mcp.MetaServerInfo + "?", identity}}))}},
+		g.since(mcp.Latest, fields{{"resultType", oneOf("complete")}})...)
+	cached := g.since(mcp.Latest, fields{{"ttlMs", anyCount()}, {"cacheScope", oneOf("public", "private")}})
 	greeting := fields{{"capabilities", g.capabilities()}, {"instructions?", anyText()}}
 	var structured fields
 	if !g.revision.Stateless() {
@@ -113,14 +113,14 @@ func (g *grammar) defineResults() {
 
 	g.anyResult = object(common)
 	g.results = map[string]shape{
-		protocol.MethodInitialize:   object(common, greeting, fields{{"protocolVersion", anyText()}, {"serverInfo", identity}}),
-		protocol.MethodDiscover:     object(common, greeting, cached, fields{{"supportedVersions", arrayOf(anyText())}}),
-		protocol.MethodCallTool:     object(common, structured, fields{{"content", arrayOf(g.contentBlock())}, {"isError?", anyBool()}}),
-		protocol.MethodReadResource: object(common, cached, fields{{"contents", arrayOf(resourceContents())}}),
-		protocol.MethodGetPrompt:    object(common, fields{{"description?", anyText()}, {"messages", arrayOf(message)}}),
-		protocol.MethodComplete:     object(common, fields{{"completion", object(fields{{"values", values}, {"total?", anyNumber()}, {"hasMore?", anyBool()}})}}),
+		mcp.MethodInitialize:   object(common, greeting, fields{{"protocolVersion", anyText()}, {"serverInfo", identity}}),
+		mcp.MethodDiscover:     object(common, greeting, cached, fields{{"supportedVersions", arrayOf(anyText())}}),
+		mcp.MethodCallTool:     object(common, structured, fields{{"content", arrayOf(g.contentBlock())}, {"isError?", anyBool()}}),
+		mcp.MethodReadResource: object(common, cached, fields{{"contents", arrayOf(resourceContents())}}),
+		mcp.MethodGetPrompt:    object(common, fields{{"description?", anyText()}, {"messages", arrayOf(message)}}),
+		mcp.MethodComplete:     object(common, fields{{"completion", object(fields{{"values", values}, {"total?", anyNumber()}, {"hasMore?", anyBool()}})}}),
 	}
-	for _, list := range protocol.Lists { // an item is judged apart, under its own name
+	for _, list := range mcp.Lists { // an item is judged apart, under its own name
 		g.results[list.Method] = object(common, cached, fields{{list.Field, anyArray()}, {"nextCursor?", anyText()}})
 	}
 }
@@ -137,15 +137,15 @@ func (g *grammar) defineParams() {
 	}
 	sample := object(fields{{"messages", arrayOf(object(fields{{"role", role()}, {"content", anyValue()}}))}, {"maxTokens", anyNumber()}})
 	g.params = map[string]shape{
-		protocol.NotifyProgress:        object(fields{{protocol.MetaProgressToken, anyID()}, {"progress", anyNumber()}, {"total?", anyNumber()}, {"message?", anyText()}}),
-		protocol.NotifyLog:             object(fields{{"level", oneOf(protocol.LogLevels...)}, {"logger?", anyText()}, {"data", anyValue()}}),
-		protocol.NotifyResourceUpdated: object(fields{{"uri", anyURI()}}),
-		protocol.NotifyListening:       object(fields{{"notifications", anyObject()}}),
-		protocol.MethodElicit:          elicit,
-		protocol.MethodSample:          sample,
+		mcp.NotifyProgress:        object(fields{{mcp.MetaProgressToken, anyID()}, {"progress", anyNumber()}, {"total?", anyNumber()}, {"message?", anyText()}}),
+		mcp.NotifyLog:             object(fields{{"level", oneOf(mcp.LogLevels...)}, {"logger?", anyText()}, {"data", anyValue()}}),
+		mcp.NotifyResourceUpdated: object(fields{{"uri", anyURI()}}),
+		mcp.NotifyListening:       object(fields{{"notifications", anyObject()}}),
+		mcp.MethodElicit:          elicit,
+		mcp.MethodSample:          sample,
 	}
-	question := tagged("method", fields{{protocol.MethodElicit, object(fields{{"params", elicit}})},
-		{protocol.MethodSample, object(fields{{"params", sample}})}, {protocol.MethodListRoots, anyObject()}})
+	question := tagged("method", fields{{mcp.MethodElicit, object(fields{{"params", elicit}})},
+		{mcp.MethodSample, object(fields{{"params", sample}})}, {mcp.MethodListRoots, anyObject()}})
 	asking, waiting := object(fields{{"inputRequests", mapOf(question)}, {"requestState?", anyText()}}), object(fields{{"requestState", anyText()}})
 	g.inputRequired = func(v rawjson.Value) []flaw {
 		if v.Get("requestState").Exists() && !v.Get("inputRequests").Exists() {
@@ -159,11 +159,11 @@ func (g *grammar) defineParams() {
 // where an extension decides that.
 func (g *grammar) result(method string, params, result rawjson.Value) shape {
 	kind := result.Get("resultType").Text()
-	mayAsk := method == protocol.MethodCallTool || method == protocol.MethodGetPrompt || method == protocol.MethodReadResource
+	mayAsk := method == mcp.MethodCallTool || method == mcp.MethodGetPrompt || method == mcp.MethodReadResource
 	switch {
 	case g.revision.Stateless() && kind == "input_required" && mayAsk:
 		return g.inputRequired
-	case method == protocol.MethodCallTool && (kind == "task" || params.Get("task").Exists()):
+	case method == mcp.MethodCallTool && (kind == "task" || params.Get("task").Exists()):
 		return nil
 	case g.results[method] != nil:
 		return g.results[method]

@@ -7,10 +7,10 @@ import (
 	"net/netip"
 	"strings"
 
-	"mcpry/internal/frame"
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/transport"
-	"mcpry/internal/wire"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/sys/frame"
 )
 
 // alteration spoils or adds a header of a request that is otherwise right.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
 )
 
 // dialect is a version of JSON Schema, as far as the versions differ on what is valid.
@@ -20,7 +20,7 @@ const (
 	foreignDialect
 )
 
-func dialectOf(declared rawjson.Value, revision protocol.Revision) dialect {
+func dialectOf(declared rawjson.Value, revision mcp.Revision) dialect {
 	switch uri := declared.Text(); {
 	case !declared.IsString() && revision >= firstDialect, strings.Contains(uri, "json-schema.org/draft/2020-12"):
 		return draft2020

@@ -6,31 +6,31 @@ import (
 	"sync"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
 )
 
 // readLists reads every list that the server declares. The client's own
 // paging will not do, since it drops and mends the very items to be judged.
 func (v *visit) readLists(ctx context.Context) error {
-	items, errs := make([][]protocol.Item, len(protocol.Lists)), make([]error, len(protocol.Lists))
+	items, errs := make([][]mcp.Item, len(mcp.Lists)), make([]error, len(mcp.Lists))
 	var reading sync.WaitGroup
-	for i, list := range protocol.Lists {
+	for i, list := range mcp.Lists {
 		// What declares nothing at all is listed all the same, so that its author learns more than that.
-		if v.server.Supports(list.Capability) || list == protocol.Tools && v.server.Capabilities.Len() == 0 {
+		if v.server.Supports(list.Capability) || list == mcp.Tools && v.server.Capabilities.Len() == 0 {
 			reading.Go(func() { items[i], errs[i] = v.readList(ctx, list) })
 		}
 	}
 	reading.Wait()
-	v.lists = map[*protocol.List][]protocol.Item{}
-	for i, list := range protocol.Lists {
+	v.lists = map[*mcp.List][]mcp.Item{}
+	for i, list := range mcp.Lists {
 		v.lists[list] = items[i]
 	}
 	return cmp.Or(errs...)
 }
 
-func (v *visit) readList(ctx context.Context, list *protocol.List) (items []protocol.Item, _ error) {
+func (v *visit) readList(ctx context.Context, list *mcp.List) (items []mcp.Item, _ error) {
 	const mostEmptyPages = 1000
 	limits := v.session.Options.Limits
 	cursors, pages := map[string]bool{}, map[string]bool{}
@@ -77,10 +77,10 @@ func (v *visit) readList(ctx context.Context, list *protocol.List) (items []prot
 
 // readPage reports a server that gives no page. It fails where the server is
 // not to blame, since a check that never saw the list must not pass.
-func (v *visit) readPage(ctx context.Context, list *protocol.List, request rawjson.Value) (rawjson.Value, error) {
+func (v *visit) readPage(ctx context.Context, list *mcp.List, request rawjson.Value) (rawjson.Value, error) {
 	var a answer
 	var ok bool
-	if list == protocol.Templates { // a server that never heard of these may say nothing
+	if list == mcp.Templates { // a server that never heard of these may say nothing
 		a, ok = v.askSlow(ctx, list.Method, request)
 	} else {
 		a = v.exchange(ctx, list.Method, request)
@@ -98,7 +98,7 @@ func (v *visit) readPage(ctx context.Context, list *protocol.List, request rawjs
 	case !v.server.Supports(list.Capability):
 	case !isLive(v.session):
 		v.found.skip("%s, which gets %s", list.Method, a)
-	case list == protocol.Templates && a.failure().Code == jsonrpc.CodeMethodNotFound:
+	case list == mcp.Templates && a.failure().Code == jsonrpc.CodeMethodNotFound:
 		v.found.report(noTemplateList, list.Method, "gets %s", a)
 	default:
 		v.found.report(brokenCapability, list.Method, "gets %s, though the server declares %s", a, list.Capability)

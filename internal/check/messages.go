@@ -4,8 +4,8 @@ import (
 	"math"
 	"strings"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
 )
 
@@ -34,9 +34,9 @@ func (t *transcript) judgeError(body rawjson.Value, subject string) {
 	if code := body.Get("code").Int(); t.grammar.revision.Stateless() {
 		const resourceNotFound, firstReserved, lastReserved = -32002, -32020, -32099
 		switch {
-		case code == protocol.CodeMissingCapability:
+		case code == mcp.CodeMissingCapability:
 			expected = append(expected, field{"data", object(fields{{"requiredCapabilities", mapOf(anyObject())}})})
-		case protocol.IsStatelessCode(code):
+		case mcp.IsStatelessCode(code):
 		case code == resourceNotFound, lastReserved <= code && code <= firstReserved:
 			t.found.report(reservedCode, subject, "is answered with error %d", code)
 		}
@@ -58,11 +58,11 @@ func (t *transcript) judgeInitiative(m *jsonrpc.Message) {
 		t.found.report(unaskedMessage, subject, "is a request, which a stateless server must not send")
 	case m.IsRequest():
 		t.judgeQuestion(m.Method)
-	case m.Method == protocol.NotifyProgress:
+	case m.Method == mcp.NotifyProgress:
 		t.judgeProgress(m.Params)
-	case m.Method == protocol.NotifyLog && !t.theirs.Get("logging").IsSet():
+	case m.Method == mcp.NotifyLog && !t.theirs.Get("logging").IsSet():
 		t.found.report(undeclaredCapability, subject, "is sent, but the server does not declare logging")
-	case m.Method == protocol.NotifyLog && stateless:
+	case m.Method == mcp.NotifyLog && stateless:
 		t.found.report(unaskedMessage, subject, "is sent though no request set a log level")
 	case stateless:
 		t.judgeSubscribed(m)
@@ -71,21 +71,21 @@ func (t *transcript) judgeInitiative(m *jsonrpc.Message) {
 
 func (t *transcript) judgeQuestion(method string) {
 	capability, _, _ := strings.Cut(method, "/")
-	isQuestion := method == protocol.MethodElicit || method == protocol.MethodSample || method == protocol.MethodListRoots
+	isQuestion := method == mcp.MethodElicit || method == mcp.MethodSample || method == mcp.MethodListRoots
 	if isQuestion && !t.ours.Get(capability).Exists() {
 		t.found.report(undeclaredCapability, method, "is asked of a client that does not declare %s", capability)
 	}
 }
 
 func (t *transcript) judgeProgress(params rawjson.Value) {
-	token, done := params.Get(protocol.MetaProgressToken), params.Get("progress")
+	token, done := params.Get(mcp.MetaProgressToken), params.Get("progress")
 	last, given := t.progress[token.Raw()]
 	switch {
 	case !token.Exists() || !isNumber(done): // malformed, and reported as that
 	case !given:
-		t.found.report(badProgress, protocol.NotifyProgress, "has the token %s, which no request gave", show(token))
+		t.found.report(badProgress, mcp.NotifyProgress, "has the token %s, which no request gave", show(token))
 	case done.Float() <= last:
-		t.found.report(badProgress, protocol.NotifyProgress, "goes from %v to %v, but it must increase", last, done.Float())
+		t.found.report(badProgress, mcp.NotifyProgress, "goes from %v to %v, but it must increase", last, done.Float())
 	default:
 		t.progress[token.Raw()] = done.Float()
 	}
@@ -94,24 +94,24 @@ func (t *transcript) judgeProgress(params rawjson.Value) {
 // judgeSubscribed holds a stateless server's notification to its subscription.
 func (t *transcript) judgeSubscribed(m *jsonrpc.Message) {
 	flag := map[string]string{
-		protocol.NotifyToolsChanged: "toolsListChanged", protocol.NotifyPromptsChanged: "promptsListChanged",
-		protocol.NotifyResourcesChanged: "resourcesListChanged", protocol.NotifyResourceUpdated: "resourceSubscriptions",
+		mcp.NotifyToolsChanged: "toolsListChanged", mcp.NotifyPromptsChanged: "promptsListChanged",
+		mcp.NotifyResourcesChanged: "resourcesListChanged", mcp.NotifyResourceUpdated: "resourceSubscriptions",
 	}[m.Method]
-	if flag == "" && m.Method != protocol.NotifyListening {
+	if flag == "" && m.Method != mcp.NotifyListening {
 		return
 	}
-	id := m.Params.Get("_meta", protocol.MetaSubscriptionID)
+	id := m.Params.Get("_meta", mcp.MetaSubscriptionID)
 	filter, acknowledged := t.listening[id.Raw()]
 	request, report := t.pending[id.Raw()], t.found.reporter(badSubscription)
 	switch {
 	case !id.Exists():
-		report(m.Method, "has no _meta[%q]", protocol.MetaSubscriptionID)
-	case !acknowledged && (request == nil || request.Method != protocol.MethodListen):
+		report(m.Method, "has no _meta[%q]", mcp.MetaSubscriptionID)
+	case !acknowledged && (request == nil || request.Method != mcp.MethodListen):
 		report(m.Method, "names the subscription %s, which nobody opened", show(id))
 	case flag == "" && !acknowledged:
 		t.listening[id.Raw()] = request.Params.Get("notifications")
 	case !acknowledged:
-		report(m.Method, "comes before %s", protocol.NotifyListening)
+		report(m.Method, "comes before %s", mcp.NotifyListening)
 	case flag != "" && !filter.Get(flag).Exists():
 		report(m.Method, "is sent to a subscription that did not ask for it")
 	}

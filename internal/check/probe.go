@@ -11,14 +11,14 @@ import (
 
 	"github.com/tidwall/match"
 
-	"mcpry/internal/client"
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/protocol"
+	"mcpry/internal/fault/suggest"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
-	"mcpry/internal/suggest"
-	"mcpry/internal/warm"
+	"mcpry/internal/servers/warm"
 )
 
 const (
@@ -49,11 +49,11 @@ func (c *checker) probe(ctx context.Context, first *visit) error {
 	if _, isWarm := c.session.Target.Dialer.(*warm.Dialer); !isLive(c.session) && !isWarm {
 		return fault.Usage.Errorf("--probe needs a running server, and %s is a file", c.session.Target.Label)
 	}
-	if first.lists[protocol.Tools] == nil && first.found.hasError() { // the errors say why
+	if first.lists[mcp.Tools] == nil && first.found.hasError() { // the errors say why
 		c.found.skip("the probes, since no tools were listed")
 		return nil
 	}
-	tools, err := c.toolsToProbe(first.lists[protocol.Tools])
+	tools, err := c.toolsToProbe(first.lists[mcp.Tools])
 	if err != nil {
 		return err
 	}
@@ -77,10 +77,10 @@ func (c *checker) probe(ctx context.Context, first *visit) error {
 }
 
 // toolsToProbe matches the globs. A wildcard passes over a tool that says it is destructive.
-func (c *checker) toolsToProbe(listed []protocol.Item) (tools []protocol.Item, _ error) {
+func (c *checker) toolsToProbe(listed []mcp.Item) (tools []mcp.Item, _ error) {
 	for _, glob := range c.Probe {
-		if !slices.ContainsFunc(listed, func(tool protocol.Item) bool { return tool.ID == glob || match.Match(tool.ID, glob) }) {
-			return nil, fault.Usage.Errorf("--probe: no tool matches %q", glob).WithHint("%s", suggest.Hint(glob, protocol.IDs(listed)))
+		if !slices.ContainsFunc(listed, func(tool mcp.Item) bool { return tool.ID == glob || match.Match(tool.ID, glob) }) {
+			return nil, fault.Usage.Errorf("--probe: no tool matches %q", glob).WithHint("%s", suggest.Hint(glob, mcp.IDs(listed)))
 		}
 	}
 	var spared []string
@@ -114,7 +114,7 @@ func (p *prober) connect(ctx context.Context) error {
 		return err
 	}
 	p.visit = v
-	_, _ = v.client.List(ctx, protocol.Tools) // the transport learns from it which arguments are headers too
+	_, _ = v.client.List(ctx, mcp.Tools) // the transport learns from it which arguments are headers too
 	return nil
 }
 
@@ -129,17 +129,17 @@ func (p *prober) disconnect() {
 // outcome is what came of one call.
 type outcome struct {
 	schema.Sample
-	tool     protocol.Item
-	revision protocol.Revision
+	tool     mcp.Item
+	revision mcp.Revision
 	output   *schema.Validator // nil without a usable outputSchema
-	result   protocol.ToolResult
+	result   mcp.ToolResult
 	err      error
 	ended    bool // the connection ended in the call
 }
 
 func (o outcome) succeeded() bool { return o.err == nil && !o.result.IsError() }
 
-func (p *prober) probeTool(ctx context.Context, tool protocol.Item) (err error) {
+func (p *prober) probeTool(ctx context.Context, tool mcp.Item) (err error) {
 	blank := outcome{tool: tool, revision: p.first.server.Revision}
 	if tool.OutputSchema().IsObject() {
 		if blank.output, err = schema.New(tool.OutputSchema()).Compile(); err != nil {
@@ -181,7 +181,7 @@ func (p *prober) call(ctx context.Context, o *outcome) {
 	working := sync.OnceFunc(func() { time.AfterFunc(workingTime, func() { stop(errWorking) }) })
 	p.probed.Calls++
 	p.lastTool = o.tool.ID
-	o.result, o.err = p.visit.client.CallTool(client.WithProgress(ctx, func(protocol.Progress) { working() }), o.tool, o.Value)
+	o.result, o.err = p.visit.client.CallTool(client.WithProgress(ctx, func(mcp.Progress) { working() }), o.tool, o.Value)
 	o.ended = o.err != nil && p.visit.client.Err() != nil
 	if kind := fault.KindOf(o.err); kind == fault.Timeout || kind == fault.Unreachable { // the next call deserves a fresh start
 		p.disconnect()
@@ -217,15 +217,15 @@ func (p *prober) judge(rule *Rule, o outcome, sampler schema.Sampler, call func(
 	if pin := p.session.Options.Revision; pin != "" {
 		line += fmt.Sprintf(" --protocol %s", pin)
 	}
-	p.found.add(Finding{Rule: rule, Subject: subjectOf(protocol.Tools, o.tool), Message: message, Repeat: line})
+	p.found.add(Finding{Rule: rule, Subject: subjectOf(mcp.Tools, o.tool), Message: message, Repeat: line})
 	return true
 }
 
 // tryUnknownTool waits for --probe only because it sends a tools/call.
 func (v *visit) tryUnknownTool(ctx context.Context) {
 	call := params("name", noSuchName).With("arguments", rawjson.EmptyObject)
-	if a, ok := v.askSlow(ctx, protocol.MethodCallTool, call); ok && a.result().Exists() && !a.result().Get("isError").Bool() {
+	if a, ok := v.askSlow(ctx, mcp.MethodCallTool, call); ok && a.result().Exists() && !a.result().Get("isError").Bool() {
 		v.found.report(unknownItem, "an unknown tool", "gets %s", show(a.result()))
 	}
-	v.tryMirroredCall(ctx, protocol.Item{ID: noSuchName}, rawjson.EmptyObject)
+	v.tryMirroredCall(ctx, mcp.Item{ID: noSuchName}, rawjson.EmptyObject)
 }

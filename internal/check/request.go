@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/transport"
-	"mcpry/internal/version"
+	"mcpry/internal/sys/version"
 )
 
 // Silence is waited out twice: before and after the server has shown, by
@@ -109,9 +109,9 @@ func (v *visit) request(method string, params rawjson.Value) *jsonrpc.Message {
 // harmless builds a request that every server must answer, and that changes nothing.
 func (v *visit) harmless() *jsonrpc.Message {
 	if v.stateless() {
-		return v.request(protocol.MethodDiscover, rawjson.EmptyObject)
+		return v.request(mcp.MethodDiscover, rawjson.EmptyObject)
 	}
-	return v.request(protocol.MethodPing, rawjson.EmptyObject)
+	return v.request(mcp.MethodPing, rawjson.EmptyObject)
 }
 
 func clientInfo() rawjson.Value {
@@ -119,8 +119,8 @@ func clientInfo() rawjson.Value {
 }
 
 func statelessMeta() rawjson.Value {
-	return params(protocol.MetaRevision, string(protocol.Latest)).
-		With(protocol.MetaClientInfo, clientInfo()).With(protocol.MetaClientCapabilities, rawjson.EmptyObject)
+	return params(mcp.MetaRevision, string(mcp.Latest)).
+		With(mcp.MetaClientInfo, clientInfo()).With(mcp.MetaClientCapabilities, rawjson.EmptyObject)
 }
 
 // withMeta returns a stateless request with another _meta.

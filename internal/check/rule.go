@@ -6,7 +6,7 @@ import (
 	"context"
 	"slices"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 )
 
 // Level says how bad a finding is.
@@ -91,7 +91,7 @@ func RuleNames() []string {
 
 // Short names for the revisions that changed a rule.
 const (
-	firstStreamable = protocol.Revision20250326
-	firstStructured = protocol.Revision20250618
-	firstDialect    = protocol.Revision20251125
+	firstStreamable = mcp.Revision20250326
+	firstStructured = mcp.Revision20250618
+	firstDialect    = mcp.Revision20251125
 )

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"strings"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
 )
 
@@ -22,15 +22,15 @@ var httpMirroredHeaders = &Rule{
 	when: statelessHTTP,
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		m := mirror{v, report}
-		m.spoil(ctx, "a missing Mcp-Method", v.harmless(), dropHeader(protocol.HeaderMethod))
-		m.spoil(ctx, "a wrong Mcp-Method", v.harmless(), setHeader(protocol.HeaderMethod, protocol.MethodListPrompts))
-		m.spoil(ctx, "an Mcp-Method in capitals", v.harmless(), setHeader(protocol.HeaderMethod, strings.ToUpper(protocol.MethodDiscover)))
-		m.spoil(ctx, "a wrong MCP-Protocol-Version", v.fromTheFuture(), setHeader(protocol.HeaderRevision, string(protocol.Latest)))
+		m.spoil(ctx, "a missing Mcp-Method", v.harmless(), dropHeader(mcp.HeaderMethod))
+		m.spoil(ctx, "a wrong Mcp-Method", v.harmless(), setHeader(mcp.HeaderMethod, mcp.MethodListPrompts))
+		m.spoil(ctx, "an Mcp-Method in capitals", v.harmless(), setHeader(mcp.HeaderMethod, strings.ToUpper(mcp.MethodDiscover)))
+		m.spoil(ctx, "a wrong MCP-Protocol-Version", v.fromTheFuture(), setHeader(mcp.HeaderRevision, string(mcp.Latest)))
 		switch {
 		case v.server.Supports("prompts"):
-			m.try(ctx, protocol.HeaderName, v.request(protocol.MethodGetPrompt, params("name", noSuchName)))
+			m.try(ctx, mcp.HeaderName, v.request(mcp.MethodGetPrompt, params("name", noSuchName)))
 		case v.server.Supports("resources"):
-			m.try(ctx, protocol.HeaderName, v.request(protocol.MethodReadResource, params("uri", noSuchURI)))
+			m.try(ctx, mcp.HeaderName, v.request(mcp.MethodReadResource, params("uri", noSuchURI)))
 		}
 	},
 }
@@ -43,7 +43,7 @@ type mirror struct {
 
 // spoil reports a request with a bad header, unless it is rejected for that.
 func (m mirror) spoil(ctx context.Context, subject string, request *jsonrpc.Message, alter alteration) {
-	if a, ok := m.post(ctx, request, alter); ok && (a.status != http.StatusBadRequest || a.failure().Code != protocol.CodeHeaderMismatch) {
+	if a, ok := m.post(ctx, request, alter); ok && (a.status != http.StatusBadRequest || a.failure().Code != mcp.CodeHeaderMismatch) {
 		m.report(subject, "gets %s", a)
 	}
 }
@@ -54,29 +54,29 @@ func (m mirror) try(ctx context.Context, header string, request *jsonrpc.Message
 	m.spoil(ctx, "a wrong "+header, request, setHeader(header, "mcpry-check"))
 	m.spoil(ctx, "an "+header+" in broken base64", request, setHeader(header, "=?base64?!?="))
 	encode := func(request *http.Request) {
-		if plain := request.Header.Get(header); protocol.HeaderValue(plain) == plain {
-			request.Header.Set(header, protocol.EncodedHeaderValue(plain))
+		if plain := request.Header.Get(header); mcp.HeaderValue(plain) == plain {
+			request.Header.Set(header, mcp.EncodedHeaderValue(plain))
 		}
 	}
-	if a, ok := m.post(ctx, request, encode); ok && a.failure().Code == protocol.CodeHeaderMismatch {
+	if a, ok := m.post(ctx, request, encode); ok && a.failure().Code == mcp.CodeHeaderMismatch {
 		m.report("an "+header+" in base64", "gets %s", a)
 	}
 }
 
 // tryMirroredCall tries the headers of a tools/call, which only --probe may send.
-func (v *visit) tryMirroredCall(ctx context.Context, tool protocol.Item, arguments rawjson.Value) {
+func (v *visit) tryMirroredCall(ctx context.Context, tool mcp.Item, arguments rawjson.Value) {
 	if !statelessHTTP(v) {
 		return
 	}
 	m := mirror{v, v.found.reporter(httpMirroredHeaders)}
-	request := v.request(protocol.MethodCallTool, params("name", tool.ID).With("arguments", arguments))
+	request := v.request(mcp.MethodCallTool, params("name", tool.ID).With("arguments", arguments))
 	if tool.ID == noSuchName {
-		m.try(ctx, protocol.HeaderName, request)
+		m.try(ctx, mcp.HeaderName, request)
 	}
 	mirrored, _ := tool.HeaderParams()
 	for _, param := range mirrored {
 		if arguments.Get(param.Path...).Text() != "" {
-			m.try(ctx, protocol.HeaderParamPrefix+param.Name, request)
+			m.try(ctx, mcp.HeaderParamPrefix+param.Name, request)
 		}
 	}
 }
@@ -90,10 +90,10 @@ var httpHeaderCase = &Rule{
 
 	when: statelessHTTP,
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		for _, name := range []string{strings.ToLower(protocol.HeaderMethod), strings.ToUpper(protocol.HeaderMethod)} {
+		for _, name := range []string{strings.ToLower(mcp.HeaderMethod), strings.ToUpper(mcp.HeaderMethod)} {
 			respell := func(request *http.Request) {
-				request.Header[name] = request.Header[protocol.HeaderMethod]
-				delete(request.Header, protocol.HeaderMethod)
+				request.Header[name] = request.Header[mcp.HeaderMethod]
+				delete(request.Header, mcp.HeaderMethod)
 			}
 			if a, ok := v.knock(ctx, respell); ok && !a.succeeded() {
 				report("the header "+name, "gets %s", a)

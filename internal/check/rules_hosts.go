@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 )
 
@@ -73,8 +73,8 @@ var tooManyTools = &Rule{
 
 	catalogue: func(c *catalogue, report reporter) {
 		const most = 100
-		if count := len(c.lists[protocol.Tools]); count > most {
-			report(protocol.MethodListTools, "has %d tools", count)
+		if count := len(c.lists[mcp.Tools]); count > most {
+			report(mcp.MethodListTools, "has %d tools", count)
 		}
 	},
 }

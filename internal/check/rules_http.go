@@ -5,10 +5,10 @@ import (
 	"context"
 	"net/http"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/transport"
 )
 
 func httpRules() []*Rule {
@@ -80,7 +80,7 @@ var httpContentType = &Rule{
 	Summary: "A reply is neither application/json nor text/event-stream, or a result has a failing status",
 	Breaks:  "The official SDKs' clients refuse the reply",
 	Fix:     "Answer a request with HTTP 200 and one of the two types",
-	Example: Example{On: protocol.MethodPing, HTTP: true, Pass: "HTTP 200 application/json\n" + emptyResult, Fail: "HTTP 200 text/plain\n" + emptyResult},
+	Example: Example{On: mcp.MethodPing, HTTP: true, Pass: "HTTP 200 application/json\n" + emptyResult, Fail: "HTTP 200 text/plain\n" + emptyResult},
 
 	when: overStreamable,
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -126,10 +126,10 @@ var httpRevisionHeader = &Rule{
 	Example: Example{On: "an unknown MCP-Protocol-Version", HTTP: true, Pass: "HTTP 400", Fail: "(as usual)"},
 
 	when: func(v *visit) bool {
-		return statefulHTTP(v) && v.server.Revision >= firstStructured && v.mayAlter(protocol.HeaderRevision)
+		return statefulHTTP(v) && v.server.Revision >= firstStructured && v.mayAlter(mcp.HeaderRevision)
 	},
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		if a, ok := v.knock(ctx, setHeader(protocol.HeaderRevision, noSuchRevision)); ok && a.status != http.StatusBadRequest {
+		if a, ok := v.knock(ctx, setHeader(mcp.HeaderRevision, noSuchRevision)); ok && a.status != http.StatusBadRequest {
 			report("an unknown MCP-Protocol-Version", "gets %s", a)
 		}
 	},

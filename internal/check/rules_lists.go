@@ -3,7 +3,7 @@ package check
 import (
 	"strings"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 )
 
 func listRules() []*Rule {
@@ -26,7 +26,7 @@ var duplicateName = &Rule{
 	Example: Example{On: "a second tool", Pass: `{"name":"other"}`, Fail: `{"name":"lookup"}`},
 
 	catalogue: func(c *catalogue, report reporter) {
-		for _, list := range protocol.Lists {
+		for _, list := range mcp.Lists {
 			counts := make(map[string]int, len(c.lists[list]))
 			for _, item := range c.lists[list] {
 				counts[item.ID]++
@@ -45,7 +45,7 @@ var loopingPages = &Rule{
 	Summary: "The pages of a list never end",
 	Breaks:  "Clients that follow nextCursor hang, or run out of memory",
 	Fix:     `Leave nextCursor out of the last page; "" is a cursor like any other`,
-	Example: Example{On: protocol.MethodListPrompts, Pass: `{"result":{"prompts":[]}}`, Fail: `{"result":{"prompts":[],"nextCursor":""}}`},
+	Example: Example{On: mcp.MethodListPrompts, Pass: `{"result":{"prompts":[]}}`, Fail: `{"result":{"prompts":[],"nextCursor":""}}`},
 }
 
 var badHeaderParam = &Rule{
@@ -73,7 +73,7 @@ var missingDescription = &Rule{
 
 	item: func(e *entry, report reporter) {
 		// A resource's name and type often say it all.
-		if e.list != protocol.Resources && strings.TrimSpace(e.Description()) == "" {
+		if e.list != mcp.Resources && strings.TrimSpace(e.Description()) == "" {
 			report("", "has no description")
 		}
 	},

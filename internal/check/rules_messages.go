@@ -1,6 +1,6 @@
 package check
 
-import "mcpry/internal/protocol"
+import "mcpry/internal/mcp"
 
 // The transcript reports these, on whatever passes.
 func messageRules() []*Rule {
@@ -18,7 +18,7 @@ var strayOutput = &Rule{
 	Summary: "Text that is no MCP message stands where only messages belong",
 	Breaks:  "Clients on the official Go SDK end the connection; others log an error for each line",
 	Fix:     "Write logs and banners to standard error, and each message on one line",
-	Example: Example{On: protocol.MethodPing, Pass: emptyResult, Fail: "got a ping\n" + emptyResult},
+	Example: Example{On: mcp.MethodPing, Pass: emptyResult, Fail: "got a ping\n" + emptyResult},
 }
 
 var invalidJSON = &Rule{
@@ -34,7 +34,7 @@ var malformedEnvelope = &Rule{
 	Summary: "A message breaks JSON-RPC 2.0",
 	Breaks:  validatingClients,
 	Fix:     `Send UTF-8 with "jsonrpc":"2.0", and either a result or an error with an integer code and a message`,
-	Example: Example{On: protocol.MethodPing, Pass: emptyResult, Fail: `{"result":{},"error":null}`},
+	Example: Example{On: mcp.MethodPing, Pass: emptyResult, Fail: `{"result":{},"error":null}`},
 }
 
 var wrongID = &Rule{
@@ -42,7 +42,7 @@ var wrongID = &Rule{
 	Summary: "A response does not carry the id of an open request",
 	Breaks:  "Every client: the request waits until it times out",
 	Fix:     "Answer each request once, with its id unchanged in value and in type",
-	Example: Example{On: protocol.MethodPing, Pass: emptyResult, Fail: emptyResult + "\n" + `{"id":0,"result":{}}`},
+	Example: Example{On: mcp.MethodPing, Pass: emptyResult, Fail: emptyResult + "\n" + `{"id":0,"result":{}}`},
 }
 
 var notificationReply = &Rule{
@@ -61,7 +61,7 @@ var malformedResult = &Rule{
 	Summary: "A result does not have the shape that the revision gives it",
 	Breaks:  validatingClients,
 	Fix:     "Send each required field with its type, and leave an optional one out rather than send null",
-	Example: Example{On: protocol.MethodListPrompts, Pass: `{"result":{"prompts":[]}}`, Fail: `{"result":{"prompts":null}}`},
+	Example: Example{On: mcp.MethodListPrompts, Pass: `{"result":{"prompts":[]}}`, Fail: `{"result":{"prompts":null}}`},
 }
 
 var malformedParams = &Rule{
@@ -69,7 +69,7 @@ var malformedParams = &Rule{
 	Summary: "A notification or a request from the server does not have the shape that the revision gives it",
 	Breaks:  validatingClients,
 	Fix:     "Send each required field with its type",
-	Example: Example{On: protocol.MethodPing,
+	Example: Example{On: mcp.MethodPing,
 		Pass: `{"method":"notifications/message","params":{"level":"error","data":"x"}}` + "\n" + emptyResult,
 		Fail: `{"method":"notifications/message","params":{"level":"ERROR","data":"x"}}` + "\n" + emptyResult},
 }
@@ -79,7 +79,7 @@ var undeclaredCapability = &Rule{
 	Summary: "A feature is used without its capability being declared",
 	Breaks:  "Hosts never list what is undeclared, and refuse a question that they did not offer to answer",
 	Fix:     "Declare what the server offers, and look at the client's capabilities before asking it anything",
-	Example: Example{On: protocol.MethodPing, Pass: emptyResult, Fail: `{"id":"r","method":"roots/list"}` + "\n" + emptyResult},
+	Example: Example{On: mcp.MethodPing, Pass: emptyResult, Fail: `{"id":"r","method":"roots/list"}` + "\n" + emptyResult},
 }
 
 var badProgress = &Rule{
@@ -87,7 +87,7 @@ var badProgress = &Rule{
 	Summary: "Progress names an unknown token, or does not increase",
 	Breaks:  "Clients that show progress, or restart a timeout on it",
 	Fix:     "Report only under the request's own progressToken, with a larger number each time",
-	Example: Example{On: protocol.MethodPing, Pass: emptyResult,
+	Example: Example{On: mcp.MethodPing, Pass: emptyResult,
 		Fail: `{"method":"notifications/progress","params":{"progressToken":"mine","progress":1}}` + "\n" + emptyResult},
 }
 

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
-	"mcpry/internal/render"
-	"mcpry/internal/schema"
-	"mcpry/internal/transport"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/schema"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/term"
 )
 
 func probeRules() []*Rule {
@@ -131,10 +131,10 @@ var probeLargeResult = &Rule{
 		const mostBytes, mostTokens = 1 << 20, 25000
 		size, tokens := len(o.result.JSON.Raw()), 0
 		if size > mostBytes {
-			return "returns " + render.Size(size)
+			return "returns " + term.Size(size)
 		}
 		for _, content := range o.result.Content() {
-			if size > mostTokens && content.Type == protocol.ContentText {
+			if size > mostTokens && content.Type == mcp.ContentText {
 				tokens += tokenCounter{}.count(content.Text.Text())
 			}
 		}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
 )
 
 func requestRules() []*Rule {
@@ -41,18 +41,18 @@ var badPing = &Rule{
 	Summary: "A ping does not get an empty result",
 	Breaks:  "Hosts that ping to keep a connection alive drop the server",
 	Fix:     "Answer ping with {}",
-	Example: Example{On: protocol.MethodPing, Pass: emptyResult, Fail: `{"result":{"pong":true}}`},
+	Example: Example{On: mcp.MethodPing, Pass: emptyResult, Fail: `{"result":{"pong":true}}`},
 
 	when: stateful,
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		switch a, ok := v.ask(ctx, protocol.MethodPing, rawjson.Value{}); {
+		switch a, ok := v.ask(ctx, mcp.MethodPing, rawjson.Value{}); {
 		case !ok:
 		case !a.result().Exists():
-			report(protocol.MethodPing, "gets %s", a)
+			report(mcp.MethodPing, "gets %s", a)
 		case !a.isEmpty():
-			report(protocol.MethodPing, "gets %s", show(a.result()))
+			report(mcp.MethodPing, "gets %s", show(a.result()))
 		default:
-			v.heartbeat.Store(new(protocol.MethodPing))
+			v.heartbeat.Store(new(mcp.MethodPing))
 		}
 	},
 }
@@ -83,7 +83,7 @@ var brokenCapability = &Rule{
 	Summary: "A declared capability does not work",
 	Breaks:  "Hosts that trust the declaration, some of which then drop the server",
 	Fix:     "Handle the capability's methods, or stop declaring it",
-	Example: Example{On: protocol.MethodListPrompts, Pass: `{"result":{"prompts":[]}}`, Fail: methodNotFound},
+	Example: Example{On: mcp.MethodListPrompts, Pass: `{"result":{"prompts":[]}}`, Fail: methodNotFound},
 
 	trial: tryCapabilities,
 }
@@ -91,10 +91,10 @@ var brokenCapability = &Rule{
 // tryCapabilities uses each declared capability. The lists have been read already.
 func tryCapabilities(ctx context.Context, v *visit, report reporter) {
 	if v.server.Supports("logging") && !v.stateless() {
-		if a, ok := v.ask(ctx, protocol.MethodSetLogLevel, params("level", "error")); ok && !a.result().Exists() {
-			report(protocol.MethodSetLogLevel, "gets %s, though the server declares logging", a)
+		if a, ok := v.ask(ctx, mcp.MethodSetLogLevel, params("level", "error")); ok && !a.result().Exists() {
+			report(mcp.MethodSetLogLevel, "gets %s, though the server declares logging", a)
 		} else if !a.isEmpty() {
-			v.found.report(surplusFields, protocol.MethodSetLogLevel, "gets %s", show(a.result()))
+			v.found.report(surplusFields, mcp.MethodSetLogLevel, "gets %s", show(a.result()))
 		}
 	}
 	// A server may refuse one request, but it must know the method.
@@ -103,20 +103,20 @@ func tryCapabilities(ctx context.Context, v *visit, report reporter) {
 			report(method, "gets %s, though the server declares %s", a, capability)
 		}
 	}
-	resources := protocol.IDs(v.lists[protocol.Resources])
+	resources := mcp.IDs(v.lists[mcp.Resources])
 	if v.server.Supports("resources", "subscribe") && !v.stateless() && len(resources) > 0 {
-		try("resources.subscribe", protocol.MethodSubscribe, params("uri", resources[0]))
-		try("resources.subscribe", protocol.MethodUnsubscribe, params("uri", resources[0]))
+		try("resources.subscribe", mcp.MethodSubscribe, params("uri", resources[0]))
+		try("resources.subscribe", mcp.MethodUnsubscribe, params("uri", resources[0]))
 	}
 	if v.server.Supports("completions") {
 		ref, argument := params("type", "ref/prompt").With("name", rawjson.String(noSuchName)), "name"
-		for _, prompt := range v.lists[protocol.Prompts] {
+		for _, prompt := range v.lists[mcp.Prompts] {
 			if arguments := prompt.JSON.Get("arguments"); arguments.Len() > 0 && arguments.IsArray() {
 				ref, argument = ref.With("name", rawjson.String(prompt.ID)), slices.Collect(arguments.Items())[0].Get("name").Text()
 				break
 			}
 		}
-		try("completions", protocol.MethodComplete, rawjson.Object(rawjson.Field("ref", ref),
+		try("completions", mcp.MethodComplete, rawjson.Object(rawjson.Field("ref", ref),
 			rawjson.Field("argument", params("name", argument).With("value", rawjson.String("")))))
 	}
 }
@@ -136,27 +136,27 @@ var unusableItem = &Rule{
 	Summary: "A listed resource cannot be read, or a listed prompt cannot be got; the first five of each are tried",
 	Breaks:  "Users who pick it from a host's menu",
 	Fix:     "List only what the server can deliver",
-	Example: Example{On: protocol.MethodGetPrompt, Pass: `{"result":{"messages":[]}}`, Fail: internalError},
+	Example: Example{On: mcp.MethodGetPrompt, Pass: `{"result":{"messages":[]}}`, Fail: internalError},
 
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		const tried, largest = 5, 1 << 20
-		first := func(list *protocol.List) []protocol.Item {
+		first := func(list *mcp.List) []mcp.Item {
 			items := slices.Clone(v.lists[list][:min(tried, len(v.lists[list]))])
-			return slices.DeleteFunc(items, func(item protocol.Item) bool { return item.ID == "" || item.JSON.Get("size").Int() > largest })
+			return slices.DeleteFunc(items, func(item mcp.Item) bool { return item.ID == "" || item.JSON.Get("size").Int() > largest })
 		}
-		for _, resource := range first(protocol.Resources) {
-			if a, failed := v.use(ctx, "resources", protocol.MethodReadResource, params("uri", resource.ID)); failed {
-				report(subjectOf(protocol.Resources, resource), "gets %s", a)
+		for _, resource := range first(mcp.Resources) {
+			if a, failed := v.use(ctx, "resources", mcp.MethodReadResource, params("uri", resource.ID)); failed {
+				report(subjectOf(mcp.Resources, resource), "gets %s", a)
 			} else if a.silent() {
 				break
 			}
 		}
-		for _, prompt := range first(protocol.Prompts) {
+		for _, prompt := range first(mcp.Prompts) {
 			// Made-up arguments may rightly be refused, but a result can still be judged.
 			arguments := schema.New(prompt.PromptSchema()).Example()
-			a, failed := v.use(ctx, "prompts", protocol.MethodGetPrompt, params("name", prompt.ID).With("arguments", arguments))
+			a, failed := v.use(ctx, "prompts", mcp.MethodGetPrompt, params("name", prompt.ID).With("arguments", arguments))
 			if failed && arguments.Len() == 0 {
-				report(subjectOf(protocol.Prompts, prompt), "gets %s", a)
+				report(subjectOf(mcp.Prompts, prompt), "gets %s", a)
 			} else if a.silent() {
 				break
 			}
@@ -172,7 +172,7 @@ var hiddenList = &Rule{
 	Example: Example{On: "the capabilities", Pass: `{"tools":{},"prompts":{},"resources":{}}`, Fail: `{"tools":{},"resources":{}}`},
 
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		for _, list := range []*protocol.List{protocol.Tools, protocol.Prompts, protocol.Resources} {
+		for _, list := range []*mcp.List{mcp.Tools, mcp.Prompts, mcp.Resources} {
 			if v.server.Supports(list.Capability) {
 				continue
 			}
@@ -197,12 +197,12 @@ var unknownItem = &Rule{
 
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		if v.server.Supports("prompts") {
-			if a, ok := v.askSlow(ctx, protocol.MethodGetPrompt, params("name", noSuchName)); ok && a.result().Exists() {
+			if a, ok := v.askSlow(ctx, mcp.MethodGetPrompt, params("name", noSuchName)); ok && a.result().Exists() {
 				report("an unknown prompt", "gets %s", show(a.result()))
 			}
 		}
 		if v.server.Supports("resources") && !v.stateless() {
-			if a, ok := v.askSlow(ctx, protocol.MethodReadResource, params("uri", noSuchURI)); ok && a.result().Exists() {
+			if a, ok := v.askSlow(ctx, mcp.MethodReadResource, params("uri", noSuchURI)); ok && a.result().Exists() {
 				report("an unknown resource", "gets %s", show(a.result()))
 			}
 		}
@@ -236,7 +236,7 @@ var noTemplateList = &Rule{
 	Summary: "A server with resources does not know resources/templates/list",
 	Breaks:  "Hosts that ask for both lists show an error",
 	Fix:     `Answer with "resourceTemplates":[]`,
-	Example: Example{On: protocol.MethodListTemplates, Pass: `{"result":{"resourceTemplates":[]}}`, Fail: methodNotFound},
+	Example: Example{On: mcp.MethodListTemplates, Pass: `{"result":{"resourceTemplates":[]}}`, Fail: methodNotFound},
 }
 
 var surplusFields = &Rule{
@@ -244,7 +244,7 @@ var surplusFields = &Rule{
 	Summary: "The result of logging/setLevel is not empty",
 	Breaks:  "Clients on the TypeScript SDK, and the conformance suite, refuse it",
 	Fix:     "Answer with {}",
-	Example: Example{On: protocol.MethodSetLogLevel, Pass: emptyResult, Fail: `{"result":{"ok":true}}`},
+	Example: Example{On: mcp.MethodSetLogLevel, Pass: emptyResult, Fail: `{"result":{"ok":true}}`},
 }
 
 var slowReply = &Rule{

@@ -5,10 +5,10 @@ import (
 	"net/http"
 	"strings"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/transport"
 )
 
 func sessionRules() []*Rule { return []*Rule{httpGet, httpSession, httpDelete} }
@@ -18,17 +18,17 @@ func sessionRules() []*Rule { return []*Rule{httpGet, httpSession, httpDelete} }
 // where the server keeps no sessions.
 func (v *visit) openSession(ctx context.Context) (id string, join alteration, ok bool) {
 	opening := params("protocolVersion", string(v.server.Revision)).With("capabilities", rawjson.EmptyObject).With("clientInfo", clientInfo())
-	a, ok := v.post(ctx, v.request(protocol.MethodInitialize, opening), nil)
+	a, ok := v.post(ctx, v.request(mcp.MethodInitialize, opening), nil)
 	if !ok || !a.result().Exists() {
 		v.found.skip("the rules on sessions, since a second initialize gets %s", a)
 		return "", nil, false
 	}
-	id, join = a.header.Get(protocol.HeaderSession), dropHeader(protocol.HeaderSession)
+	id, join = a.header.Get(mcp.HeaderSession), dropHeader(mcp.HeaderSession)
 	if id != "" {
-		join = setHeader(protocol.HeaderSession, id)
+		join = setHeader(mcp.HeaderSession, id)
 	}
-	if a, ok := v.post(ctx, jsonrpc.NewNotification(protocol.NotifyInitialized, rawjson.Value{}), join); ok {
-		judgeAccepted(a, protocol.NotifyInitialized, v.found.reporter(httpNotification))
+	if a, ok := v.post(ctx, jsonrpc.NewNotification(mcp.NotifyInitialized, rawjson.Value{}), join); ok {
+		judgeAccepted(a, mcp.NotifyInitialized, v.found.reporter(httpNotification))
 	}
 	return id, join, true
 }
@@ -63,7 +63,7 @@ var httpSession = &Rule{
 	Fix:     "Use an id such as a UUID, and answer 404 to one that the server does not know",
 	Example: Example{On: "an ended session", HTTP: true, Pass: "HTTP 404", Fail: "HTTP 400"},
 
-	when: func(v *visit) bool { return statefulHTTP(v) && v.mayAlter(protocol.HeaderSession) },
+	when: func(v *visit) bool { return statefulHTTP(v) && v.mayAlter(mcp.HeaderSession) },
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		id, join, _ := v.openSession(ctx)
 		if id == "" {

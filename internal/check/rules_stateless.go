@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"slices"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
 )
 
@@ -26,12 +26,12 @@ var requestMeta = &Rule{
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		without := func(key string) rawjson.Value { return statelessMeta().With(key, rawjson.Value{}) }
-		if a, ok := v.send(ctx, withMeta(v.harmless(), without(protocol.MetaClientInfo))); ok && !a.result().Exists() {
+		if a, ok := v.send(ctx, withMeta(v.harmless(), without(mcp.MetaClientInfo))); ok && !a.result().Exists() {
 			report("a request without clientInfo", "gets %s", a)
 		}
-		lacking := []rawjson.Member{rawjson.Field("clientCapabilities", without(protocol.MetaClientCapabilities))}
+		lacking := []rawjson.Member{rawjson.Field("clientCapabilities", without(mcp.MetaClientCapabilities))}
 		if v.streamable() { // without the header, such a request may pass for one of the older era
-			lacking = append(lacking, rawjson.Field("protocolVersion", without(protocol.MetaRevision)), rawjson.Field("_meta", rawjson.Value{}))
+			lacking = append(lacking, rawjson.Field("protocolVersion", without(mcp.MetaRevision)), rawjson.Field("_meta", rawjson.Value{}))
 		}
 		for _, meta := range lacking {
 			request := withMeta(v.harmless(), meta.Value)
@@ -48,15 +48,15 @@ func (v *visit) sendStateless(ctx context.Context, m *jsonrpc.Message) (answer, 
 		return v.send(ctx, m)
 	}
 	return v.post(ctx, m, func(request *http.Request) {
-		request.Header.Set(protocol.HeaderRevision, string(protocol.Latest))
-		request.Header.Set(protocol.HeaderMethod, m.Method)
+		request.Header.Set(mcp.HeaderRevision, string(mcp.Latest))
+		request.Header.Set(mcp.HeaderMethod, m.Method)
 	})
 }
 
 const futureRevision = "2999-01-01"
 
 func (v *visit) fromTheFuture() *jsonrpc.Message {
-	return withMeta(v.harmless(), statelessMeta().With(protocol.MetaRevision, rawjson.String(futureRevision)))
+	return withMeta(v.harmless(), statelessMeta().With(mcp.MetaRevision, rawjson.String(futureRevision)))
 }
 
 var unsupportedRevision = &Rule{
@@ -73,10 +73,10 @@ var unsupportedRevision = &Rule{
 		request := v.fromTheFuture()
 		a, ok := v.send(ctx, request)
 		data := a.failure().Data
-		unclaimed := func(revision string) bool { return !slices.Contains(v.server.Supported, protocol.Revision(revision)) }
+		unclaimed := func(revision string) bool { return !slices.Contains(v.server.Supported, mcp.Revision(revision)) }
 		switch supported := data.Get("supported").Texts(); {
 		case !ok:
-		case !a.rejects(request, http.StatusBadRequest, protocol.CodeUnsupportedRevision):
+		case !a.rejects(request, http.StatusBadRequest, mcp.CodeUnsupportedRevision):
 			report(subject, "gets %s", a.against(request))
 		case len(supported) == 0 || slices.ContainsFunc(supported, unclaimed):
 			report(subject, "data.supported is %s; it must agree with supportedVersions", show(data.Get("supported")))
@@ -96,8 +96,8 @@ var missingResource = &Rule{
 	when: func(v *visit) bool { return v.stateless() && v.server.Supports("resources") },
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		const subject = "an unknown resource"
-		switch a, ok := v.askSlow(ctx, protocol.MethodReadResource, params("uri", noSuchURI)); {
-		case !ok, a.failure().Code == jsonrpc.CodeMethodNotFound && len(v.lists[protocol.Resources]) > 0: // a broken capability
+		switch a, ok := v.askSlow(ctx, mcp.MethodReadResource, params("uri", noSuchURI)); {
+		case !ok, a.failure().Code == jsonrpc.CodeMethodNotFound && len(v.lists[mcp.Resources]) > 0: // a broken capability
 		case a.result().Get("contents").Len() > 0: // a template may match anything
 			v.found.report(unknownItem, subject, "gets %s", show(a.result()))
 		case a.failure().Code != jsonrpc.CodeInvalidParams:
@@ -123,12 +123,12 @@ var badSubscription = &Rule{
 	Summary: "A subscription is not acknowledged first, or its notifications are untagged or unwanted",
 	Breaks:  "Clients that listen for changes",
 	Fix:     "Acknowledge subscriptions/listen, tag each notification with its subscriptionId, and send only the types asked for",
-	Example: Example{On: protocol.MethodListen, Stateless: true, Pass: "(as usual)",
+	Example: Example{On: mcp.MethodListen, Stateless: true, Pass: "(as usual)",
 		Fail: `{"method":"notifications/tools/list_changed"}` + "\n(as usual)"},
 
 	when: func(v *visit) bool {
-		announces := func(list *protocol.List) bool { return v.server.Supports(list.Capability, "listChanged") }
-		return v.stateless() && (slices.ContainsFunc(protocol.Lists, announces) || v.server.Supports("resources", "subscribe"))
+		announces := func(list *mcp.List) bool { return v.server.Supports(list.Capability, "listChanged") }
+		return v.stateless() && (slices.ContainsFunc(mcp.Lists, announces) || v.server.Supports("resources", "subscribe"))
 	},
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		acknowledged := errors.New("acknowledged")
@@ -146,7 +146,7 @@ var badSubscription = &Rule{
 			return answer{err: err}
 		})
 		if ok && (a.reply != nil || a.err != nil) {
-			report(protocol.MethodListen, "gets %s in place of an acknowledgement, though the server declares listChanged or subscribe", a)
+			report(mcp.MethodListen, "gets %s in place of an acknowledgement, though the server declares listChanged or subscribe", a)
 		}
 	},
 }
@@ -156,7 +156,7 @@ var unaskedMessage = &Rule{
 	Summary: "A stateless server sends a request, or a log message that nobody asked for",
 	Breaks:  "Stateless clients, which have no way to answer",
 	Fix:     "Ask through an input_required result, and log only for a request that sets a logLevel",
-	Example: Example{On: protocol.MethodListPrompts, Stateless: true, Pass: "(as usual)", Fail: `{"id":"p","method":"ping"}` + "\n(as usual)"},
+	Example: Example{On: mcp.MethodListPrompts, Stateless: true, Pass: "(as usual)", Fail: `{"id":"p","method":"ping"}` + "\n(as usual)"},
 }
 
 var reservedCode = &Rule{
@@ -172,13 +172,13 @@ var surplusMethod = &Rule{
 	Summary: "A method that the revision removed, or whose capability is undeclared, does not get error -32601",
 	Breaks:  "Clients that detect features by trying them; the conformance suite fails it",
 	Fix:     "Answer it as any unknown method",
-	Example: Example{On: protocol.MethodPing, Stateless: true, Pass: methodNotFound, Fail: emptyResult},
+	Example: Example{On: mcp.MethodPing, Stateless: true, Pass: methodNotFound, Fail: emptyResult},
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		removed := []string{protocol.MethodPing, protocol.MethodSetLogLevel, protocol.MethodSubscribe, protocol.MethodUnsubscribe}
+		removed := []string{mcp.MethodPing, mcp.MethodSetLogLevel, mcp.MethodSubscribe, mcp.MethodUnsubscribe}
 		if v.streamable() { // on a pipe it could switch the whole connection to the older era
-			removed = append(removed, protocol.MethodInitialize)
+			removed = append(removed, mcp.MethodInitialize)
 		}
 		for _, method := range removed {
 			request := v.request(method, rawjson.EmptyObject)
@@ -186,7 +186,7 @@ var surplusMethod = &Rule{
 			case !ok || a.silent():
 				return
 			case a.failure().Code != jsonrpc.CodeMethodNotFound:
-				report(method, "gets %s, though %s removed it", a, protocol.Latest)
+				report(method, "gets %s, though %s removed it", a, mcp.Latest)
 			case a.status != 0 && a.status != http.StatusNotFound:
 				v.found.report(httpUnknownMethod, "an unknown method", "gets %s", a)
 			}
@@ -201,18 +201,18 @@ var unstableOrder = &Rule{
 	Fix:     "Sort the tools, or keep them in a list rather than a hash map",
 	Example: Example{On: "the order of tools", Stateless: true, Pass: "(fixed)", Fail: "(changing)"},
 
-	when: func(v *visit) bool { return v.stateless() && len(v.lists[protocol.Tools]) > 1 },
+	when: func(v *visit) bool { return v.stateless() && len(v.lists[mcp.Tools]) > 1 },
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		const certainFrom = 10 // so many tools do not fall into the same order by chance
-		before := protocol.IDs(v.lists[protocol.Tools])
+		before := mcp.IDs(v.lists[mcp.Tools])
 		for range 3 {
 			var again []string
-			for tool := range v.exchange(ctx, protocol.MethodListTools, rawjson.EmptyObject).result().Get("tools").Items() {
+			for tool := range v.exchange(ctx, mcp.MethodListTools, rawjson.EmptyObject).result().Get("tools").Items() {
 				again = append(again, tool.Get("name").Text())
 			}
 			page := before[:min(len(before), len(again))]
 			if !slices.Equal(page, again) && slices.Equal(slices.Sorted(slices.Values(page)), slices.Sorted(slices.Values(again))) {
-				report(protocol.MethodListTools, "has another order when it is asked again")
+				report(mcp.MethodListTools, "has another order when it is asked again")
 			}
 			if len(again) >= certainFrom || len(again) == 0 {
 				return
@@ -226,14 +226,14 @@ var anonymousServer = &Rule{
 	Summary: "The server does not say who it is",
 	Breaks:  "Hosts and logs, which have no name or version to show",
 	Fix:     `Put name and version in each result's _meta["io.modelcontextprotocol/serverInfo"]`,
-	Example: Example{On: protocol.MethodDiscover, Stateless: true, Pass: "(as usual)",
+	Example: Example{On: mcp.MethodDiscover, Stateless: true, Pass: "(as usual)",
 		Fail: `{"result":{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{},"prompts":{},"resources":{}}}}`},
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		a, _ := v.ask(ctx, protocol.MethodDiscover, rawjson.EmptyObject)
-		if a.result().Exists() && !a.result().Get("_meta", protocol.MetaServerInfo).Exists() {
-			report(protocol.MethodDiscover, "has no serverInfo in its _meta")
+		a, _ := v.ask(ctx, mcp.MethodDiscover, rawjson.EmptyObject)
+		if a.result().Exists() && !a.result().Get("_meta", mcp.MetaServerInfo).Exists() {
+			report(mcp.MethodDiscover, "has no serverInfo in its _meta")
 		}
 	},
 }

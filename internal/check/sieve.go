@@ -3,9 +3,9 @@ package check
 import (
 	"net/http"
 
-	"mcpry/internal/target"
-	"mcpry/internal/transport"
-	"mcpry/internal/wire"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/servers"
 )
 
 // isIncidental reports whether a status comes of a rate limit or a gateway, whatever the request.
@@ -14,7 +14,7 @@ func isIncidental(status int) bool {
 }
 
 // dialerOf returns the server's dialer, over HTTP with a sieve on it.
-func dialerOf(t *target.Target) transport.Dialer {
+func dialerOf(t *servers.Server) transport.Dialer {
 	endpoint, overHTTP := t.Dialer.(*transport.Endpoint)
 	if !overHTTP {
 		return t.Dialer

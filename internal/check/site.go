@@ -4,9 +4,9 @@ import (
 	"iter"
 	"strings"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
 )
 
 // Past these bounds a schema is judged in part, and costly-schema is reported.
@@ -21,7 +21,7 @@ type document struct {
 	schema.Schema
 	*cataloguer
 	input    bool
-	revision protocol.Revision
+	revision mcp.Revision
 	dialect  dialect
 
 	tangled bool // its references are not followed

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tiktoken-go/tokenizer/codec"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 )
 
@@ -25,7 +25,7 @@ type Cost struct {
 }
 
 // costsOf counts each tool as a host passes it on, dearest first.
-func costsOf(tools []protocol.Item) []Cost {
+func costsOf(tools []mcp.Item) []Cost {
 	costs, counter := make([]Cost, len(tools)), tokenCounter{}
 	for i, tool := range tools {
 		definition := rawjson.Object(rawjson.Field("name", tool.JSON.Get("name")),

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 )
 
@@ -25,7 +25,7 @@ func TestCountInPiecesIsExact(t *testing.T) {
 
 func TestCostIsOfWhatAModelSees(t *testing.T) {
 	cost := func(tool string) int {
-		return costsOf([]protocol.Item{protocol.Tools.Item(rawjson.MustParse(tool))})[0].Tokens
+		return costsOf([]mcp.Item{mcp.Tools.Item(rawjson.MustParse(tool))})[0].Tokens
 	}
 	plain := cost(`{"name":"a","description":"世界","inputSchema":{"type":"object"}}`)
 	padded := cost(`{"name": "a", "description": "\u4e16\u754c", "inputSchema": { "type" : "object" }, "icons": [{"src": "data:,unseen"}]}`)

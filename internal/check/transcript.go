@@ -11,11 +11,11 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/transport"
-	"mcpry/internal/wire"
 )
 
 // transcript judges every message of one connection as it passes the tap,
@@ -83,7 +83,7 @@ func (t *transcript) watch(e wire.Event) {
 }
 
 func (t *transcript) noteSent(m *jsonrpc.Message) {
-	if m.Method == protocol.NotifyCancelled {
+	if m.Method == mcp.NotifyCancelled {
 		if request := t.pending[m.Params.Get("requestId").Raw()]; request != nil {
 			request.cancelled = true
 		}
@@ -91,10 +91,10 @@ func (t *transcript) noteSent(m *jsonrpc.Message) {
 	if !m.IsRequest() || t.pending[m.ID.Raw()] != nil && t.pending[m.ID.Raw()].Message == m {
 		return
 	}
-	t.mixedEras = t.mixedEras || m.Method == protocol.MethodInitialize && len(t.pending) > 0
+	t.mixedEras = t.mixedEras || m.Method == mcp.MethodInitialize && len(t.pending) > 0
 	t.sent++
 	t.pending[m.ID.Raw()] = &sentRequest{Message: m, order: t.sent}
-	if token := m.Params.Get("_meta", protocol.MetaProgressToken); token.Exists() {
+	if token := m.Params.Get("_meta", mcp.MetaProgressToken); token.Exists() {
 		t.progress[token.Raw()] = noProgress
 	}
 }
@@ -174,7 +174,7 @@ func (t *transcript) noteAnonymous(m *jsonrpc.Message) {
 
 // suspectLoss ends the wait for a reply that has probably come already.
 func (t *transcript) suspectLoss() {
-	open := slices.DeleteFunc(t.open(), func(r *sentRequest) bool { return r.replies != nil || r.Method == protocol.MethodListen })
+	open := slices.DeleteFunc(t.open(), func(r *sentRequest) bool { return r.replies != nil || r.Method == mcp.MethodListen })
 	if len(open) == 0 {
 		return
 	}
@@ -209,24 +209,24 @@ func (t *transcript) unanswered() string {
 // learnRevision follows the handshake, and reports whether the reply falls
 // under the revision. How a server turns down the other era is its own affair.
 func (t *transcript) learnRevision(request, reply *jsonrpc.Message) bool {
-	isDiscover := request.Method == protocol.MethodDiscover
-	if !isDiscover && request.Method != protocol.MethodInitialize {
+	isDiscover := request.Method == mcp.MethodDiscover
+	if !isDiscover && request.Method != mcp.MethodInitialize {
 		return t.grammar != nil
 	}
 	if t.grammar != nil {
 		return t.grammar.revision.Stateless() == isDiscover
 	}
-	revision := protocol.Revision(reply.Result.Get("protocolVersion").Text())
+	revision := mcp.Revision(reply.Result.Get("protocolVersion").Text())
 	switch {
-	case isDiscover && slices.Contains(reply.Result.Get("supportedVersions").Texts(), string(protocol.Latest)):
-		revision = protocol.Latest
+	case isDiscover && slices.Contains(reply.Result.Get("supportedVersions").Texts(), string(mcp.Latest)):
+		revision = mcp.Latest
 	case isDiscover, !reply.Result.Exists():
 		return false
 	case !revision.Known() || revision.Stateless():
 		if revision != "" {
-			t.found.report(unknownRevision, protocol.MethodInitialize, "is answered with %q, which is no revision that has %s", brief(string(revision)), protocol.MethodInitialize)
+			t.found.report(unknownRevision, mcp.MethodInitialize, "is answered with %q, which is no revision that has %s", brief(string(revision)), mcp.MethodInitialize)
 		}
-		revision = protocol.LatestStateful
+		revision = mcp.LatestStateful
 	}
 	for _, opening := range t.pending { // the other era's, which needs no answer now
 		opening.cancelled = true
@@ -267,7 +267,7 @@ func (t *transcript) finish(channel string) {
 	for _, reply := range t.anonymous {
 		owed := false
 		for _, request := range t.pending {
-			owed = owed || request.order <= reply.after && request.Method != protocol.MethodDiscover && request.Method != protocol.MethodInitialize
+			owed = owed || request.order <= reply.after && request.Method != mcp.MethodDiscover && request.Method != mcp.MethodInitialize
 		}
 		if owed {
 			t.found.report(wrongID, "a response", "has no id: %s", show(reply.JSON))
@@ -279,5 +279,5 @@ func (t *transcript) finish(channel string) {
 
 // describe names a request by its method and what it is about.
 func describe(request *jsonrpc.Message) string {
-	return strings.TrimSpace(request.Method + " " + brief(protocol.Subject(request.Method, request.Params)))
+	return strings.TrimSpace(request.Method + " " + brief(mcp.Subject(request.Method, request.Params)))
 }

@@ -10,13 +10,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpry/internal/client"
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/transport"
-	"mcpry/internal/wire"
 )
 
 // The reasons to abandon a connection that is still open.
@@ -28,15 +28,15 @@ var (
 // visit is one connection, on one revision, and what was found on it.
 type visit struct {
 	session *command.Session
-	pin     protocol.Revision
+	pin     mcp.Revision
 	leading bool // it is the newest revision of its era, which stands for the rest over HTTP
 	found   findings
 
 	client     *client.Client
-	server     protocol.Server
+	server     mcp.Server
 	http       *transport.Manual // nil unless over HTTP
 	transcript *transcript
-	lists      map[*protocol.List][]protocol.Item
+	lists      map[*mcp.List][]mcp.Item
 	lastID     atomic.Int64
 	heartbeat  atomic.Pointer[string] // a method that is known to get an answer
 	abandoned  context.Context        // ends with the reason
@@ -79,7 +79,7 @@ func (v *visit) connect(ctx context.Context) (err error) {
 	}
 	v.server, v.http = v.client.Server(), transport.ManualHTTP(v.client.Transport())
 	if v.stateless() {
-		v.heartbeat.Store(new(protocol.MethodDiscover))
+		v.heartbeat.Store(new(mcp.MethodDiscover))
 	}
 	return nil
 }
@@ -187,9 +187,9 @@ type unattended struct{ client.Responder }
 
 func (u unattended) Respond(ctx context.Context, q client.Question) (rawjson.Value, error) {
 	switch q.Method {
-	case protocol.MethodElicit:
+	case mcp.MethodElicit:
 		return rawjson.MustParse(`{"action":"decline"}`), nil
-	case protocol.MethodSample:
+	case mcp.MethodSample:
 		return rawjson.MustParse(`{"role":"assistant","model":"mcpry-check","stopReason":"endTurn","content":{"type":"text","text":"A sample."}}`), nil
 	}
 	return u.Responder.Respond(ctx, q)

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpry/internal/bench"
-	"mcpry/internal/client"
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
 	"mcpry/internal/rawjson"
 )
 
@@ -91,7 +91,7 @@ func (a *app) bench(ctx context.Context, s *command.Session, args []string, shar
 			return err
 		}
 		a.onExit(c.Close)
-		_, _ = c.List(ctx, protocol.Tools) // a connection learns a tool's headers from the list
+		_, _ = c.List(ctx, mcp.Tools) // a connection learns a tool's headers from the list
 		load.Clients = append(load.Clients, c)
 	}
 

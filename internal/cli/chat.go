@@ -11,13 +11,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpry/internal/agent"
-	"mcpry/internal/chat"
-	"mcpry/internal/command"
+	"mcpry/internal/cli/chat"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/render"
-	"mcpry/internal/target"
-	"mcpry/internal/textfile"
-	"mcpry/internal/wire"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/servers"
+	"mcpry/internal/sys/textfile"
+	"mcpry/internal/term"
 )
 
 const modelHelp = `
@@ -87,7 +87,7 @@ func (a *app) isSentence(word string) bool {
 
 func (a *app) askCommand() *cobra.Command {
 	var flags chatFlags
-	var format render.Format
+	var format term.Format
 	cmd := &cobra.Command{
 		Use:   "ask <server> <question>",
 		Short: "Have a model answer one question with the server's tools",
@@ -140,10 +140,10 @@ func checkQuestion(question string) (string, error) {
 }
 
 // openChat resolves the servers of a conversation. With a prompt, standard input belongs to it.
-func (a *app) openChat(ctx context.Context, first target.Name, flags chatFlags, hasPrompt bool) (*chat.Chat, error) {
-	names := []target.Name{first}
+func (a *app) openChat(ctx context.Context, first servers.Name, flags chatFlags, hasPrompt bool) (*chat.Chat, error) {
+	names := []servers.Name{first}
 	for _, word := range flags.with {
-		names = append(names, target.Name{Word: word})
+		names = append(names, servers.Name{Word: word})
 	}
 	sessions := make([]*command.Session, len(names))
 	for i, name := range names {
@@ -152,7 +152,7 @@ func (a *app) openChat(ctx context.Context, first target.Name, flags chatFlags, 
 			return nil, err
 		}
 		if a.flags.verbose || a.flags.trace {
-			log := &render.WireLog{To: a.console.Err, Full: a.flags.trace}
+			log := &term.WireLog{To: a.console.Err, Full: a.flags.trace}
 			if len(names) > 1 {
 				log.Prefix = fmt.Sprintf("[%d] ", i+1)
 				wire.Tap(log.Show).Stepf("server: %s", session.Target.Label)

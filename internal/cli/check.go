@@ -4,14 +4,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpry/internal/check"
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/render"
+	"mcpry/internal/term"
 )
 
 func (a *app) checkCommands() []*cobra.Command {
 	var options check.Options
-	var format render.Format
+	var format term.Format
 	cmd := &cobra.Command{
 		Use:   "check <server>",
 		Short: "Find breaches of the spec and of hosts' limits, and count tokens",

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpry/internal/command"
-	"mcpry/internal/config"
-	"mcpry/internal/render"
-	"mcpry/internal/target"
+	"mcpry/internal/cli/command"
+	"mcpry/internal/servers"
+	"mcpry/internal/servers/hosts"
+	"mcpry/internal/term"
 )
 
 // completionPatience is how long a Tab may wait for a server.
@@ -84,10 +84,10 @@ func (a *app) completeAfterServer(c *command.Command) cobra.CompletionFunc {
 func (a *app) askServer(ctx context.Context, c *command.Command, args []string, typed string) []command.Candidate {
 	word := args[0]
 	entry, err := a.flags.target.FindSaved(word)
-	approvals, _ := config.ReadApprovals()
-	isWarm := slices.ContainsFunc(target.Warm(), func(w target.WarmServer) bool { return "@"+w.Name == word })
+	approvals, _ := hosts.ReadApprovals()
+	isWarm := slices.ContainsFunc(servers.Warm(), func(w servers.WarmServer) bool { return "@"+w.Name == word })
 	isTrusted := err == nil && entry != nil && approvals.Trusts(entry) && a.flags.target.Saved.Config == ""
-	if !isTrusted && !isWarm && word != target.Demo {
+	if !isTrusted && !isWarm && word != servers.Demo {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, completionPatience)
@@ -100,9 +100,9 @@ func (a *app) askServer(ctx context.Context, c *command.Command, args []string, 
 }
 
 func (a *app) serverCandidates() []command.Candidate {
-	candidates := []command.Candidate{{Value: target.Demo, Description: "the built-in server"}}
-	for _, w := range target.Warm() {
-		candidates = append(candidates, command.Candidate{Value: "@" + w.Name, Description: render.EscapeLine(w.Server)})
+	candidates := []command.Candidate{{Value: servers.Demo, Description: "the built-in server"}}
+	for _, w := range servers.Warm() {
+		candidates = append(candidates, command.Candidate{Value: "@" + w.Name, Description: term.EscapeLine(w.Server)})
 	}
 	return append(candidates, a.savedCandidates(false)...)
 }
@@ -125,7 +125,7 @@ func (a *app) savedCandidates(ownOnly bool) []command.Candidate {
 	var candidates []command.Candidate
 	for _, e := range catalog.Entries {
 		if e.HiddenBy == nil && (e.IsOwn() || !ownOnly && e.Err == nil) {
-			about := render.EscapeLine(config.Abbreviate(e.File))
+			about := term.EscapeLine(hosts.Abbreviate(e.File))
 			candidates = append(candidates, command.Candidate{Value: a.flags.target.WordFor(catalog, e), Description: about})
 		}
 	}
@@ -138,7 +138,7 @@ func completions(candidates []command.Candidate, typed string) []cobra.Completio
 	var offered []cobra.Completion
 	seen := map[string]bool{}
 	for _, c := range candidates {
-		harmless := !strings.ContainsAny(c.Value, "$`;&|<>()'\"\\") && render.EscapeLine(c.Value) == c.Value
+		harmless := !strings.ContainsAny(c.Value, "$`;&|<>()'\"\\") && term.EscapeLine(c.Value) == c.Value
 		if harmless && strings.HasPrefix(c.Value, typed) && !seen[c.Value] {
 			seen[c.Value], offered = true, append(offered, cobra.CompletionWithDesc(c.Value, c.Description))
 		}

@@ -5,15 +5,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/diff"
 	"mcpry/internal/fault"
-	"mcpry/internal/render"
-	"mcpry/internal/target"
+	"mcpry/internal/servers"
+	"mcpry/internal/term"
 )
 
 type diffOptions struct {
-	render.Format
+	term.Format
 	strict bool
 }
 
@@ -32,17 +32,17 @@ To guard an interface, keep the output of "mcpry members server.py --json" in
 git as api.json, and run "mcpry diff api.json server.py" in CI.`,
 		Example: examples(`diff demo demo`, `members demo --json > api.json`, `diff api.json demo --strict`),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			names := make([]target.Name, len(args))
+			names := make([]servers.Name, len(args))
 			for i, word := range args {
 				names[i].Word = word
 			}
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 && dash < len(args) {
-				names = append(names[:dash], target.Name{Command: args[dash:]})
+				names = append(names[:dash], servers.Name{Command: args[dash:]})
 			}
 			if len(names) != 2 {
 				return usageError(cmd, "this takes two servers; put a command with arguments in quotes, or the new one after --")
 			}
-			return a.runDiff(cmd.Context(), [2]target.Name(names), options)
+			return a.runDiff(cmd.Context(), [2]servers.Name(names), options)
 		},
 	}
 	command.BindFormat(cmd.Flags(), &options.Format)
@@ -50,7 +50,7 @@ git as api.json, and run "mcpry diff api.json server.py" in CI.`,
 	return []*cobra.Command{cmd}
 }
 
-func (a *app) runDiff(ctx context.Context, names [2]target.Name, options diffOptions) error {
+func (a *app) runDiff(ctx context.Context, names [2]servers.Name, options diffOptions) error {
 	sides, err := a.readInterfaces(ctx, names)
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func (a *app) runDiff(ctx context.Context, names [2]target.Name, options diffOpt
 
 // readInterfaces starts neither server if one's name is wrong. It ends the first
 // before it starts the second, since two versions of a server want the same port or lock.
-func (a *app) readInterfaces(ctx context.Context, names [2]target.Name) (sides [2]diff.Interface, err error) {
+func (a *app) readInterfaces(ctx context.Context, names [2]servers.Name) (sides [2]diff.Interface, err error) {
 	var sessions [2]*command.Session
 	for i, name := range names {
 		if sessions[i], err = a.open(ctx, name); err != nil {

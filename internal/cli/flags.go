@@ -12,17 +12,17 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"mcpry/internal/client"
 	"mcpry/internal/fault"
-	"mcpry/internal/protocol"
-	"mcpry/internal/suggest"
-	"mcpry/internal/target"
-	"mcpry/internal/transport"
+	"mcpry/internal/fault/suggest"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/servers"
 )
 
 // sharedFlags are the flags that every command takes.
 type sharedFlags struct {
-	target target.Options
+	target servers.Options
 	client client.Options
 	model  modelFlags
 
@@ -65,7 +65,7 @@ func (f *sharedFlags) bindLogs(flags *pflag.FlagSet) {
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log a line a step, and the server's stderr")
 	flags.BoolVar(&f.trace, "trace", false, "log every message as it is sent")
 	flags.StringVar(&f.record, "record", "", "append every message to this `FILE`")
-	flags.Var(oneOf(&f.client.LogLevel, protocol.LogLevels...), "log-level", "show the server's log messages from this `LEVEL` up")
+	flags.Var(oneOf(&f.client.LogLevel, mcp.LogLevels...), "log-level", "show the server's log messages from this `LEVEL` up")
 }
 
 func (f *sharedFlags) bindServer(flags *pflag.FlagSet) {
@@ -75,7 +75,7 @@ func (f *sharedFlags) bindServer(flags *pflag.FlagSet) {
 	flags.StringVar(&f.target.Cwd, "cwd", "", "run the server in this `DIR`")
 	flags.StringArrayVarP(&f.target.Headers, "header", "H", nil, "add an HTTP header, as `'Name: value'`")
 	flags.Var(oneOf(&f.target.Binding, transport.Streamable, transport.LegacySSE), "transport", "pin the HTTP transport: `http|sse`")
-	flags.Var(oneOf(&f.client.Revision, protocol.Revisions...), "protocol", "pin a `REVISION`, such as "+string(protocol.LatestStateful))
+	flags.Var(oneOf(&f.client.Revision, mcp.Revisions...), "protocol", "pin a `REVISION`, such as "+string(mcp.LatestStateful))
 	flags.StringArrayVar(&f.meta, "meta", nil, "add `key=value` or key:=json to each request's _meta")
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/render"
+	"mcpry/internal/term"
 )
 
 // examples formats command lines, each as typed after "mcpry".
@@ -39,10 +39,10 @@ func (a *app) flagsTopic() *cobra.Command {
 }
 
 func (a *app) showHelp(cmd *cobra.Command, _ []string) {
-	a.console.Out.Batch(func(out *render.Stream) {
+	a.console.Out.Batch(func(out *term.Stream) {
 		section := func(title, body string) {
 			if strings.TrimSpace(body) != "" {
-				out.Printf("\n%s\n", render.Bold.Of(title+":"))
+				out.Printf("\n%s\n", term.Bold.Of(title+":"))
 				out.Lines(body)
 			}
 		}
@@ -67,7 +67,7 @@ func (a *app) showHelp(cmd *cobra.Command, _ []string) {
 	})
 }
 
-func commandList(out *render.Stream, parent *cobra.Command, group string) string {
+func commandList(out *term.Stream, parent *cobra.Command, group string) string {
 	var list strings.Builder
 	for _, cmd := range parent.Commands() {
 		if cmd.GroupID == group && cmd.IsAvailableCommand() {

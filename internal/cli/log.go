@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 )
 
 func (a *app) logCommand() *cobra.Command {

@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"mcpry/internal/auth"
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/transport"
-	"mcpry/internal/warm"
+	"mcpry/internal/mcp/auth"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/servers/warm"
 )
 
 func (f *sharedFlags) bindLogin(flags *pflag.FlagSet) {

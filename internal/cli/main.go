@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/interrupt"
-	"mcpry/internal/recording"
-	"mcpry/internal/render"
+	"mcpry/internal/mcp/recording"
+	"mcpry/internal/sys/interrupt"
+	"mcpry/internal/term"
 )
 
 // app is one run of the program.
 type app struct {
-	console  *render.Console
+	console  *term.Console
 	args     []string
 	flags    sharedFlags
 	recorder *recording.Recorder
@@ -30,7 +30,7 @@ type app struct {
 // Main runs a command line and returns its exit code.
 func Main(args []string) int {
 	collectLessOften()
-	a := &app{args: args, console: render.NewConsole(os.Stdin, os.Stdout, os.Stderr)}
+	a := &app{args: args, console: term.NewConsole(os.Stdin, os.Stdout, os.Stderr)}
 	a.flags.target.Console = a.console
 	ctx := interrupt.Listen(context.Background())
 	finished := make(chan error, 1)

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpry/internal/agent"
+	"mcpry/internal/agent/llm"
 	"mcpry/internal/interact"
-	"mcpry/internal/llm"
 )
 
 // modelFlags choose a model, and say what it may do.

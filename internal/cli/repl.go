@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"mcpry/internal/repl"
-	"mcpry/internal/target"
+	"mcpry/internal/cli/repl"
+	"mcpry/internal/servers"
 )
 
 func (a *app) replCommand() *cobra.Command {
@@ -40,9 +40,9 @@ Piped lines run as a script, which fails if any of them does.`,
 }
 
 // replServer gives the words after a script or a program to it, as in `mcpry server.py /tmp`.
-func (a *app) replServer(cmd *cobra.Command, args []string) (target.Name, error) {
-	if len(args) > 1 && (target.IsScript(args[0]) || a.flags.target.IsProgram(args[0])) {
-		return target.Name{Command: args}, nil
+func (a *app) replServer(cmd *cobra.Command, args []string) (servers.Name, error) {
+	if len(args) > 1 && (servers.IsScript(args[0]) || a.flags.target.IsProgram(args[0])) {
+		return servers.Name{Command: args}, nil
 	}
 	return onlyServer(cmd, args)
 }

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/suggest"
-	"mcpry/internal/target"
-	"mcpry/internal/version"
+	"mcpry/internal/fault/suggest"
+	"mcpry/internal/servers"
+	"mcpry/internal/sys/version"
 )
 
 func (a *app) run(ctx context.Context, args []string) error {
@@ -126,17 +126,17 @@ func (a *app) checkServerLine(root *cobra.Command, first string, rest []string) 
 	for _, cmd := range root.Commands() {
 		subcommands = append(subcommands, cmd.Name())
 	}
-	isBare := first != target.Demo && !strings.ContainsAny(first, `./\:@ `) && !slices.Contains(a.flags.target.SavedNames(), first)
+	isBare := first != servers.Demo && !strings.ContainsAny(first, `./\:@ `) && !slices.Contains(a.flags.target.SavedNames(), first)
 	if nearest := suggest.Nearest(first, subcommands); isBare && nearest != "" {
 		return fault.Usage.Errorf("%q is not a command or a known server, so nothing was run", first).
 			WithHint("did you mean %s? Or, to run it as a program: mcpry -- %s [arguments]", nearest, first)
 	}
 	if !isBare && len(rest) > 0 && isSubcommand(root, rest[0]) {
 		return fault.Usage.Errorf("the command comes before the server").
-			WithHint("mcpry %s", command.Quote(slices.Concat(rest[:1], []string{target.Name{Word: first}.Masked()}, rest[1:])))
+			WithHint("mcpry %s", command.Quote(slices.Concat(rest[:1], []string{servers.Name{Word: first}.Masked()}, rest[1:])))
 	}
 	if isBare {
-		_, err := a.flags.target.Resolve(context.Background(), target.Name{Word: first})
+		_, err := a.flags.target.Resolve(context.Background(), servers.Name{Word: first})
 		return err
 	}
 	return nil

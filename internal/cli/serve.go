@@ -9,10 +9,10 @@ import (
 
 	"mcpry/internal/demo"
 	"mcpry/internal/fault"
-	"mcpry/internal/render"
-	"mcpry/internal/serve"
-	"mcpry/internal/target"
-	"mcpry/internal/wire"
+	"mcpry/internal/mcp/server"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/servers"
+	"mcpry/internal/term"
 )
 
 // tokenVariable keeps the proxy's token out of the list of processes.
@@ -49,18 +49,18 @@ HTTP, to see what a host says (--record), or to play a recording as a mock.`,
 	return []*cobra.Command{cmd, a.logCommand(), a.upCommand(), a.downCommand()}
 }
 
-func (a *app) serve(ctx context.Context, name target.Name, o serveOptions) error {
+func (a *app) serve(ctx context.Context, name servers.Name, o serveOptions) error {
 	if o.token != "" && o.address == "" {
 		return fault.Usage.Errorf("--token protects only --http").WithHint("add --http ADDR")
 	}
 	// The demo runs in this process, unless there is something for a proxy to do.
-	var proxy *serve.Proxy
-	if f := &a.flags; name.Word != target.Demo || len(o.hide) > 0 || f.record != "" || f.verbose || f.trace {
+	var proxy *server.Proxy
+	if f := &a.flags; name.Word != servers.Demo || len(o.hide) > 0 || f.record != "" || f.verbose || f.trace {
 		session, err := a.open(ctx, name)
 		if err != nil {
 			return err
 		}
-		proxy = &serve.Proxy{Dialer: session.Target.Dialer, NewTap: a.proxyTap, Hide: o.hide,
+		proxy = &server.Proxy{Dialer: session.Target.Dialer, NewTap: a.proxyTap, Hide: o.hide,
 			MaxMessage: f.client.MaxMessage, StartTimeout: f.client.StartTimeout, Timeout: f.client.Timeout}
 	}
 	served := make(chan struct{})
@@ -72,7 +72,7 @@ func (a *app) serve(ctx context.Context, name target.Name, o serveOptions) error
 		}
 		return proxy.Stdio(ctx, os.Stdin, os.Stdout)
 	}
-	listener, err := serve.Listen(o.address, cmp.Or(o.token, os.Getenv(tokenVariable)))
+	listener, err := server.Listen(o.address, cmp.Or(o.token, os.Getenv(tokenVariable)))
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (a *app) proxyTap() wire.Tap {
 	return wire.Join(a.newTap(), func(e wire.Event) {
 		switch e.Kind {
 		case wire.Stderr:
-			a.console.Err.Paragraph("", render.Plain, e.Text)
+			a.console.Err.Paragraph("", term.Plain, e.Text)
 		case wire.Stray:
 			a.console.Warnf("kept text that is not MCP from the client: %q", fault.Excerpt(e.Text, 200))
 		}

@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"mcpry/internal/command"
-	"mcpry/internal/config"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/render"
-	"mcpry/internal/suggest"
-	"mcpry/internal/target"
+	"mcpry/internal/fault/suggest"
+	"mcpry/internal/servers"
+	"mcpry/internal/servers/hosts"
+	"mcpry/internal/term"
 )
 
 func (f *sharedFlags) bindSaved(flags *pflag.FlagSet) {
@@ -24,7 +24,7 @@ func (f *sharedFlags) bindSaved(flags *pflag.FlagSet) {
 }
 
 func (a *app) serversCommands() []*cobra.Command {
-	var format render.Format
+	var format term.Format
 	status := false
 	cmd := &cobra.Command{
 		Use:   "servers [add | remove | export]",
@@ -34,7 +34,7 @@ func (a *app) serversCommands() []*cobra.Command {
 Each name works wherever a <server> does. Credentials are masked, and nothing
 starts without --status. A server from a project's file needs your approval first.
 
-Hosts: ` + strings.Join(config.HostNames(), ", "),
+Hosts: ` + strings.Join(hosts.HostNames(), ", "),
 		Example:           examples(`servers add sample demo`, `servers`, `servers --status`, `servers --jq '.[].name'`, `servers remove sample`),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -71,7 +71,7 @@ of the file, write -e NAME or '${NAME}': the variable is then read at each run.`
 			return a.completeAfterServer(nil)(cmd, args[1:], typed)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var server target.Name
+			var server servers.Name
 			switch dash := cmd.ArgsLenAtDash(); {
 			case dash == 1 && len(args) > 1:
 				server.Command = args[1:]
@@ -102,7 +102,7 @@ func unsavedFlag(cmd *cobra.Command) (name string) {
 	return name
 }
 
-func (a *app) addServer(ctx context.Context, name string, server target.Name, force bool) error {
+func (a *app) addServer(ctx context.Context, name string, server servers.Name, force bool) error {
 	options := a.targetOptions()
 	if err := options.CheckNewName(name); err != nil {
 		return err
@@ -116,14 +116,14 @@ func (a *app) addServer(ctx context.Context, name string, server target.Name, fo
 	if err != nil {
 		return err
 	}
-	path, err := config.Add(ctx, name, definition, force)
+	path, err := hosts.Add(ctx, name, definition, force)
 	if err != nil {
 		return err
 	}
 	view := definition.Masked()
-	a.console.Err.Printf("saved %s in %s: %s\n", render.Bold.Of(name), config.Abbreviate(path), view.Summary())
+	a.console.Err.Printf("saved %s in %s: %s\n", term.Bold.Of(name), hosts.Abbreviate(path), view.Summary())
 	if view.Cwd != "" {
-		a.console.Err.Printf("it runs in %s\n", config.Abbreviate(view.Cwd))
+		a.console.Err.Printf("it runs in %s\n", hosts.Abbreviate(view.Cwd))
 	}
 	return nil
 }
@@ -145,9 +145,9 @@ func (a *app) removeCommand() *cobra.Command {
 			if a.flags.target.Saved.Config != "" {
 				return errOwnListOnly()
 			}
-			path, err := config.Remove(cmd.Context(), args[0])
+			path, err := hosts.Remove(cmd.Context(), args[0])
 			if err == nil {
-				a.console.Err.Printf("removed %s from %s\n", render.Bold.Of(args[0]), config.Abbreviate(path))
+				a.console.Err.Printf("removed %s from %s\n", term.Bold.Of(args[0]), hosts.Abbreviate(path))
 			}
 			return err
 		},
@@ -155,8 +155,8 @@ func (a *app) removeCommand() *cobra.Command {
 }
 
 func (a *app) exportCommand() *cobra.Command {
-	var host *config.Host
-	hosts := strings.Join(config.HostNames(), ", ")
+	var host *hosts.Host
+	hostNames := strings.Join(hosts.HostNames(), ", ")
 	cmd := &cobra.Command{
 		Use:   "export NAME --for HOST",
 		Short: "Print a saved server as another host wants it",
@@ -165,28 +165,28 @@ func (a *app) exportCommand() *cobra.Command {
 The snippet is for pasting, so the values saved with the server are not masked.
 Variables stay variables, in the host's notation. No file is changed.
 
-Hosts: ` + hosts,
+Hosts: ` + hostNames,
 		Example:           examples(`servers add sample demo`, `servers export sample --for cursor`, `servers remove sample`),
 		Args:              exactly(1),
 		ValidArgsFunction: a.completeSaved(false),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if host == nil {
-				return fault.Usage.Errorf("name the host with --for").WithHint("choose from %s", hosts)
+				return fault.Usage.Errorf("name the host with --for").WithHint("choose from %s", hostNames)
 			}
 			return a.exportServer(args[0], host)
 		},
 	}
 	cmd.Flags().Func("for", "the `HOST` to write it for", func(name string) error {
-		if host = config.FindHost(name); host == nil {
-			return errors.New("choose from " + hosts)
+		if host = hosts.FindHost(name); host == nil {
+			return errors.New("choose from " + hostNames)
 		}
 		return nil
 	})
-	_ = cmd.RegisterFlagCompletionFunc("for", cobra.FixedCompletions(config.HostNames(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("for", cobra.FixedCompletions(hosts.HostNames(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
-func (a *app) exportServer(word string, host *config.Host) error {
+func (a *app) exportServer(word string, host *hosts.Host) error {
 	catalog, err := a.flags.target.Catalog()
 	if err != nil {
 		return err
@@ -198,7 +198,7 @@ func (a *app) exportServer(word string, host *config.Host) error {
 	if entry == nil {
 		return catalog.Missing(word)
 	}
-	definition, err := target.ForExport(entry)
+	definition, err := servers.ForExport(entry)
 	if err != nil {
 		return err
 	}
@@ -211,8 +211,8 @@ func (a *app) exportServer(word string, host *config.Host) error {
 		return err
 	}
 	a.console.Out.Lines(snippet.Text)
-	if entry.Scope == config.Project {
-		a.console.Warnf("this comes from the project file %s; read it before you paste it", config.Abbreviate(entry.File))
+	if entry.Scope == hosts.Project {
+		a.console.Warnf("this comes from the project file %s; read it before you paste it", hosts.Abbreviate(entry.File))
 	}
 	for _, warning := range snippet.Warnings {
 		a.console.Warnf("%s", warning)
@@ -221,7 +221,7 @@ func (a *app) exportServer(word string, host *config.Host) error {
 		a.console.Err.Printf("%s has no field for %s, so it goes through mcpry serve\n", host.Name, snippet.Relayed)
 	}
 	if snippet.File != "" && a.console.Out.IsTerminal() {
-		a.console.Err.Printf("%s\n", render.Dim.Of("merge this into "+config.Abbreviate(snippet.File)))
+		a.console.Err.Printf("%s\n", term.Dim.Of("merge this into "+hosts.Abbreviate(snippet.File)))
 	}
 	return nil
 }

@@ -10,21 +10,21 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"mcpry/internal/config"
 	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
-	"mcpry/internal/target"
+	"mcpry/internal/servers"
+	"mcpry/internal/servers/hosts"
+	"mcpry/internal/term"
 )
 
 // listedServer is a row of `mcpry servers`, and an item of its JSON.
 type listedServer struct {
-	Name  string       `json:"name"`
-	Word  string       `json:"use,omitzero"` // what to type; empty for an entry that another hides
-	Host  string       `json:"host"`
-	File  string       `json:"file,omitzero"`
-	Scope config.Scope `json:"scope,omitzero"`
-	config.View
+	Name  string      `json:"name"`
+	Word  string      `json:"use,omitzero"` // what to type; empty for an entry that another hides
+	Host  string      `json:"host"`
+	File  string      `json:"file,omitzero"`
+	Scope hosts.Scope `json:"scope,omitzero"`
+	hosts.View
 	Server   string        `json:"server"` // its command line or URL
 	PID      int           `json:"pid,omitzero"`
 	Started  time.Time     `json:"started,omitzero"`
@@ -34,12 +34,12 @@ type listedServer struct {
 	Error    string        `json:"error,omitzero"`
 	Status   *serverStatus `json:"status,omitzero"`
 
-	entry *config.Entry // nil for a warm server
+	entry *hosts.Entry // nil for a warm server
 }
 
 const warmHost = "up"
 
-func (a *app) listServers(ctx context.Context, withStatus bool, format render.Format) error {
+func (a *app) listServers(ctx context.Context, withStatus bool, format term.Format) error {
 	servers, err := a.gatherServers()
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func (a *app) listServers(ctx context.Context, withStatus bool, format render.Fo
 	case len(servers) == 0:
 		a.console.Err.Printf("no servers are saved; add one with: mcpry servers add NAME <server>\n")
 	default:
-		a.console.Out.Batch(func(out *render.Stream) { showServers(out, servers) })
+		a.console.Out.Batch(func(out *term.Stream) { showServers(out, servers) })
 	}
 	if err == nil && slices.ContainsFunc(servers, func(s *listedServer) bool { return s.Status != nil && !s.Status.OK }) {
 		return fault.ErrReported
@@ -69,13 +69,13 @@ func (a *app) gatherServers() ([]*listedServer, error) {
 	if err != nil {
 		return nil, err
 	}
-	approvals, err := config.ReadApprovals()
+	approvals, err := hosts.ReadApprovals()
 	for _, problem := range append(catalog.Problems, err) {
 		if problem != nil {
 			a.console.Warnf("%v", problem)
 		}
 	}
-	var servers []*listedServer
+	var listed []*listedServer
 	for _, e := range catalog.Entries {
 		view := e.Masked()
 		s := &listedServer{Name: e.Name, Host: e.Host.Name, File: e.File, Scope: e.Scope, View: view, Server: view.Summary(),
@@ -88,18 +88,18 @@ func (a *app) gatherServers() ([]*listedServer, error) {
 		if e.Err != nil {
 			s.Error = e.Err.Error()
 		}
-		servers = append(servers, s)
+		listed = append(listed, s)
 	}
 	if options.Saved.Config == "" {
-		for _, w := range target.Warm() {
-			servers = append(servers, &listedServer{Name: "@" + w.Name, Word: "@" + w.Name, Host: warmHost, Server: w.Server,
+		for _, w := range servers.Warm() {
+			listed = append(listed, &listedServer{Name: "@" + w.Name, Word: "@" + w.Name, Host: warmHost, Server: w.Server,
 				PID: w.PID, Started: w.Started, Trusted: true})
 		}
 	}
-	return servers, nil
+	return listed, nil
 }
 
-func showServers(out *render.Stream, servers []*listedServer) {
+func showServers(out *term.Stream, servers []*listedServer) {
 	const widestName = 32
 	width := 0
 	for _, s := range servers {
@@ -110,18 +110,18 @@ func showServers(out *render.Stream, servers []*listedServer) {
 			if i > 0 {
 				out.Printf("\n")
 			}
-			out.Printf("%s  %s\n", render.Bold.Of(s.Host), render.Dim.Of(s.place()))
+			out.Printf("%s  %s\n", term.Bold.Of(s.Host), term.Dim.Of(s.place()))
 		}
 		padding := strings.Repeat(" ", max(0, width-ansi.StringWidth(s.label())))
-		out.Printf("  %s%s  ", render.Cyan.Of(s.label()), padding)
+		out.Printf("  %s%s  ", term.Cyan.Of(s.label()), padding)
 		if notes := s.notes(); notes != "" {
-			out.Printf("%s ", render.Yellow.Of("("+notes+")"))
+			out.Printf("%s ", term.Yellow.Of("("+notes+")"))
 		}
 		switch {
 		case s.Status != nil:
 			s.Status.show(out, strings.Repeat(" ", width+4))
 		case s.Error != "":
-			out.Printf("%s\n", render.Red.Of(s.Error))
+			out.Printf("%s\n", term.Red.Of(s.Error))
 		default:
 			out.Printf("%s\n", s.Server)
 		}
@@ -131,11 +131,11 @@ func showServers(out *render.Stream, servers []*listedServer) {
 func (s *listedServer) label() string { return cmp.Or(s.Word, s.Name) }
 
 func (s *listedServer) place() string {
-	place := config.Abbreviate(s.File)
+	place := hosts.Abbreviate(s.File)
 	switch s.Scope {
-	case config.Project:
+	case hosts.Project:
 		place += " (project file)"
-	case config.Local:
+	case hosts.Local:
 		place += " (for this project)"
 	case "":
 		place = "running now"
@@ -146,7 +146,7 @@ func (s *listedServer) place() string {
 func (s *listedServer) notes() string {
 	var notes []string
 	if s.HiddenBy != "" {
-		notes = append(notes, "hidden by "+config.Abbreviate(s.HiddenBy))
+		notes = append(notes, "hidden by "+hosts.Abbreviate(s.HiddenBy))
 	}
 	if s.Disabled {
 		notes = append(notes, "disabled")

@@ -10,25 +10,25 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpry/internal/auth"
-	"mcpry/internal/client"
-	"mcpry/internal/command"
-	"mcpry/internal/config"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/protocol"
-	"mcpry/internal/render"
-	"mcpry/internal/target"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/auth"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/servers"
+	"mcpry/internal/servers/hosts"
+	"mcpry/internal/term"
 )
 
 // serverStatus is what came of connecting to a server.
 type serverStatus struct {
-	OK        bool              `json:"ok"`
-	Revision  protocol.Revision `json:"protocolVersion,omitzero"`
-	Tools     *int              `json:"tools,omitzero"`
-	StartupMs *int64            `json:"startupMs,omitzero"`
-	Error     string            `json:"error,omitzero"`
-	Details   []string          `json:"details,omitempty"`
-	Hint      string            `json:"hint,omitzero"`
+	OK        bool         `json:"ok"`
+	Revision  mcp.Revision `json:"protocolVersion,omitzero"`
+	Tools     *int         `json:"tools,omitzero"`
+	StartupMs *int64       `json:"startupMs,omitzero"`
+	Error     string       `json:"error,omitzero"`
+	Details   []string     `json:"details,omitempty"`
+	Hint      string       `json:"hint,omitzero"`
 }
 
 // probesAtOnce keeps a long list from starting more servers than a laptop can hold.
@@ -88,7 +88,7 @@ func (a *app) probe(ctx context.Context, s *listedServer) error {
 		return err
 	}
 	s.Status.Revision, s.Status.StartupMs = c.Server().Revision, new(time.Since(start).Milliseconds())
-	tools, err := c.List(ctx, protocol.Tools)
+	tools, err := c.List(ctx, mcp.Tools)
 	if err != nil && !errors.Is(err, client.ErrUnsupported) {
 		return err
 	}
@@ -99,16 +99,16 @@ func (a *app) probe(ctx context.Context, s *listedServer) error {
 // openUnattended is open for a server that the user has not asked for in so
 // many words: nothing is asked or printed, and no login starts. entry, which
 // must be trusted, is nil where word is no saved name.
-func (a *app) openUnattended(ctx context.Context, word string, entry *config.Entry) (*command.Session, error) {
+func (a *app) openUnattended(ctx context.Context, word string, entry *hosts.Entry) (*command.Session, error) {
 	options := a.targetOptions()
-	options.Console = render.NewConsole(strings.NewReader(""), io.Discard, io.Discard)
+	options.Console = term.NewConsole(strings.NewReader(""), io.Discard, io.Discard)
 	options.Remote.Login = auth.Options{Timeout: auth.DefaultTimeout}
-	var t *target.Target
+	var t *servers.Server
 	err := ctx.Err()
 	if err == nil && entry != nil {
 		t, err = options.ResolveEntry(ctx, word, entry)
 	} else if err == nil {
-		t, err = options.Resolve(ctx, target.Name{Word: word})
+		t, err = options.Resolve(ctx, servers.Name{Word: word})
 	}
 	if err != nil {
 		return nil, err
@@ -118,21 +118,21 @@ func (a *app) openUnattended(ctx context.Context, word string, entry *config.Ent
 	return session, nil
 }
 
-func (s *serverStatus) show(out *render.Stream, indent string) {
+func (s *serverStatus) show(out *term.Stream, indent string) {
 	if s.OK {
 		unit := "tools"
 		if *s.Tools == 1 {
 			unit = "tool "
 		}
-		out.Printf("%s  %s  %3d %s  %5d ms\n", render.Green.Of("ok"), s.Revision, *s.Tools, unit, *s.StartupMs)
+		out.Printf("%s  %s  %3d %s  %5d ms\n", term.Green.Of("ok"), s.Revision, *s.Tools, unit, *s.StartupMs)
 		return
 	}
-	out.Printf("%s  %s\n", render.Red.Of("failed"), s.Error)
+	out.Printf("%s  %s\n", term.Red.Of("failed"), s.Error)
 	for _, line := range gist(s.Details) {
-		out.Printf("%s%s\n", indent, render.Dim.Of(strings.TrimSpace(line)))
+		out.Printf("%s%s\n", indent, term.Dim.Of(strings.TrimSpace(line)))
 	}
 	if s.Hint != "" {
-		out.Printf("%s%s %s\n", indent, render.Cyan.Of("hint:"), s.Hint)
+		out.Printf("%s%s %s\n", indent, term.Cyan.Of("hint:"), s.Hint)
 	}
 }
 

@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/interact"
-	"mcpry/internal/recording"
-	"mcpry/internal/render"
-	"mcpry/internal/schema"
-	"mcpry/internal/target"
-	"mcpry/internal/wire"
+	"mcpry/internal/mcp/recording"
+	"mcpry/internal/mcp/schema"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/servers"
+	"mcpry/internal/term"
 )
 
 // serverCommand offers a command in the shell, where a server comes before its arguments.
@@ -56,18 +56,18 @@ func (a *app) serverCommand(c *command.Command) *cobra.Command {
 }
 
 // splitServer takes the server from a command's arguments: all after "--", or else the first.
-func splitServer(cmd *cobra.Command, args []string) (target.Name, []string, error) {
+func splitServer(cmd *cobra.Command, args []string) (servers.Name, []string, error) {
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 && dash < len(args) {
-		return target.Name{Command: args[dash:]}, args[:dash], nil
+		return servers.Name{Command: args[dash:]}, args[:dash], nil
 	}
 	if len(args) == 0 {
-		return target.Name{}, nil, usageError(cmd, "name a server, such as demo")
+		return servers.Name{}, nil, usageError(cmd, "name a server, such as demo")
 	}
-	return target.Name{Word: args[0]}, args[1:], nil
+	return servers.Name{Word: args[0]}, args[1:], nil
 }
 
 // onlyServer is splitServer for a command that takes nothing else.
-func onlyServer(cmd *cobra.Command, args []string) (target.Name, error) {
+func onlyServer(cmd *cobra.Command, args []string) (servers.Name, error) {
 	name, rest, err := splitServer(cmd, args)
 	if err == nil && len(rest) > 0 {
 		err = usageError(cmd, "this takes one server; put a command with arguments in quotes, or after --")
@@ -76,17 +76,17 @@ func onlyServer(cmd *cobra.Command, args []string) (target.Name, error) {
 }
 
 // open resolves a server under the shared flags. It connects on first use, and is closed at exit.
-func (a *app) open(ctx context.Context, name target.Name) (*command.Session, error) {
+func (a *app) open(ctx context.Context, name servers.Name) (*command.Session, error) {
 	return a.openWith(ctx, name, a.targetOptions())
 }
 
-func (a *app) targetOptions() target.Options {
+func (a *app) targetOptions() servers.Options {
 	options := a.flags.target
 	options.Withheld = append(a.flags.model.secretVariables(), append(a.flags.loginVariables(), tokenVariable)...)
 	return options
 }
 
-func (a *app) openWith(ctx context.Context, name target.Name, options target.Options) (*command.Session, error) {
+func (a *app) openWith(ctx context.Context, name servers.Name, options servers.Options) (*command.Session, error) {
 	session, err := a.openUnlogged(ctx, name, options)
 	if err == nil {
 		session.Options.Tap = wire.Join(a.logTap(), session.Options.Tap)
@@ -95,7 +95,7 @@ func (a *app) openWith(ctx context.Context, name target.Name, options target.Opt
 }
 
 // openUnlogged is for a caller that shows the logs of -v and --trace in its own way.
-func (a *app) openUnlogged(ctx context.Context, name target.Name, options target.Options) (*command.Session, error) {
+func (a *app) openUnlogged(ctx context.Context, name servers.Name, options servers.Options) (*command.Session, error) {
 	t, err := options.Resolve(ctx, name)
 	if err != nil {
 		return nil, err
@@ -148,5 +148,5 @@ func (a *app) logTap() wire.Tap {
 	if !a.flags.verbose && !a.flags.trace {
 		return nil
 	}
-	return (&render.WireLog{To: a.console.Err, Full: a.flags.trace}).Show
+	return (&term.WireLog{To: a.console.Err, Full: a.flags.trace}).Show
 }

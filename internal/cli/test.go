@@ -10,15 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpry/internal/command"
-	"mcpry/internal/filewatch"
-	"mcpry/internal/render"
+	"mcpry/internal/cli/command"
+	"mcpry/internal/servers"
 	"mcpry/internal/suite"
-	"mcpry/internal/target"
+	"mcpry/internal/sys/filewatch"
+	"mcpry/internal/term"
 )
 
 type testOptions struct {
-	render.Format
+	term.Format
 	runner               suite.Runner
 	junit                string
 	force, watch, schema bool
@@ -60,7 +60,7 @@ In the REPL, "save FILE" writes such a file from the calls made so far.`,
 				if options.runner.Server.Word != "" {
 					return usageError(cmd, "name the server with --server or after --, not both")
 				}
-				paths, options.runner.Server = paths[:dash], target.Name{Command: paths[dash:]}
+				paths, options.runner.Server = paths[:dash], servers.Name{Command: paths[dash:]}
 			}
 			if len(paths) == 0 {
 				return usageError(cmd, "name a test file, or a folder of them")
@@ -126,7 +126,7 @@ func (a *app) planTests(ctx context.Context, paths []string, options testOptions
 func (a *app) runTests(ctx context.Context, plan *suite.Plan, options testOptions) (err error) {
 	printer := suite.Printer{To: a.console.Out}
 	if options.WantsJSON() {
-		printer.To = render.NewStream(io.Discard)
+		printer.To = term.NewStream(io.Discard)
 	}
 	report := plan.Run(ctx, printer)
 	printer.Summary(report)
@@ -174,7 +174,7 @@ func (a *app) testUntilChange(ctx context.Context, paths []string, options testO
 	}
 	if ctx.Err() == nil {
 		a.console.Report(failure)
-		a.console.Err.Printf("%s\n", render.Dim.Of("watching for changes; Ctrl-C ends"))
+		a.console.Err.Printf("%s\n", term.Dim.Of("watching for changes; Ctrl-C ends"))
 	}
 	return <-next, nil
 }

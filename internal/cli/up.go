@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/serve"
-	"mcpry/internal/transport"
-	"mcpry/internal/warm"
+	"mcpry/internal/mcp/server"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/servers/warm"
 )
 
 func (a *app) upCommand() *cobra.Command {
@@ -72,7 +72,7 @@ func (a *app) keep(ctx context.Context, session *command.Session, name string, i
 	if err != nil {
 		return err
 	}
-	keeper := &serve.Keeper{Dialer: session.Target.Dialer, Options: session.Options, Idle: idle}
+	keeper := &server.Keeper{Dialer: session.Target.Dialer, Options: session.Options, Idle: idle}
 	keeper.Options.Label = session.Target.Label
 	a.onExit(func() {
 		keeper.Close()

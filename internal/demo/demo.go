@@ -7,19 +7,19 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"mcpry/internal/protocol"
-	"mcpry/internal/version"
+	"mcpry/internal/mcp"
+	"mcpry/internal/sys/version"
 )
 
-func newServer(ctx context.Context) *mcp.Server {
+func newServer(ctx context.Context) *sdk.Server {
 	clock := &clock{ctx: ctx}
-	server := mcp.NewServer(&mcp.Implementation{Name: "mcp-demo-server", Version: version.String()}, &mcp.ServerOptions{
+	server := sdk.NewServer(&sdk.Implementation{Name: "mcp-demo-server", Version: version.String()}, &sdk.ServerOptions{
 		Instructions:       "A small server for trying out MCP. Its weather is sample data, not a forecast.",
 		CompletionHandler:  completeName,
 		SubscribeHandler:   clock.subscribe,
-		UnsubscribeHandler: func(context.Context, *mcp.UnsubscribeRequest) error { return nil },
+		UnsubscribeHandler: func(context.Context, *sdk.UnsubscribeRequest) error { return nil },
 	})
 	clock.server = server
 	addBasicTools(server)
@@ -31,16 +31,16 @@ func newServer(ctx context.Context) *mcp.Server {
 }
 
 // ServeStdio serves one client on standard input and output, until the input ends.
-func ServeStdio(ctx context.Context) error { return newServer(ctx).Run(ctx, &mcp.StdioTransport{}) }
+func ServeStdio(ctx context.Context) error { return newServer(ctx).Run(ctx, &sdk.StdioTransport{}) }
 
 // Handler serves Streamable HTTP in both eras, which the SDK does through one handler each.
 func Handler(ctx context.Context) http.Handler {
 	server := newServer(ctx)
-	pick := func(*http.Request) *mcp.Server { return server }
-	stateful := refuseUnknownMethods(mcp.NewStreamableHTTPHandler(pick, &mcp.StreamableHTTPOptions{SessionTimeout: time.Hour}))
-	stateless := decodeName(mcp.NewStreamableHTTPHandler(pick, &mcp.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true}))
+	pick := func(*http.Request) *sdk.Server { return server }
+	stateful := refuseUnknownMethods(sdk.NewStreamableHTTPHandler(pick, &sdk.StreamableHTTPOptions{SessionTimeout: time.Hour}))
+	stateless := decodeName(sdk.NewStreamableHTTPHandler(pick, &sdk.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true}))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if protocol.Revision(r.Header.Get(protocol.HeaderRevision)).Stateless() {
+		if mcp.Revision(r.Header.Get(mcp.HeaderRevision)).Stateless() {
 			stateless.ServeHTTP(w, r)
 		} else {
 			stateful.ServeHTTP(w, r)
@@ -48,8 +48,8 @@ func Handler(ctx context.Context) http.Handler {
 	})
 }
 
-func text(s string) *mcp.CallToolResult {
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: s}}}
+func text(s string) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: s}}}
 }
 
-var readOnly = &mcp.ToolAnnotations{ReadOnlyHint: true}
+var readOnly = &sdk.ToolAnnotations{ReadOnlyHint: true}

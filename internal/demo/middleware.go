@@ -8,16 +8,16 @@ import (
 	"slices"
 	"strings"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/transport"
 )
 
 var statefulMethods = []string{
-	protocol.MethodInitialize, protocol.MethodPing, protocol.MethodListTools, protocol.MethodCallTool,
-	protocol.MethodListPrompts, protocol.MethodGetPrompt, protocol.MethodListResources, protocol.MethodListTemplates,
-	protocol.MethodReadResource, protocol.MethodSubscribe, protocol.MethodUnsubscribe, protocol.MethodComplete, protocol.MethodSetLogLevel,
+	mcp.MethodInitialize, mcp.MethodPing, mcp.MethodListTools, mcp.MethodCallTool,
+	mcp.MethodListPrompts, mcp.MethodGetPrompt, mcp.MethodListResources, mcp.MethodListTemplates,
+	mcp.MethodReadResource, mcp.MethodSubscribe, mcp.MethodUnsubscribe, mcp.MethodComplete, mcp.MethodSetLogLevel,
 }
 
 // refuseUnknownMethods gives an unknown method in a session the error that
@@ -25,7 +25,7 @@ var statefulMethods = []string{
 func refuseUnknownMethods(next http.Handler) http.Handler {
 	const largestInspected = 64 << 10 // beyond that it is a tool's arguments, and not worth parsing twice
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get(protocol.HeaderSession) != "" && 0 < r.ContentLength && r.ContentLength <= largestInspected {
+		if r.Header.Get(mcp.HeaderSession) != "" && 0 < r.ContentLength && r.ContentLength <= largestInspected {
 			body, _ := io.ReadAll(r.Body) // the SDK reports a body that is cut short
 			r.Body = io.NopCloser(bytes.NewReader(body))
 			parsed, _ := rawjson.ParseBytes(body)
@@ -43,10 +43,10 @@ func refuseUnknownMethods(next http.Handler) http.Handler {
 // it with the body as it is, and refuse the request.
 func decodeName(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		sent := r.Header.Get(protocol.HeaderName)
+		sent := r.Header.Get(mcp.HeaderName)
 		name, _ := base64.StdEncoding.DecodeString(strings.TrimSuffix(strings.TrimPrefix(sent, "=?base64?"), "?="))
-		if protocol.EncodedHeaderValue(string(name)) == sent {
-			r.Header.Set(protocol.HeaderName, string(name))
+		if mcp.EncodedHeaderValue(string(name)) == sent {
+			r.Header.Set(mcp.HeaderName, string(name))
 		}
 		next.ServeHTTP(w, r)
 	})

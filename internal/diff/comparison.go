@@ -79,7 +79,7 @@ type pair struct {
 
 func compareSchemas(r role, before, after rawjson.Value) []finding {
 	c := &comparison{role: r, budget: &budget{steps: baseSteps + stepsPerByte*(len(before.Raw())+len(after.Raw()))}, known: map[pair][]finding{}}
-	var was, is term
+	var was, is conjunction
 	c.before, was = newDocument(before, c.budget)
 	c.after, is = newDocument(after, c.budget)
 	found := c.terms(was, is)
@@ -120,7 +120,7 @@ func effects(findings []finding) (all effect) {
 }
 
 // terms compares each pair once, however many references lead to it.
-func (c *comparison) terms(was, is term) []finding {
+func (c *comparison) terms(was, is conjunction) []finding {
 	if slices.EqualFunc(was, is, func(a, b *node) bool { return a.json.Raw() == b.json.Raw() && !hasReference(a.json) }) {
 		return nil
 	}

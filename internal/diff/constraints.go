@@ -164,7 +164,7 @@ func (c *comparison) fields(was, is *shape) []finding {
 
 // addedField takes it that nobody used the name before, unless the older schema
 // invited it: by additionalProperties, or by being an object with no properties.
-func (c *comparison) addedField(was *shape, is term, required bool) []finding {
+func (c *comparison) addedField(was *shape, is conjunction, required bool) []finding {
 	e, message := reshapes, "added"
 	isRoot := c.depth == 1
 	if others := was.otherFields(); len(others) > 0 || len(was.fields) == 0 && !isRoot {

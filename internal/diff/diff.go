@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 )
 
@@ -32,7 +32,7 @@ func (c *Changes) add(breaking bool, subject, message string) {
 func Compare(before, after Interface) Changes {
 	var found Changes
 	found.server(before.Server, after.Server)
-	for _, list := range protocol.Lists {
+	for _, list := range mcp.Lists {
 		found.list(list, before.Lists[list], after.Lists[list])
 	}
 	return breakingFirst(found, func(c Change) bool { return c.Breaking })
@@ -50,7 +50,7 @@ func breakingFirst[T any](all []T, isBreaking func(T) bool) []T {
 	return sorted
 }
 
-func (c *Changes) server(before, after protocol.Server) {
+func (c *Changes) server(before, after mcp.Server) {
 	const subject = "server"
 	if before.Revision != after.Revision {
 		c.add(after.Revision < before.Revision, subject, fmt.Sprintf("revision changed from %s to %s", before.Revision, after.Revision))
@@ -81,7 +81,7 @@ func (c *Changes) capabilities(prefix string, before, after rawjson.Value, depth
 	}
 }
 
-func (c *Changes) list(list *protocol.List, before, after []protocol.Item) {
+func (c *Changes) list(list *mcp.List, before, after []mcp.Item) {
 	was, is := byID(before), byID(after)
 	for _, id := range unionOfKeys(was, is) {
 		subject := list.Noun + " " + cmp.Or(id, "without a "+list.Key)
@@ -102,7 +102,7 @@ func (c *Changes) list(list *protocol.List, before, after []protocol.Item) {
 }
 
 // byID keeps the items that wrongly share an ID, in an order of their own.
-func byID(items []protocol.Item) map[string][]rawjson.Value {
+func byID(items []mcp.Item) map[string][]rawjson.Value {
 	grouped := make(map[string][]rawjson.Value, len(items))
 	for _, item := range items {
 		grouped[item.ID] = append(grouped[item.ID], item.JSON)

@@ -5,16 +5,16 @@ import (
 	"strings"
 	"testing"
 
-	"mcpry/internal/protocol"
-	"mcpry/internal/render"
+	"mcpry/internal/mcp"
+	"mcpry/internal/term"
 )
 
 // offering reads an interface from the form that `members --json` prints.
 func offering(text string) Interface {
 	members := parse(text)
-	offered := Interface{Lists: map[*protocol.List][]protocol.Item{}, Server: protocol.Server{Info: members.Get("server"),
-		Revision: protocol.Revision(members.Get("protocolVersion").Text()), Capabilities: members.Get("capabilities"), Instructions: members.Get("instructions").Text()}}
-	for _, list := range protocol.Lists {
+	offered := Interface{Lists: map[*mcp.List][]mcp.Item{}, Server: mcp.Server{Info: members.Get("server"),
+		Revision: mcp.Revision(members.Get("protocolVersion").Text()), Capabilities: members.Get("capabilities"), Instructions: members.Get("instructions").Text()}}
+	for _, list := range mcp.Lists {
 		for item := range members.Get(list.Field).Items() {
 			offered.Lists[list] = append(offered.Lists[list], list.Item(item))
 		}
@@ -64,7 +64,7 @@ COMPATIBLE (8)
 19 changes, 11 breaking.
 `
 	var got strings.Builder
-	if Compare(before, after).Print(render.NewStream(&got)); got.String() != want {
+	if Compare(before, after).Print(term.NewStream(&got)); got.String() != want {
 		t.Errorf("got\n%s\nwant\n%s", got.String(), want)
 	}
 	if got := Compare(after, after).JSON().Raw(); got != `{"breaking":0,"changes":[]}` {

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
 )
 
 // The bounds of one comparison. References can make a small schema cost without end.
@@ -53,10 +53,10 @@ type node struct {
 	expanded  bool
 }
 
-// term is schemas that must all hold. The empty one allows anything.
-type term []*node
+// conjunction is schemas that must all hold. The empty one allows anything.
+type conjunction []*node
 
-func (t term) key() string {
+func (t conjunction) key() string {
 	var key []byte
 	for _, n := range t {
 		key = append(strconv.AppendInt(key, int64(n.id), 36), ' ')
@@ -64,17 +64,17 @@ func (t term) key() string {
 	return string(key)
 }
 
-func (t term) isFalse() bool {
+func (t conjunction) isFalse() bool {
 	return slices.ContainsFunc(t, func(n *node) bool { return n.json.Raw() == "false" })
 }
 
-func newDocument(root rawjson.Value, b *budget) (*document, term) {
+func newDocument(root rawjson.Value, b *budget) (*document, conjunction) {
 	d := &document{budget: b, view: schema.New(root), refs: map[string]*node{}}
 	if !root.Exists() {
 		return d, nil
 	}
 	d.refs["#"] = d.node(d.view.JSON())
-	return d, term{d.refs["#"]}
+	return d, conjunction{d.refs["#"]}
 }
 
 func (d *document) node(json rawjson.Value) *node {
@@ -106,19 +106,19 @@ func (d *document) target(json rawjson.Value) *node {
 	return d.refs[ref.Text()]
 }
 
-// followed returns what a term refers to, if it is a reference and nothing more.
-func (d *document) followed(t term) term {
+// followed returns what a conjunction refers to, if it is a reference and nothing more.
+func (d *document) followed(t conjunction) conjunction {
 	if len(t) != 1 {
 		return t
 	}
 	if t[0].json = t[0].json.Indexed(); t[0].json.Len() == 1 {
-		return term{cmp.Or(d.target(t[0].json), t[0])}
+		return conjunction{cmp.Or(d.target(t[0].json), t[0])}
 	}
 	return t
 }
 
-// shapes returns the forms that a value of a term may take. With none, no value fits.
-func (d *document) shapes(t term) []*shape {
+// shapes returns the forms that a value of a conjunction may take. With none, no value fits.
+func (d *document) shapes(t conjunction) []*shape {
 	if len(t) == 0 {
 		return []*shape{{kinds: anything}}
 	}
@@ -174,7 +174,7 @@ func (d *document) expand(n *node) []*shape {
 // combine joins what a schema says itself to what its $ref, allOf, anyOf and oneOf say.
 func (d *document) combine(json rawjson.Value) []*shape {
 	own := d.ownShape(json)
-	all := term(d.each(json.Get("allOf")))
+	all := conjunction(d.each(json.Get("allOf")))
 	switch ref, target := json.Get("$ref"), d.target(json); {
 	case target != nil:
 		all = append(all, target)

@@ -6,7 +6,7 @@ import (
 	"mime"
 	"slices"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 )
 
@@ -41,13 +41,13 @@ func setMembers(object rawjson.Value) map[string]rawjson.Value {
 	return members
 }
 
-func (c *Changes) item(list *protocol.List, subject string, before, after rawjson.Value) {
+func (c *Changes) item(list *mcp.List, subject string, before, after rawjson.Value) {
 	for _, field := range changedFields(before, after) {
 		was, is := field.before, field.after
 		switch name := field.name; {
 		case name == "inputSchema":
 			c.schema(subject, input, was, is)
-		case name == "arguments" && list == protocol.Prompts:
+		case name == "arguments" && list == mcp.Prompts:
 			c.schema(subject, input, promptSchema(before), promptSchema(after))
 		case name == "outputSchema" && was.Exists() && is.Exists():
 			c.schema(subject, output, was, is)
@@ -101,7 +101,7 @@ func promptSchema(prompt rawjson.Value) rawjson.Value {
 		property := argument.With("name", rawjson.Value{}).With("required", rawjson.Value{}).With("type", rawjson.String("string"))
 		properties = append(properties, rawjson.Field(argument.Get("name").Text(), property))
 	}
-	return protocol.Item{JSON: prompt}.PromptSchema().With("properties", rawjson.Object(properties...))
+	return mcp.Item{JSON: prompt}.PromptSchema().With("properties", rawjson.Object(properties...))
 }
 
 // sameItems reports whether two arrays differ only in their order.

@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 
-	"mcpry/internal/client"
 	"mcpry/internal/fault"
-	"mcpry/internal/protocol"
-	"mcpry/internal/transport"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/transport"
 )
 
 // Interface is all that a server offers.
 type Interface struct {
-	Server protocol.Server
-	Lists  map[*protocol.List][]protocol.Item
+	Server mcp.Server
+	Lists  map[*mcp.List][]mcp.Item
 }
 
 // Read connects to a server for its lists. One that the server does not support
@@ -25,8 +25,8 @@ func Read(ctx context.Context, dialer transport.Dialer, options client.Options) 
 		return Interface{}, err
 	}
 	defer c.Close()
-	offered := Interface{c.Server(), map[*protocol.List][]protocol.Item{}}
-	for _, list := range protocol.Lists {
+	offered := Interface{c.Server(), map[*mcp.List][]mcp.Item{}}
+	for _, list := range mcp.Lists {
 		items, err := c.List(ctx, list)
 		if err != nil && !errors.Is(err, client.ErrUnsupported) {
 			return Interface{}, fault.KindOf(err).Errorf("cannot compare %s, since its %s failed: %w", c.Label(), list.Method, err)

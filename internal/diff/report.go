@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
+	"mcpry/internal/term"
 )
 
 // Breaking returns how many of the changes break a client.
@@ -27,28 +27,28 @@ func (c Changes) JSON() rawjson.Value {
 }
 
 // Print writes the changes for a person.
-func (c Changes) Print(to *render.Stream) {
+func (c Changes) Print(to *term.Stream) {
 	breaking := c.Breaking()
-	to.Batch(func(out *render.Stream) {
-		section := func(title render.Span, list []Change) {
+	to.Batch(func(out *term.Stream) {
+		section := func(title term.Span, list []Change) {
 			if len(list) == 0 {
 				return
 			}
 			out.Printf("%s (%d)\n", title, len(list))
 			for _, change := range list {
-				out.Printf("  %s: %s\n", render.Bold.Of(change.Subject), change.Message)
+				out.Printf("  %s: %s\n", term.Bold.Of(change.Subject), change.Message)
 			}
 			out.Printf("\n")
 		}
-		section(render.Red.Of("BREAKING"), c[:breaking])
-		section(render.Green.Of("COMPATIBLE"), c[breaking:])
+		section(term.Red.Of("BREAKING"), c[:breaking])
+		section(term.Green.Of("COMPATIBLE"), c[breaking:])
 		switch {
 		case len(c) == 0:
-			out.Printf("%s\n", render.Green.Of("No changes."))
+			out.Printf("%s\n", term.Green.Of("No changes."))
 		case breaking == 0:
-			out.Printf("%s, none breaking.\n", render.Count(len(c), "change"))
+			out.Printf("%s, none breaking.\n", term.Count(len(c), "change"))
 		default:
-			out.Printf("%s, %s.\n", render.Count(len(c), "change"), render.Red.Of(fmt.Sprint(breaking, " breaking")))
+			out.Printf("%s, %s.\n", term.Count(len(c), "change"), term.Red.Of(fmt.Sprint(breaking, " breaking")))
 		}
 	})
 }

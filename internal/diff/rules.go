@@ -80,7 +80,7 @@ func (c *comparison) twin(before *node, candidates []*node) (index int, notes []
 	index, c.exact = -1, true
 	for i := 0; i < len(candidates) && (index < 0 || len(notes) > 0) && c.spend(1); i++ {
 		c.attempt(func() bool {
-			found := c.terms(term{before}, term{candidates[i]})
+			found := c.terms(conjunction{before}, conjunction{candidates[i]})
 			if effects(found) == 0 && (index < 0 || len(found) < len(notes)) {
 				index, notes = i, found
 			}

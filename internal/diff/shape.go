@@ -247,8 +247,8 @@ func (a *shape) names() map[string]bool {
 }
 
 // field returns the schemas that a field must meet.
-func (a *shape) field(name string) term {
-	var t term
+func (a *shape) field(name string) conjunction {
+	var t conjunction
 	for _, set := range a.fields {
 		if named := set.named[name]; named != nil {
 			t = append(t, named)
@@ -260,8 +260,8 @@ func (a *shape) field(name string) term {
 }
 
 // otherFields returns the schemas that a field must meet which the shape does not name.
-func (a *shape) otherFields() term {
-	var t term
+func (a *shape) otherFields() conjunction {
+	var t conjunction
 	for _, set := range a.fields {
 		if set.rest != nil {
 			t = append(t, set.rest)
@@ -271,8 +271,8 @@ func (a *shape) otherFields() term {
 }
 
 // item returns the schemas that the item at an index must meet.
-func (a *shape) item(index int) term {
-	var t term
+func (a *shape) item(index int) conjunction {
+	var t conjunction
 	for _, set := range a.items {
 		if index < len(set.first) {
 			t = append(t, set.first[index])

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
 )
 
 var pairs = flag.Int("pairs", 600, "pairs of schemas that the property tests draw")

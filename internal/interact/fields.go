@@ -12,13 +12,13 @@ import (
 	"time"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
-	"mcpry/internal/schema"
+	"mcpry/internal/term"
 )
 
 // AskFields asks for each field until its value is valid, and adds them to object.
-func AskFields(d *render.Dialog, object rawjson.Value, fields []schema.Property) (rawjson.Value, error) {
+func AskFields(d *term.Dialog, object rawjson.Value, fields []schema.Property) (rawjson.Value, error) {
 	for _, field := range fields {
 		value, err := askField(d, field)
 		if err != nil {
@@ -29,19 +29,19 @@ func AskFields(d *render.Dialog, object rawjson.Value, fields []schema.Property)
 	return object, nil
 }
 
-func askField(d *render.Dialog, field schema.Property) (rawjson.Value, error) {
+func askField(d *term.Dialog, field schema.Property) (rawjson.Value, error) {
 	if about := cmp.Or(field.Description(), field.Keyword("title").Text()); about != "" {
-		d.Paragraph(quoted, render.Dim, about)
+		d.Paragraph(quoted, term.Dim, about)
 	}
 	choices, kind := field.Choices(), field.TypeName()
 	if several := field.Items().Choices(); several != nil {
 		choices, kind = several, "any of these, with commas"
 	}
 	for i, text := range schema.ChoiceTexts(choices) {
-		d.Printf("    %d) %s  %s\n", i+1, text, render.Dim.Of(choices[i].Title))
+		d.Printf("    %d) %s  %s\n", i+1, text, term.Dim.Of(choices[i].Title))
 	}
 	if len(field.Properties())+len(field.Items().Properties()) > 0 {
-		d.Printf("  %s\n", render.Dim.Of("as JSON, such as "+fault.Excerpt(field.Example().Raw(), 300)))
+		d.Printf("  %s\n", term.Dim.Of("as JSON, such as "+fault.Excerpt(field.Example().Raw(), 300)))
 	}
 	name, fallback := field.Name, ""
 	if field.Required {
@@ -51,7 +51,7 @@ func askField(d *render.Dialog, field schema.Property) (rawjson.Value, error) {
 		fallback = " [" + field.Default().Text() + "]"
 	}
 	for {
-		text, err := d.Ask("  %s (%s)%s: ", render.Cyan.Of(name), kind, fallback)
+		text, err := d.Ask("  %s (%s)%s: ", term.Cyan.Of(name), kind, fallback)
 		if err != nil {
 			return rawjson.Value{}, err
 		}
@@ -62,7 +62,7 @@ func askField(d *render.Dialog, field schema.Property) (rawjson.Value, error) {
 		if err == nil {
 			return value, nil
 		}
-		d.Printf("  %s\n", render.Red.Of(err.Error()))
+		d.Printf("  %s\n", term.Red.Of(err.Error()))
 	}
 }
 

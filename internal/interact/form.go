@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"mcpry/internal/client"
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
-	"mcpry/internal/schema"
+	"mcpry/internal/term"
 )
 
 type answersKey struct{}
@@ -37,7 +37,7 @@ func (r *Responder) fillForm(ctx context.Context, q client.Question) (rawjson.Va
 	}
 
 	result := action("decline")
-	err := r.Console.Converse(ctx, func(d *render.Dialog) error {
+	err := r.Console.Converse(ctx, func(d *term.Dialog) error {
 		introduce(d.Stream, q, "asks")
 		content, err := AskFields(d, rawjson.EmptyObject, form.Properties())
 		if err != nil {
@@ -54,7 +54,7 @@ func (r *Responder) fillForm(ctx context.Context, q client.Question) (rawjson.Va
 			}
 		}
 	})
-	if errors.Is(err, render.ErrNoTerminal) {
+	if errors.Is(err, term.ErrNoTerminal) {
 		r.Console.Warnf("declined a question from %s, with no terminal to ask on: %q; answer it with --answer %s",
 			q.Server, fault.Excerpt(q.Params.Get("message").Text(), 200), answerExample(form))
 	}
@@ -64,7 +64,7 @@ func (r *Responder) fillForm(ctx context.Context, q client.Question) (rawjson.Va
 // conclude turns the way that a dialog ended into an elicitation's result.
 func conclude(result rawjson.Value, err error) (rawjson.Value, error) {
 	switch {
-	case errors.Is(err, render.ErrNoTerminal):
+	case errors.Is(err, term.ErrNoTerminal):
 		return action("decline"), nil
 	case errors.Is(err, io.EOF):
 		return action("cancel"), nil

@@ -8,17 +8,17 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpry/internal/client"
 	"mcpry/internal/fault"
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
+	"mcpry/internal/term"
 )
 
 // Responder answers from the flags where they say, and otherwise asks the user.
 type Responder struct {
-	Console *render.Console
+	Console *term.Console
 	Roots   []Root
 	Answers []string // argument words that fill in forms
 
@@ -41,13 +41,13 @@ func (r *Responder) Capabilities() rawjson.Value {
 // Respond answers one question.
 func (r *Responder) Respond(ctx context.Context, q client.Question) (rawjson.Value, error) {
 	switch {
-	case q.Method == protocol.MethodListRoots:
+	case q.Method == mcp.MethodListRoots:
 		return rawjson.Object(rawjson.Field("roots", rawjson.From(r.Roots))), nil
-	case q.Method == protocol.MethodSample:
+	case q.Method == mcp.MethodSample:
 		return r.sample(ctx, q)
-	case q.Method == protocol.MethodElicit && q.Params.Get("mode").Text() == "url":
+	case q.Method == mcp.MethodElicit && q.Params.Get("mode").Text() == "url":
 		return r.visit(ctx, q)
-	case q.Method == protocol.MethodElicit:
+	case q.Method == mcp.MethodElicit:
 		return r.fillForm(ctx, q)
 	}
 	return rawjson.Value{}, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "mcpry does not offer " + q.Method}
@@ -75,7 +75,7 @@ func NewRoot(dir string) (Root, error) {
 // quoted is the indent that marks a server's words, so that they cannot pass for ours.
 const quoted = "  | "
 
-func introduce(s *render.Stream, q client.Question, wish string) {
-	s.Printf("%s %s:\n", render.Bold.Of(q.Server), wish)
-	s.Paragraph(quoted, render.Plain, q.Params.Get("message").Text())
+func introduce(s *term.Stream, q client.Question, wish string) {
+	s.Printf("%s %s:\n", term.Bold.Of(q.Server), wish)
+	s.Paragraph(quoted, term.Plain, q.Params.Get("message").Text())
 }

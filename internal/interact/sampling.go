@@ -6,12 +6,12 @@ import (
 	"io"
 	"slices"
 
-	"mcpry/internal/client"
 	"mcpry/internal/fault"
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
+	"mcpry/internal/term"
 )
 
 // Model answers sampling requests.
@@ -40,17 +40,17 @@ func (r *Responder) sample(ctx context.Context, q client.Question) (rawjson.Valu
 	}
 
 	approved, reply := false, ""
-	err := r.Console.Converse(ctx, func(d *render.Dialog) (err error) {
+	err := r.Console.Converse(ctx, func(d *term.Dialog) (err error) {
 		showSampling(d.Stream, q)
 		if model != nil {
-			approved, err = d.Confirm("Send this to %s?", render.Bold.Of(model.Name()))
+			approved, err = d.Confirm("Send this to %s?", term.Bold.Of(model.Name()))
 		} else {
 			reply, err = d.Ask("No model is set up. Type its reply, or nothing to refuse: ")
 		}
 		return err
 	})
 	switch {
-	case errors.Is(err, render.ErrNoTerminal):
+	case errors.Is(err, term.ErrNoTerminal):
 		return rawjson.Value{}, fault.Failed.Errorf("%w: there is no terminal to ask on; use --reply TEXT, or a model and --allow-sampling", errRejected)
 	case err != nil && !errors.Is(err, io.EOF):
 		return rawjson.Value{}, err
@@ -62,27 +62,27 @@ func (r *Responder) sample(ctx context.Context, q client.Question) (rawjson.Valu
 	return rawjson.Value{}, errRejected
 }
 
-func showSampling(s *render.Stream, q client.Question) {
-	s.Printf("%s asks for a model's reply, of at most %d tokens:\n", render.Bold.Of(q.Server), q.Params.Get("maxTokens").Int())
-	messages := protocol.Messages(q.Params)
+func showSampling(s *term.Stream, q client.Question) {
+	s.Printf("%s asks for a model's reply, of at most %d tokens:\n", term.Bold.Of(q.Server), q.Params.Get("maxTokens").Int())
+	messages := mcp.Messages(q.Params)
 	if system := q.Params.Get("systemPrompt"); system.IsSet() {
-		messages = slices.Insert(messages, 0, protocol.Message{Role: "system", Content: protocol.Contents(system)})
+		messages = slices.Insert(messages, 0, mcp.Message{Role: "system", Content: mcp.Contents(system)})
 	}
 	for _, message := range messages {
-		s.Printf("  %s\n", render.Cyan.Of(message.Role+":"))
+		s.Printf("  %s\n", term.Cyan.Of(message.Role+":"))
 		for _, content := range message.Content {
-			s.Paragraph(quoted, render.Plain, render.Reveal(render.Describe(content)))
+			s.Paragraph(quoted, term.Plain, term.Reveal(term.Describe(content)))
 		}
 	}
 	for tool := range q.Params.Get("tools").Items() {
-		s.Printf("  %s %s\n", render.Cyan.Of("tool:"), tool.Get("name").Text())
+		s.Printf("  %s %s\n", term.Cyan.Of("tool:"), tool.Get("name").Text())
 	}
 }
 
 func typedReply(text string) rawjson.Value {
 	return rawjson.Object(
 		rawjson.Field("role", rawjson.String("assistant")),
-		rawjson.Field("content", rawjson.Object(rawjson.Field("type", rawjson.String(protocol.ContentText)), rawjson.Field("text", rawjson.String(text)))),
+		rawjson.Field("content", rawjson.Object(rawjson.Field("type", rawjson.String(mcp.ContentText)), rawjson.Field("text", rawjson.String(text)))),
 		rawjson.Field("model", rawjson.String("typed")),
 		rawjson.Field("stopReason", rawjson.String("endTurn")))
 }

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode"
 
-	"mcpry/internal/browser"
-	"mcpry/internal/client"
+	"mcpry/internal/mcp/client"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
+	"mcpry/internal/sys/browser"
+	"mcpry/internal/term"
 )
 
 // visit handles URL mode: it shows the whole URL, and opens it only on consent.
@@ -22,13 +22,13 @@ func (r *Responder) visit(ctx context.Context, q client.Question) (rawjson.Value
 		return action("decline"), nil
 	}
 	result := action("decline")
-	err = r.Console.Converse(ctx, func(d *render.Dialog) error {
+	err = r.Console.Converse(ctx, func(d *term.Dialog) error {
 		introduce(d.Stream, q, "asks you to open a web page")
-		d.Printf("  %s\n", render.Cyan.Of(page.String()))
+		d.Printf("  %s\n", term.Cyan.Of(page.String()))
 		if isLookalike(page) {
 			r.Console.Warnf("this host's name has letters beyond ASCII, which can imitate another's")
 		}
-		if agreed, err := d.Confirm("Open this page on %s?", render.Bold.Of(page.Hostname())); !agreed {
+		if agreed, err := d.Confirm("Open this page on %s?", term.Bold.Of(page.Hostname())); !agreed {
 			return err
 		}
 		if err := browser.Open(page); err != nil {
@@ -40,7 +40,7 @@ func (r *Responder) visit(ctx context.Context, q client.Question) (rawjson.Value
 		result = action("accept")
 		return nil
 	})
-	if errors.Is(err, render.ErrNoTerminal) {
+	if errors.Is(err, term.ErrNoTerminal) {
 		r.Console.Warnf("declined a request from %s to open %s, with no terminal to ask on", q.Server, page)
 	}
 	return conclude(result, err)

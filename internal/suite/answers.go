@@ -6,11 +6,11 @@ import (
 	"slices"
 	"sync"
 
-	"mcpry/internal/client"
 	"mcpry/internal/interact"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
 )
 
 // What a form can be answered with.
@@ -50,7 +50,7 @@ func (r *responder) Respond(ctx context.Context, q client.Question) (rawjson.Val
 	}
 	r.asked[q.Method] = true
 	result, err := r.respond(ctx, q)
-	if err != nil && r.problem == nil && (q.Method == protocol.MethodElicit || q.Method == protocol.MethodSample) {
+	if err != nil && r.problem == nil && (q.Method == mcp.MethodElicit || q.Method == mcp.MethodSample) {
 		r.problem = fmt.Errorf("cannot answer the server's %s: %w", q.Method, err)
 	}
 	return result, err
@@ -62,9 +62,9 @@ func (r *responder) respond(ctx context.Context, q client.Question) (rawjson.Val
 		return rawjson.Object(rawjson.Field("action", rawjson.String(name))), nil
 	}
 	switch {
-	case q.Method == protocol.MethodSample && r.step.reply != "":
+	case q.Method == mcp.MethodSample && r.step.reply != "":
 		inner.Reply = r.values.text(r.step.reply)
-	case q.Method != protocol.MethodElicit:
+	case q.Method != mcp.MethodElicit:
 	case answer == nil && len(inner.Answers) == 0:
 		r.declined = q.Params.Get("message").Text()
 		return action(actionDecline)
@@ -95,10 +95,10 @@ func (r *responder) end() (unasked []Failure, hint string, problem error) {
 	if r.declined != "" {
 		hint = fmt.Sprintf("the server asked %q, and was declined; fill in its form with answer:", r.declined)
 	}
-	if step.reply != "" && !r.asked[protocol.MethodSample] {
+	if step.reply != "" && !r.asked[mcp.MethodSample] {
 		unasked = append(unasked, Failure{Line: step.line, Message: "the step has a reply, but the server asked for no sampling"})
 	}
-	if step.answer != nil && !r.asked[protocol.MethodElicit] {
+	if step.answer != nil && !r.asked[mcp.MethodElicit] {
 		unasked = append(unasked, Failure{Line: step.answer.line, Message: "the step has an answer, but the server asked nothing"})
 	} else if step.answer != nil {
 		for _, f := range step.answer.fields {

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"sync"
 
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
-	"mcpry/internal/savefile"
+	"mcpry/internal/sys/savefile"
+	"mcpry/internal/term"
 )
 
 // The bounds of a draft. Its first steps are the ones kept, since later ones may build on them.
@@ -85,8 +85,8 @@ func (s *draftStep) noteAnswers(step command.Step) bool {
 		switch {
 		case !a.Result.Exists(), a.Params.Get("mode").Text() == "url" && action == actionAccept:
 			return false
-		case a.Method == protocol.MethodSample:
-			s.reply = strings.Clone(describe(protocol.Contents(a.Result.Get("content"))))
+		case a.Method == mcp.MethodSample:
+			s.reply = strings.Clone(describe(mcp.Contents(a.Result.Get("content"))))
 		case action == actionAccept:
 			s.answer = rawjson.Object(s.answer.Members()...)
 			for _, m := range a.Result.Get("content").Members() {
@@ -133,10 +133,10 @@ func (d *Draft) Save(path string, session *command.Session, force bool) (steps i
 		return 0, err
 	}
 	if unanswered > 0 {
-		session.Console.Warnf("left out %s that got no answer, or cannot run without a person", render.Count(unanswered, "step"))
+		session.Console.Warnf("left out %s that got no answer, or cannot run without a person", term.Count(unanswered, "step"))
 	}
 	if overflow > 0 {
-		session.Console.Warnf("left out the last %s: a saved file holds %s, nested at most %d deep", render.Count(overflow, "step"), render.Size(maxDraftSize), maxDepth)
+		session.Console.Warnf("left out the last %s: a saved file holds %s, nested at most %d deep", term.Count(overflow, "step"), term.Size(maxDraftSize), maxDepth)
 	}
 	if len(w.secrets) > 0 {
 		session.Console.Warnf("the file holds no credentials; set %s before you run it", strings.Join(w.secretNames(), ", "))

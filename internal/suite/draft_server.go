@@ -11,12 +11,12 @@ import (
 	"github.com/kballard/go-shellquote"
 	"go.yaml.in/yaml/v4"
 
-	"mcpry/internal/command"
-	"mcpry/internal/config"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/interact"
-	"mcpry/internal/target"
-	"mcpry/internal/transport"
-	"mcpry/internal/wire"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/servers"
+	"mcpry/internal/servers/hosts"
 )
 
 // draftWriter turns a draft into YAML for a file in one folder.
@@ -72,7 +72,7 @@ func (w *draftWriter) header(session *command.Session) *yaml.Node {
 	if cwd := under(options.Cwd); options.Cwd != "" || cwd.Value != "." && isProcess && entry == nil && !session.Target.IsDemo() {
 		put(header, "cwd", cwd)
 	}
-	if entry != nil && (options.Saved.Config != "" || entry.Scope == config.Project) { // from another folder, the name might not be found
+	if entry != nil && (options.Saved.Config != "" || entry.Scope == hosts.Project) { // from another folder, the name might not be found
 		put(header, "config", under(entry.File))
 	}
 	if revision := session.Options.Revision; revision != "" {
@@ -105,13 +105,13 @@ func (w *draftWriter) header(session *command.Session) *yaml.Node {
 }
 
 // server names the target from the file's folder, without credentials.
-func (w *draftWriter) server(t *target.Target) *yaml.Node {
+func (w *draftWriter) server(t *servers.Server) *yaml.Node {
 	word, words := t.Name.Word, slices.Clone(t.Name.Command)
 	isFile := func(word string) bool {
 		info, err := os.Stat(inFolder(t.Options.Base, word))
 		return err == nil && !info.IsDir() && strings.ContainsAny(word, "./"+string(filepath.Separator))
 	}
-	if target.IsURL(word) {
+	if servers.IsURL(word) {
 		return textNode(w.hideIn(word, wire.MaskURL(word), "url"))
 	}
 	if words == nil {

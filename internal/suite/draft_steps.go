@@ -7,12 +7,12 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
-	"mcpry/internal/wire"
+	"mcpry/internal/term"
 )
 
 // tests writes the steps. What one answer said need not hold for the next, so
@@ -24,7 +24,7 @@ func (w *draftWriter) tests(steps []draftStep) *yaml.Node {
 		if step.offSchema {
 			test.HeadComment = "This output breaks its outputSchema, which raw does not check. Make it a call once that is mended."
 			step.arguments = rawjson.Object(rawjson.Field("name", rawjson.String(step.name)), rawjson.Field("arguments", step.arguments))
-			step.verb, step.name, step.unchecked = command.VerbRaw, protocol.MethodCallTool, false
+			step.verb, step.name, step.unchecked = command.VerbRaw, mcp.MethodCallTool, false
 		}
 		put(test, string(step.verb), textNode(w.template(step.name, links.inURI(step))))
 		if step.arguments.Exists() && (step.arguments.Raw() != "{}" || step.verb == command.VerbRaw) {
@@ -52,7 +52,7 @@ func (w *draftWriter) tests(steps []draftStep) *yaml.Node {
 	}
 	for i, step := range steps { // by now every credential is known
 		if test := list.Content[i]; !step.failed && !step.offSchema && w.isHarmless(step) {
-			test.Content[len(test.Content)-2].FootComment = "expect: {equals: " + render.EscapeLine(rawjson.String(escapeTemplate(step.text)).Raw()) + "}"
+			test.Content[len(test.Content)-2].FootComment = "expect: {equals: " + term.EscapeLine(rawjson.String(escapeTemplate(step.text)).Raw()) + "}"
 		}
 	}
 	return list

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"mcpry/internal/rawjson"
-	"mcpry/internal/textfile"
+	"mcpry/internal/sys/textfile"
 )
 
 // environment is what ${env:NAME} reads: -e, then files of variables, then mcpry's own.

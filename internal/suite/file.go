@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/protocol"
-	"mcpry/internal/render"
-	"mcpry/internal/textfile"
+	"mcpry/internal/mcp"
+	"mcpry/internal/sys/textfile"
+	"mcpry/internal/term"
 )
 
 // formatVersion is the newest format of test file that this release reads.
@@ -36,7 +36,7 @@ type File struct {
 	folder string // absolute; the file's paths start here
 
 	server, cwd, config *node
-	revision            protocol.Revision
+	revision            mcp.Revision
 	env, headers        []field
 	envFiles, roots     []*node
 	tests               []*test
@@ -46,7 +46,7 @@ type File struct {
 // Load reads a test file. An error names the line of the first mistake.
 func Load(path string) (*File, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > maxFileSize {
-		return nil, fault.Usage.Errorf("%s is larger than %s", path, render.Size(maxFileSize)).WithHint("split it into several files")
+		return nil, fault.Usage.Errorf("%s is larger than %s", path, term.Size(maxFileSize)).WithHint("split it into several files")
 	}
 	data, err := textfile.Read(path)
 	if err != nil {
@@ -116,8 +116,8 @@ func (f *File) parseServer(p *parser, root *node) {
 	f.envFiles, f.roots = p.texts(root.get("env-file"), "env-file"), p.texts(root.get("roots"), "roots")
 	f.env, f.headers = p.settings(root.get("env"), "env"), p.settings(root.get("headers"), "headers")
 	revision := root.get("protocol")
-	if f.revision = protocol.Revision(p.text(revision, "protocol")); revision != nil && !f.revision.Known() {
-		p.fail(mistake(revision.line, "unknown revision %s", f.revision).WithHint("the newest two are %s and %s", protocol.Latest, protocol.LatestStateful))
+	if f.revision = mcp.Revision(p.text(revision, "protocol")); revision != nil && !f.revision.Known() {
+		p.fail(mistake(revision.line, "unknown revision %s", f.revision).WithHint("the newest two are %s and %s", mcp.Latest, mcp.LatestStateful))
 	}
 	for _, n := range []*node{f.server, f.cwd, f.config, root.get("env-file"), root.get("roots"), root.get("env"), root.get("headers")} {
 		p.references(n)

@@ -11,9 +11,9 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
 )
 
 func TestMistakesNameTheirLineAndCause(t *testing.T) {
@@ -109,7 +109,7 @@ func TestTheSchemaHasTheParsersKeys(t *testing.T) {
 		keys = append(keys, m.Name)
 	}
 	same("a file", keys, fileKeys)
-	same("protocol", document.Get("properties", "protocol", "enum").Texts(), rawjson.From(protocol.Revisions).Texts())
+	same("protocol", document.Get("properties", "protocol", "enum").Texts(), rawjson.From(mcp.Revisions).Texts())
 	forms := itemsOf(document.Get("definitions", "test", "oneOf"))
 	for verb := range stepKeys {
 		form := forms[slices.Index(verbs, string(verb))]

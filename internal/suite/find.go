@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/filewatch"
-	"mcpry/internal/render"
+	"mcpry/internal/sys/filewatch"
+	"mcpry/internal/term"
 )
 
 // Find loads the files that are named, and the test files under the folders.
 // Other YAML in a folder is passed over with a warning.
-func Find(paths []string, console *render.Console) ([]*File, error) {
+func Find(paths []string, console *term.Console) ([]*File, error) {
 	var files []*File
 	seen := map[string]bool{}
 	for _, path := range paths {

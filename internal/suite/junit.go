@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/render"
-	"mcpry/internal/savefile"
+	"mcpry/internal/sys/savefile"
+	"mcpry/internal/term"
 )
 
 type junitTotals struct {
@@ -94,16 +94,16 @@ func (r *Report) WriteJUnit(path string, force bool) error {
 
 func totalsOf(name string, took time.Duration, files ...FileReport) junitTotals {
 	n := count(files...)
-	return junitTotals{render.EscapeLine(name), n[Passed] + n[Failed] + n[NotRun] + n[Skipped], n[Failed], n[NotRun], n[Skipped], seconds(took)}
+	return junitTotals{term.EscapeLine(name), n[Passed] + n[Failed] + n[NotRun] + n[Skipped], n[Failed], n[NotRun], n[Skipped], seconds(took)}
 }
 
 func caseOf(file FileReport, t Result) junitCase {
-	path := render.EscapeLine(file.Path)
-	c := junitCase{Name: render.EscapeLine(t.Name), Class: path, File: path, Line: t.Line, Time: seconds(t.Took)}
+	path := term.EscapeLine(file.Path)
+	c := junitCase{Name: term.EscapeLine(t.Name), Class: path, File: path, Line: t.Line, Time: seconds(t.Took)}
 	problem := func(result Result) *junitProblem {
 		var text strings.Builder
-		printFailures(render.NewStream(&text), "", file.Path, result)
-		return &junitProblem{render.EscapeLine(result.Failures[0].Message), text.String()}
+		printFailures(term.NewStream(&text), "", file.Path, result)
+		return &junitProblem{term.EscapeLine(result.Failures[0].Message), text.String()}
 	}
 	switch {
 	case t.Outcome == Failed:

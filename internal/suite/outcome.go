@@ -4,10 +4,10 @@ import (
 	"errors"
 	"strings"
 
-	"mcpry/internal/command"
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
-	"mcpry/internal/render"
+	"mcpry/internal/cli/command"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/term"
 )
 
 // serverError returns the error that the server itself answered with. One of
@@ -36,13 +36,13 @@ func textOf(step command.Step) string {
 	if contents := step.Contents(); len(contents) > 0 {
 		return describe(contents)
 	}
-	return protocol.ToolResult{JSON: step.Result}.Structured().Text()
+	return mcp.ToolResult{JSON: step.Result}.Structured().Text()
 }
 
-func describe(contents []protocol.Content) string {
+func describe(contents []mcp.Content) string {
 	texts := make([]string, len(contents))
 	for i, c := range contents {
-		texts[i] = render.Describe(c)
+		texts[i] = term.Describe(c)
 	}
 	return strings.Join(texts, "\n")
 }

@@ -3,10 +3,10 @@ package suite
 import (
 	"errors"
 
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
-	"mcpry/internal/schema"
+	"mcpry/internal/term"
 )
 
 // outputCheck is a compiled outputSchema, or the reason that there is none.
@@ -18,12 +18,12 @@ type outputCheck struct {
 // outputSchemas compiles each schema once. Its zero value is ready.
 type outputSchemas struct {
 	compiled map[string]outputCheck // by the schema's text
-	console  *render.Console        // for warnings, if set
+	console  *term.Console          // for warnings, if set
 }
 
 // check holds a tool's successful result to its outputSchema.
-func (o *outputSchemas) check(line int, tool protocol.Item, json rawjson.Value) []Failure {
-	result, declared := protocol.ToolResult{JSON: json}, tool.OutputSchema()
+func (o *outputSchemas) check(line int, tool mcp.Item, json rawjson.Value) []Failure {
+	result, declared := mcp.ToolResult{JSON: json}, tool.OutputSchema()
 	if !declared.IsSet() || !json.Exists() || result.IsError() {
 		return nil
 	}

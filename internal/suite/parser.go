@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mcpry/internal/suggest"
+	"mcpry/internal/fault/suggest"
 )
 
 // parser reads nodes, and keeps the first mistake. After one, what it returns does not matter.

@@ -4,24 +4,24 @@ import (
 	"fmt"
 	"strings"
 
-	"mcpry/internal/render"
+	"mcpry/internal/term"
 )
 
 // Printer writes a run for people.
-type Printer struct{ To *render.Stream }
+type Printer struct{ To *term.Stream }
 
-func (p Printer) startFile(path string) { p.To.Printf("%s\n", render.Bold.Of(path)) }
+func (p Printer) startFile(path string) { p.To.Printf("%s\n", term.Bold.Of(path)) }
 
 // result writes a line for a test, and all that is known of a failure.
 func (p Printer) result(path string, result Result) {
 	switch result.Outcome {
 	case Passed:
-		p.To.Printf("  %s    %s %s\n", render.Green.Of("ok"), result.Name, render.Dim.Of("("+render.Duration(result.Took)+")"))
+		p.To.Printf("  %s    %s %s\n", term.Green.Of("ok"), result.Name, term.Dim.Of("("+term.Duration(result.Took)+")"))
 	case Skipped:
-		p.To.Printf("  %s  %s: %s\n", render.Yellow.Of("skip"), result.Name, result.Reason)
+		p.To.Printf("  %s  %s: %s\n", term.Yellow.Of("skip"), result.Name, result.Reason)
 	case Failed:
-		p.To.Batch(func(out *render.Stream) {
-			out.Printf("  %s  %s %s\n", render.Red.Of("FAIL"), result.Name, render.Dim.Of("("+render.Duration(result.Took)+")"))
+		p.To.Batch(func(out *term.Stream) {
+			out.Printf("  %s  %s %s\n", term.Red.Of("FAIL"), result.Name, term.Dim.Of("("+term.Duration(result.Took)+")"))
 			printFailures(out, "        ", path, result)
 		})
 	case NotRun:
@@ -31,18 +31,18 @@ func (p Printer) result(path string, result Result) {
 // endFile says why tests were not run.
 func (p Printer) endFile(file FileReport) {
 	if file.Err != nil {
-		p.To.Printf("  %s %s could not run\n", render.Red.Of("ERROR"), render.Count(count(file)[NotRun], "test"))
+		p.To.Printf("  %s %s could not run\n", term.Red.Of("ERROR"), term.Count(count(file)[NotRun], "test"))
 		printFailures(p.To, "        ", file.Path, Result{Failures: []Failure{failureOf(0, file.Err)}})
 	}
 }
 
-func printFailures(out *render.Stream, indent, path string, result Result) {
-	labelled := func(label string, style render.Style, text string) {
+func printFailures(out *term.Stream, indent, path string, result Result) {
+	labelled := func(label string, style term.Style, text string) {
 		if text == "" {
 			return
 		}
 		for line := range strings.SplitSeq(strings.ReplaceAll(text, "\t", "    "), "\n") {
-			out.Printf("%s  %s %s\n", indent, render.Dim.Of(fmt.Sprintf("%-9s", label)), style.Of(line))
+			out.Printf("%s  %s %s\n", indent, term.Dim.Of(fmt.Sprintf("%-9s", label)), style.Of(line))
 			label = "        |" // so that a server's line cannot pass for ours
 		}
 	}
@@ -51,18 +51,18 @@ func printFailures(out *render.Stream, indent, path string, result Result) {
 		if f.Line > 0 {
 			place = fmt.Sprintf("%s:%d", path, f.Line)
 		}
-		out.Printf("%s%s: %s\n", indent, render.Cyan.Of(place), f.Message)
+		out.Printf("%s%s: %s\n", indent, term.Cyan.Of(place), f.Message)
 		for _, line := range f.Details {
 			if line != "" {
 				out.Printf("%s  %s\n", indent, strings.ReplaceAll(line, "\t", "    "))
 			}
 		}
-		labelled("expected:", render.Green, f.Expected)
-		labelled("actual:", render.Red, f.Actual)
-		labelled("hint:", render.Plain, f.Hint)
+		labelled("expected:", term.Green, f.Expected)
+		labelled("actual:", term.Red, f.Actual)
+		labelled("hint:", term.Plain, f.Hint)
 	}
 	if result.Repeat != "" {
-		out.Printf("%s%s %s\n", indent, render.Dim.Of("repeat:"), result.Repeat)
+		out.Printf("%s%s %s\n", indent, term.Dim.Of("repeat:"), result.Repeat)
 	}
 }
 
@@ -70,7 +70,7 @@ func printFailures(out *render.Stream, indent, path string, result Result) {
 func (p Printer) Summary(report *Report) {
 	const mostTools, fitsScreen = 20, 20
 	counts := count(report.Files...)
-	p.To.Batch(func(out *render.Stream) {
+	p.To.Batch(func(out *term.Stream) {
 		out.Printf("\n")
 		for _, c := range report.Coverage {
 			names := strings.Join(c.Uncalled[:min(len(c.Uncalled), mostTools)], ", ")
@@ -80,22 +80,22 @@ func (p Printer) Summary(report *Report) {
 			if names == "" {
 				out.Printf("%s: every tool was called\n", c.Server)
 			} else {
-				out.Printf("%s: no test called %d of %s: %s\n", c.Server, len(c.Uncalled), render.Count(c.Tools, "tool"), names)
+				out.Printf("%s: no test called %d of %s: %s\n", c.Server, len(c.Uncalled), term.Count(c.Tools, "tool"), names)
 			}
 		}
 		for _, file := range report.Files {
 			for _, t := range file.Tests {
 				if t.Outcome == Failed && counts[Passed] > fitsScreen {
-					out.Printf("%s %s:%d: %s\n", render.Red.Of("FAIL"), file.Path, t.Line, t.Name)
+					out.Printf("%s %s:%d: %s\n", term.Red.Of("FAIL"), file.Path, t.Line, t.Name)
 				}
 			}
 		}
-		totals, style := []string{fmt.Sprint(counts[Passed], " ", Passed)}, render.Green
+		totals, style := []string{fmt.Sprint(counts[Passed], " ", Passed)}, term.Green
 		for _, outcome := range []Outcome{Failed, Skipped, NotRun} {
 			if counts[outcome] > 0 {
-				totals, style = append(totals, fmt.Sprint(counts[outcome], " ", outcome)), render.Red
+				totals, style = append(totals, fmt.Sprint(counts[outcome], " ", outcome)), term.Red
 			}
 		}
-		out.Printf("%s in %s\n", style.Of(strings.Join(totals, ", ")), render.Duration(report.Took))
+		out.Printf("%s in %s\n", style.Of(strings.Join(totals, ", ")), term.Duration(report.Took))
 	})
 }

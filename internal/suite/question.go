@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"mcpry/internal/agent"
-	"mcpry/internal/command"
-	"mcpry/internal/protocol"
+	"mcpry/internal/cli/command"
+	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 )
 
@@ -71,13 +71,13 @@ func (r *fileRun) askOnce(ctx context.Context, t *test, question string, allow [
 }
 
 // tool returns a listed tool, or one with only its name.
-func (r *fileRun) tool(ctx context.Context, name string) protocol.Item {
+func (r *fileRun) tool(ctx context.Context, name string) mcp.Item {
 	if c, err := r.session.Client(ctx); err == nil {
-		if tool, err := c.Find(ctx, protocol.Tools, name); err == nil {
+		if tool, err := c.Find(ctx, mcp.Tools, name); err == nil {
 			return tool
 		}
 	}
-	return protocol.Item{ID: name}
+	return mcp.Item{ID: name}
 }
 
 // checkCalls looks for the expected calls in order, with any others between them. An empty list expects none.

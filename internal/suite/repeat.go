@@ -7,9 +7,9 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"mcpry/internal/command"
-	"mcpry/internal/target"
-	"mcpry/internal/wire"
+	"mcpry/internal/cli/command"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/servers"
 )
 
 // repeatStep returns the shell line that sends a step again.
@@ -54,14 +54,14 @@ func (r *fileRun) repeat(t *test, words []string) string {
 			line = strings.TrimSuffix(line, " ")
 		}
 	}
-	if folder := filepath.Dir(r.file.Path); server.Options.Base != "" && folder != "." && !server.IsDemo() && !target.IsURL(server.Name.Word) {
+	if folder := filepath.Dir(r.file.Path); server.Options.Base != "" && folder != "." && !server.IsDemo() && !servers.IsURL(server.Name.Word) {
 		return "(cd " + command.Quote([]string{folder}) + " && " + line + ")"
 	}
 	return line
 }
 
 // maskServer prefers a variable's name to the stars that would hide its value.
-func (r *fileRun) maskServer(name target.Name) string {
+func (r *fileRun) maskServer(name servers.Name) string {
 	word := name.String()
 	if name.Command != nil {
 		words := slices.Clone(name.Command)

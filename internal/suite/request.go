@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"time"
 
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/protocol"
+	"mcpry/internal/fault/suggest"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
-	"mcpry/internal/suggest"
 )
 
 const uncheckedHint = "to send it as it is written, add validate: false"
@@ -38,7 +38,7 @@ func (r *fileRun) runRequest(ctx context.Context, t *test) (_ []Failure, repeat 
 	unasked, hint, problem := r.responder.end()
 	if step.Verb == command.VerbCall {
 		r.called[step.Name] = true
-	} else if step.Verb == command.VerbRaw && step.Name == protocol.MethodCallTool {
+	} else if step.Verb == command.VerbRaw && step.Name == mcp.MethodCallTool {
 		r.called[step.Arguments.Get("name").Text()] = true
 	}
 	repeat = func() string { return r.repeatStep(t, step) }
@@ -97,9 +97,9 @@ func (r *fileRun) argumentSchema(ctx context.Context, verb command.Verb, name st
 	if err != nil {
 		return schema.Schema{}, err
 	}
-	list := protocol.Tools
+	list := mcp.Tools
 	if verb == command.VerbPrompt {
-		list = protocol.Prompts
+		list = mcp.Prompts
 	}
 	item, err := c.Find(ctx, list, name)
 	return command.Step{Verb: verb, Item: item}.Schema(), err
@@ -141,7 +141,7 @@ func observe(step command.Step, took time.Duration) observation {
 	case step.Verb == command.VerbRaw:
 		seen.structured = step.Result
 	default:
-		seen.structured, seen.outputSchema = protocol.ToolResult{JSON: step.Result}.Structured(), schema.New(step.Item.OutputSchema())
+		seen.structured, seen.outputSchema = mcp.ToolResult{JSON: step.Result}.Structured(), schema.New(step.Item.OutputSchema())
 	}
 	return seen
 }

@@ -10,24 +10,24 @@ import (
 	"time"
 
 	"mcpry/internal/agent"
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/filewatch"
-	"mcpry/internal/protocol"
-	"mcpry/internal/render"
-	"mcpry/internal/target"
+	"mcpry/internal/mcp"
+	"mcpry/internal/servers"
+	"mcpry/internal/sys/filewatch"
+	"mcpry/internal/term"
 )
 
 // Runner runs test files. Each has a connection of its own.
 type Runner struct {
-	Console *render.Console // for warnings
-	Options target.Options  // from the flags
-	Server  target.Name     // if set, replaces each file's
+	Console *term.Console   // for warnings
+	Options servers.Options // from the flags
+	Server  servers.Name    // if set, replaces each file's
 	Pattern *regexp.Regexp  // if set, picks tests by name
 	Jobs    int             // files at a time
 
 	// Open resolves a server. The session's Responder must be an *interact.Responder.
-	Open func(context.Context, target.Name, target.Options) (*command.Session, error)
+	Open func(context.Context, servers.Name, servers.Options) (*command.Session, error)
 	// FindModel fails where no model is set up.
 	FindModel func(context.Context) error
 	// Ask puts a question to the model, and runs only the calls that allow names.
@@ -170,8 +170,8 @@ func (r *fileRun) runTest(ctx context.Context, t *test, passed map[*test]bool) R
 		return result
 	}
 	if t == r.tests[0] && r.runner.Pattern == nil {
-		tools, _ := c.Known(ctx, protocol.Tools) // a call reports a list that fails
-		r.tools = protocol.IDs(tools)
+		tools, _ := c.Known(ctx, mcp.Tools) // a call reports a list that fails
+		r.tools = mcp.IDs(tools)
 	}
 	run, started := r.runRequest, time.Now()
 	if t.verb == verbAsk {

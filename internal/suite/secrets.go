@@ -14,10 +14,10 @@ import (
 	"unicode/utf16"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
-	"mcpry/internal/target"
-	"mcpry/internal/wire"
+	"mcpry/internal/servers"
+	"mcpry/internal/term"
 )
 
 // secrets are the values that no report may show, even where a server repeats
@@ -36,8 +36,8 @@ func (s *secrets) add(value, standIn string) {
 	forHTML := strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`).Replace(inJSON(value))
 	spellings := []string{value, strings.TrimSpace(value), inJSON(value), inJSON(inJSON(value)), forHTML, inJSON(forHTML),
 		inASCII(inJSON(value)), inJSON(inASCII(inJSON(value))),
-		url.QueryEscape(value), url.PathEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), render.EscapeLine(value)}
-	if target.IsURL(value) { // as messages name a server
+		url.QueryEscape(value), url.PathEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), term.EscapeLine(value)}
+	if servers.IsURL(value) { // as messages name a server
 		spellings = append(spellings, wire.MaskURL(value))
 	}
 	for _, piece := range append(strings.Split(value, "\n"), bareSecret(value)) {
@@ -137,7 +137,7 @@ func (s *secrets) maskError(err error) error {
 // maskedStream passes on a session's warnings. It is no terminal, so nothing can be asked on it.
 type maskedStream struct {
 	secrets *secrets
-	to      *render.Stream
+	to      *term.Stream
 }
 
 func (m maskedStream) Write(text []byte) (int, error) {
@@ -146,7 +146,7 @@ func (m maskedStream) Write(text []byte) (int, error) {
 }
 
 // noteCredentials hides every header's value, and the credentials among the variables.
-func (r *fileRun) noteCredentials(options target.Options, env environment) {
+func (r *fileRun) noteCredentials(options servers.Options, env environment) {
 	for name, value := range lastOfEach(options.Headers, ":") {
 		if value = strings.TrimSpace(value); !isSetting(name, value) { // or a header of 1 would hide every 1
 			r.secrets.add(value, wire.Masked)

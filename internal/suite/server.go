@@ -11,8 +11,8 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"mcpry/internal/interact"
-	"mcpry/internal/render"
-	"mcpry/internal/target"
+	"mcpry/internal/servers"
+	"mcpry/internal/term"
 )
 
 // open resolves the file's server, and starts nothing. What the flags say wins over what the file says.
@@ -29,7 +29,7 @@ func (r *fileRun) open(ctx context.Context) error {
 		}
 		name, options.Base = r.serverName(), r.file.folder
 	}
-	options.Console = render.NewConsole(strings.NewReader(""), io.Discard, maskedStream{&r.secrets, r.runner.Console.Err})
+	options.Console = term.NewConsole(strings.NewReader(""), io.Discard, maskedStream{&r.secrets, r.runner.Console.Err})
 	if r.session, err = r.runner.Open(ctx, name, options); err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (r *fileRun) path(n *node) string {
 }
 
 // serverName keeps each variable in a command line one word, whatever is in it.
-func (r *fileRun) serverName() target.Name {
+func (r *fileRun) serverName() servers.Name {
 	server := r.file.server
 	var words []string
 	for _, item := range server.items {
@@ -66,17 +66,17 @@ func (r *fileRun) serverName() target.Name {
 		word := r.values.text(server.text)
 		_, notFile := os.Stat(inFolder(r.file.folder, word))
 		if words, _ = shellquote.Split(server.text); len(words) < 2 || len(usesIn(server)) == 0 || notFile == nil {
-			return target.Name{Word: word}
+			return servers.Name{Word: word}
 		}
 	}
 	for i, word := range words {
 		words[i] = r.values.text(word)
 	}
-	return target.Name{Command: words}
+	return servers.Name{Command: words}
 }
 
 // options joins the file's settings to the flags, and gives every ${env:NAME} its value.
-func (r *fileRun) options() (target.Options, error) {
+func (r *fileRun) options() (servers.Options, error) {
 	f, flags, env := r.file, r.runner.Options, environment{}
 	variables, headers := unlessGiven(f.env, flags.Env, "="), unlessGiven(f.headers, flags.Headers, ":")
 	settings := &node{kind: listNode, items: append([]*node{f.cwd, f.config}, f.roots...), fields: slices.Concat(variables, headers)}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 )
 
 // verbAsk is the one kind of step that is no single request.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
 )
 
 // json returns the value that n stands for where a schema describes it.

@@ -7,10 +7,10 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
+	"mcpry/internal/mcp/schema"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
-	"mcpry/internal/wire"
 )
 
 func TestScalarsAreTypedByTheSchema(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"mcpry/internal/userdir"
+	"mcpry/internal/sys/userdir"
 )
 
 // Patience bounds every wait. It is generous: no test measures speed.

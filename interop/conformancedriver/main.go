@@ -11,22 +11,22 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"mcpry/internal/auth"
-	"mcpry/internal/client"
-	"mcpry/internal/command"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/interact"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/auth"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/render"
-	"mcpry/internal/schema"
-	"mcpry/internal/target"
-	"mcpry/internal/userdir"
+	"mcpry/internal/servers"
+	"mcpry/internal/sys/userdir"
+	"mcpry/internal/term"
 )
 
 const browseWord = "browse"
 
 func main() {
-	console := render.NewConsole(os.Stdin, os.Stdout, os.Stderr)
+	console := term.NewConsole(os.Stdin, os.Stdout, os.Stderr)
 	var err error
 	switch args := os.Args[1:]; {
 	case len(args) == 2 && args[0] == browseWord:
@@ -51,7 +51,7 @@ func browse(page string) error {
 	return response.Body.Close()
 }
 
-func run(ctx context.Context, console *render.Console, server string) error {
+func run(ctx context.Context, console *term.Console, server string) error {
 	home, err := os.MkdirTemp("", "conformancedriver")
 	if err != nil {
 		return err
@@ -68,14 +68,14 @@ func run(ctx context.Context, console *render.Console, server string) error {
 		os.Setenv("BROWSER", shellquote.Join(os.Args[0], browseWord))); err != nil {
 		return err
 	}
-	t, err := target.Options{Console: console, Remote: target.RemoteOptions{Login: login}}.Resolve(ctx, target.Name{Word: server})
+	t, err := servers.Options{Console: console, Remote: servers.RemoteOptions{Login: login}}.Resolve(ctx, servers.Name{Word: server})
 	if err != nil {
 		return err
 	}
 	session := &command.Session{Console: console, Target: t, Options: client.Options{
-		Revision:  protocol.Revision(os.Getenv("MCP_CONFORMANCE_PROTOCOL_VERSION")),
+		Revision:  mcp.Revision(os.Getenv("MCP_CONFORMANCE_PROTOCOL_VERSION")),
 		Responder: &interact.Responder{Console: console, Answers: s.answers(), Roots: []interact.Root{root}},
-		Tap:       (&render.WireLog{To: console.Err}).Show,
+		Tap:       (&term.WireLog{To: console.Err}).Show,
 	}}
 	defer session.Close()
 	c, err := session.Client(ctx)
@@ -129,7 +129,7 @@ func (s scenario) answers() []string {
 // use makes the calls that the scenario lists, or else uses all that the server offers.
 func (s scenario) use(ctx context.Context, c *client.Client) error {
 	for call := range s.given.Get("toolCalls").Items() {
-		tool, err := c.Find(ctx, protocol.Tools, call.Get("name").Text())
+		tool, err := c.Find(ctx, mcp.Tools, call.Get("name").Text())
 		if err == nil {
 			_, err = c.CallTool(ctx, tool, call.Get("arguments"))
 		}
@@ -141,24 +141,24 @@ func (s scenario) use(ctx context.Context, c *client.Client) error {
 		return nil
 	}
 	return errors.Join(
-		each(ctx, c, protocol.Tools, func(tool protocol.Item, all []protocol.Item) error {
+		each(ctx, c, mcp.Tools, func(tool mcp.Item, all []mcp.Item) error {
 			if s.name == "json-schema-ref-no-deref" { // its server takes no calls
 				return schema.New(tool.JSON.Get("inputSchema")).CheckArguments(rawjson.MustParse(`{"id":"1","profile":{}}`))
 			}
 			_, err := c.CallTool(ctx, tool, argumentsFor(tool, all))
 			return err
 		}),
-		each(ctx, c, protocol.Resources, func(resource protocol.Item, _ []protocol.Item) error {
+		each(ctx, c, mcp.Resources, func(resource mcp.Item, _ []mcp.Item) error {
 			_, err := c.ReadResource(ctx, resource.ID)
 			return err
 		}),
-		each(ctx, c, protocol.Prompts, func(prompt protocol.Item, _ []protocol.Item) error {
+		each(ctx, c, mcp.Prompts, func(prompt mcp.Item, _ []mcp.Item) error {
 			_, err := c.GetPrompt(ctx, prompt.ID, rawjson.EmptyObject)
 			return err
 		}))
 }
 
-func each(ctx context.Context, c *client.Client, list *protocol.List, use func(item protocol.Item, all []protocol.Item) error) error {
+func each(ctx context.Context, c *client.Client, list *mcp.List, use func(item mcp.Item, all []mcp.Item) error) error {
 	if !c.Server().Supports(list.Capability) {
 		return nil
 	}
@@ -169,7 +169,7 @@ func each(ctx context.Context, c *client.Client, list *protocol.List, use func(i
 	return err
 }
 
-func argumentsFor(tool protocol.Item, all []protocol.Item) rawjson.Value {
+func argumentsFor(tool mcp.Item, all []mcp.Item) rawjson.Value {
 	switch tool.ID {
 	case "add_numbers":
 		return rawjson.MustParse(`{"a":5,"b":3}`)

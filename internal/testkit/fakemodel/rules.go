@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
 )
 
 var (

@@ -14,8 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
 )
 
@@ -118,9 +118,9 @@ func (s *Server) ServeStdio() {
 	}
 }
 
-func (s *Server) revision() protocol.Revision {
+func (s *Server) revision() mcp.Revision {
 	if s.Stateless {
-		return protocol.Latest
+		return mcp.Latest
 	}
-	return protocol.LatestStateful
+	return mcp.LatestStateful
 }

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strconv"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/schema"
 )
 
 const identity = `{"name":"faulty","version":"1"}`
@@ -36,69 +36,69 @@ func (s *Server) healthyAnswer(m *jsonrpc.Message) (answer string, occasions []s
 	if occasions = []string{occasion}; m.ID.IsString() {
 		occasions = append(occasions, "a string id")
 	}
-	if s.Stateless && !m.Params.Get("_meta", protocol.MetaClientInfo).Exists() {
+	if s.Stateless && !m.Params.Get("_meta", mcp.MetaClientInfo).Exists() {
 		occasions = append(occasions, "a request without clientInfo")
 	}
 	return answer, occasions
 }
 
 func (s *Server) judgeMeta(meta rawjson.Value) (refusal, occasion string) {
-	switch revision := meta.Get(protocol.MetaRevision); {
+	switch revision := meta.Get(mcp.MetaRevision); {
 	case !s.Stateless:
 	case !meta.Exists():
 		return failure(jsonrpc.CodeInvalidParams, "{}"), "a request without _meta"
 	case !revision.Exists():
 		return failure(jsonrpc.CodeInvalidParams, "{}"), "a request without protocolVersion"
-	case !meta.Get(protocol.MetaClientCapabilities).Exists():
+	case !meta.Get(mcp.MetaClientCapabilities).Exists():
 		return failure(jsonrpc.CodeInvalidParams, "{}"), "a request without clientCapabilities"
-	case revision.Text() != string(protocol.Latest):
-		return failure(protocol.CodeUnsupportedRevision, fmt.Sprintf(`{"supported":[%q],"requested":%s}`, protocol.Latest, revision.Raw())), "a future revision"
+	case revision.Text() != string(mcp.Latest):
+		return failure(mcp.CodeUnsupportedRevision, fmt.Sprintf(`{"supported":[%q],"requested":%s}`, mcp.Latest, revision.Raw())), "a future revision"
 	}
 	return "", ""
 }
 
 func (s *Server) serve(m *jsonrpc.Message) (answer, occasion string) {
-	otherEra := []string{protocol.MethodDiscover, protocol.MethodListen}
+	otherEra := []string{mcp.MethodDiscover, mcp.MethodListen}
 	if s.Stateless {
-		otherEra = []string{protocol.MethodInitialize, protocol.MethodPing, protocol.MethodSetLogLevel, protocol.MethodSubscribe, protocol.MethodUnsubscribe}
+		otherEra = []string{mcp.MethodInitialize, mcp.MethodPing, mcp.MethodSetLogLevel, mcp.MethodSubscribe, mcp.MethodUnsubscribe}
 	}
 	if slices.Contains(otherEra, m.Method) {
 		return failure(jsonrpc.CodeMethodNotFound, "{}"), m.Method
 	}
 	capabilities := s.part("the capabilities",
 		`{"tools":{"listChanged":true},"prompts":{},"resources":{"subscribe":true},"logging":{},"completions":{}}`).Raw()
-	switch name := protocol.Subject(m.Method, m.Params); m.Method {
-	case protocol.MethodInitialize:
+	switch name := mcp.Subject(m.Method, m.Params); m.Method {
+	case mcp.MethodInitialize:
 		answer = result(`{"protocolVersion":%s,"capabilities":%s,"serverInfo":%s}`, s.agreedRevision(m), capabilities, identity)
-	case protocol.MethodDiscover:
+	case mcp.MethodDiscover:
 		answer = result(`{"supportedVersions":%s,"capabilities":%s,"_meta":{%q:%s}}`,
-			s.part("the supported revisions", `["2026-07-28"]`).Raw(), capabilities, protocol.MetaServerInfo, identity)
-	case protocol.MethodPing, protocol.MethodSetLogLevel, protocol.MethodSubscribe, protocol.MethodUnsubscribe:
+			s.part("the supported revisions", `["2026-07-28"]`).Raw(), capabilities, mcp.MetaServerInfo, identity)
+	case mcp.MethodPing, mcp.MethodSetLogLevel, mcp.MethodSubscribe, mcp.MethodUnsubscribe:
 		answer = result("{}")
-	case protocol.MethodListen:
+	case mcp.MethodListen:
 		answer = fmt.Sprintf(`{"method":%q,"params":{"notifications":%s,"_meta":{%q:%s}}}`,
-			protocol.NotifyListening, m.Params.Get("notifications").Raw(), protocol.MetaSubscriptionID, m.ID.Raw())
-	case protocol.MethodComplete:
+			mcp.NotifyListening, m.Params.Get("notifications").Raw(), mcp.MetaSubscriptionID, m.ID.Raw())
+	case mcp.MethodComplete:
 		answer = result(`{"completion":{"values":[]}}`)
-	case protocol.MethodListTools:
+	case mcp.MethodListTools:
 		answer = result(`{"tools":%s}`, rawjson.Array(s.tools()...).Raw())
-	case protocol.MethodListPrompts:
+	case mcp.MethodListPrompts:
 		answer = result(`{"prompts":[{"name":"greet","description":"Greet."}]}`)
-	case protocol.MethodListResources:
+	case mcp.MethodListResources:
 		answer = result(`{"resources":[{"name":"note","uri":"note://one"}]}`)
-	case protocol.MethodListTemplates:
+	case mcp.MethodListTemplates:
 		answer = result(`{"resourceTemplates":[]}`)
-	case protocol.MethodGetPrompt:
+	case mcp.MethodGetPrompt:
 		if name != "greet" {
 			return failure(jsonrpc.CodeInvalidParams, "{}"), "an unknown prompt"
 		}
 		answer = result(`{"messages":[{"role":"user","content":{"type":"text","text":"Hello."}}]}`)
-	case protocol.MethodReadResource:
+	case mcp.MethodReadResource:
 		if name != "note://one" {
 			return failure(jsonrpc.CodeInvalidParams, fmt.Sprintf(`{"uri":%q}`, name)), "an unknown resource"
 		}
 		answer = result(`{"contents":[{"uri":"note://one","text":"A note."}]}`)
-	case protocol.MethodCallTool:
+	case mcp.MethodCallTool:
 		return s.call(name, m.Params.Get("arguments"))
 	default:
 		return failure(jsonrpc.CodeMethodNotFound, "{}"), "an unknown method"
@@ -170,5 +170,5 @@ func (s *Server) call(name string, arguments rawjson.Value) (answer, occasion st
 	case len(word.Text()) > 100:
 		return success, "a call with a long text"
 	}
-	return success, protocol.MethodCallTool
+	return success, mcp.MethodCallTool
 }

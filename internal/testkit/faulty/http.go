@@ -14,10 +14,10 @@ import (
 	"sync"
 	"testing"
 
-	"mcpry/internal/jsonrpc"
-	"mcpry/internal/protocol"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/transport"
 )
 
 // URL serves Streamable HTTP on loopback until the test ends.
@@ -48,16 +48,16 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else if len(lines) > 1 {
 		lines[1] = s.complete(m, rawjson.MustParse(lines[1])).Raw()
 	}
-	if m.Method == protocol.MethodInitialize && !s.Stateless {
+	if m.Method == mcp.MethodInitialize && !s.Stateless {
 		prefix, _ := s.given("the session id")
-		w.Header().Set(protocol.HeaderSession, fmt.Sprint(strings.Replace(prefix, usual, "session", 1), s.opened.Add(1)))
+		w.Header().Set(mcp.HeaderSession, fmt.Sprint(strings.Replace(prefix, usual, "session", 1), s.opened.Add(1)))
 	}
 	s.respond(w, r, m, lines)
 }
 
 // judgeRequest applies the rules of HTTP. It returns no refusal for a request that keeps them.
 func (s *Server) judgeRequest(r *http.Request, m *jsonrpc.Message) (refusal, occasion string) {
-	origin, session, revision := r.Header.Get("Origin"), r.Header.Get(protocol.HeaderSession), r.Header.Get(protocol.HeaderRevision)
+	origin, session, revision := r.Header.Get("Origin"), r.Header.Get(mcp.HeaderSession), r.Header.Get(mcp.HeaderRevision)
 	_, ended := s.ended.Load(session)
 	switch isLocal := strings.HasPrefix(r.Host, "127.0.0.1:"); {
 	case !isLocal:
@@ -86,17 +86,17 @@ func (s *Server) judgeRequest(r *http.Request, m *jsonrpc.Message) (refusal, occ
 func (s *Server) judgeMirrors(r *http.Request, m *jsonrpc.Message) (refusal, occasion string) {
 	mirrors := [][2]string{
 		{"Mcp-Method", m.Method},
-		{"MCP-Protocol-Version", m.Params.Get("_meta", protocol.MetaRevision).Text()},
-		{"Mcp-Name", protocol.Subject(m.Method, m.Params)},
+		{"MCP-Protocol-Version", m.Params.Get("_meta", mcp.MetaRevision).Text()},
+		{"Mcp-Name", mcp.Subject(m.Method, m.Params)},
 	}
 	if word := m.Params.Get("arguments", "word"); word.IsString() && s.On != "a parameter" {
 		mirrors = append(mirrors, [2]string{"Mcp-Param-Word", word.Text()})
 	}
-	mismatch := "HTTP 400\n" + failure(protocol.CodeHeaderMismatch, "{}")
+	mismatch := "HTTP 400\n" + failure(mcp.CodeHeaderMismatch, "{}")
 	for _, mirror := range mirrors {
 		switch name, want, got := mirror[0], mirror[1], r.Header.Get(mirror[0]); {
-		case want == "" || got == protocol.HeaderValue(want):
-		case got == protocol.EncodedHeaderValue(want):
+		case want == "" || got == mcp.HeaderValue(want):
+		case got == mcp.EncodedHeaderValue(want):
 			return "", "an " + name + " in base64"
 		case got == "":
 			return mismatch, "a missing " + name

@@ -1,0 +1,271 @@
+package llm
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcpry/internal/mcp/schema"
+	"mcpry/internal/rawjson"
+)
+
+// Bounds on a fitted schema. What lies past them is left unconstrained.
+const (
+	maxSchemaDepth = 16
+	maxSchemaNodes = 5000
+)
+
+// FittedSchema is the copy of a tool's schema that a model sees.
+type FittedSchema struct {
+	JSON rawjson.Value
+	// Renamed holds the true name of each argument that the provider would refuse.
+	Renamed map[string]string
+}
+
+// FitSchema repairs a tool's input schema for the model's provider, which would
+// otherwise refuse the whole request. It only ever loosens the schema, so
+// arguments must still be checked against the original. A plain one keeps
+// little more than names, types and descriptions.
+func (m *Model) FitSchema(original rawjson.Value, plain bool) FittedSchema {
+	f := &fitter{root: schema.New(original), room: maxSchemaNodes, plain: plain || m.isFamily("gemini")}
+	// Other servers turn a schema into a grammar, or drop what they do not know.
+	f.isFull = !f.plain && (m.atVendor || m.api != Chat)
+	var fitted FittedSchema
+	var properties []rawjson.Member
+	var required []string
+	declared := f.root.Properties() // sees through a combinator at the root, which no provider takes
+	taken := Names{}
+	for _, p := range declared {
+		taken[p.Name] = true
+	}
+	for _, p := range declared {
+		name := p.Name
+		if (m.api == Anthropic || m.isFamily("claude") || m.isFamily("gemini")) && !isArgumentName(name) {
+			if name = taken.Claim(name); fitted.Renamed == nil {
+				fitted.Renamed = map[string]string{}
+			}
+			fitted.Renamed[name] = p.Name
+		}
+		if properties = append(properties, field(name, f.fit(p.JSON(), 1))); p.Required {
+			required = append(required, name)
+		}
+	}
+	more := f.keyword(field("additionalProperties", f.root.JSON().Get("additionalProperties")), 1)
+	fitted.JSON = typed("object", optional("description", stringOf(f.root.JSON().Get("description"))), field("properties", object(properties...)),
+		when(required != nil, field("required", each(required, rawjson.String))), more, f.definitions())
+	return fitted
+}
+
+func isArgumentName(name string) bool {
+	return name != "" && len(name) <= maxNameLength && !strings.ContainsFunc(name, func(r rune) bool { return !isNameRune(r) && r != '.' })
+}
+
+func stringOf(v rawjson.Value) string {
+	if !v.IsString() {
+		return ""
+	}
+	return v.Text()
+}
+
+type fitter struct {
+	root    schema.Schema
+	plain   bool // only what Gemini's subset of OpenAPI has
+	isFull  bool // references and any pattern may stay
+	room    int
+	inlined []string          // the references being written out
+	kept    []string          // the references that stay, in the order found
+	keptAs  map[string]string // their names under $defs
+	names   Names
+}
+
+// fit returns a valid schema that allows at least what node does.
+func (f *fitter) fit(node rawjson.Value, depth int) rawjson.Value {
+	if f.room--; !node.IsObject() || depth > maxSchemaDepth || f.room < 0 {
+		return rawjson.EmptyObject
+	}
+	node = node.Indexed()
+	if ref := node.Get("$ref"); ref.Exists() {
+		return f.reference(ref.Text(), node.With("$ref", rawjson.Value{}), depth)
+	}
+	if all := slices.Collect(node.Get("allOf").Items()); len(all) == 1 {
+		return f.fit(overlay(all[0], node.With("allOf", rawjson.Value{})), depth+1)
+	}
+	view := f.root.At(node)
+	types := fitTypes(node)
+	members := f.typeMembers(types)
+	for _, m := range node.Members() {
+		members = append(members, f.keyword(m, depth))
+	}
+	if len(types) == 0 && node.Get("items").Exists() {
+		members, types = append(members, text("type", "array")), []string{"array"}
+	}
+	if slices.Contains(types, "array") {
+		members = append(members, field("items", f.fit(itemsOf(node), depth+1)))
+	}
+	return object(slices.Concat(members, f.choices(node, types), f.fields(view, depth), f.combinators(node, depth))...)
+}
+
+// overlay returns base with the members of top added or put in their place.
+func overlay(base, top rawjson.Value) rawjson.Value {
+	kept := slices.DeleteFunc(slices.Clone(base.Members()), func(m rawjson.Member) bool { return top.Get(m.Name).Exists() })
+	return object(append(kept, top.Members()...)...)
+}
+
+// reference keeps a reference where the provider follows them, and otherwise writes it out once.
+func (f *fitter) reference(ref string, beside rawjson.Value, depth int) rawjson.Value {
+	target, found := f.root.Resolve(ref)
+	switch {
+	case !found:
+		return f.fit(beside, depth)
+	case f.isFull && target.JSON().IsObject() && !target.JSON().Get("$ref").Exists():
+		if f.keptAs == nil {
+			f.keptAs, f.names = map[string]string{}, Names{}
+		}
+		if f.keptAs[ref] == "" {
+			f.keptAs[ref], f.kept = f.names.Claim(ref[strings.LastIndexByte(ref, '/')+1:]), append(f.kept, ref)
+		}
+		return object(text("$ref", "#/$defs/"+f.keptAs[ref]), optional("description", stringOf(beside.Get("description"))))
+	case slices.Contains(f.inlined, ref):
+		return f.fit(overlay(object(field("type", target.JSON().Get("type"))), beside), depth)
+	}
+	f.inlined = append(f.inlined, ref)
+	defer func() { f.inlined = f.inlined[:len(f.inlined)-1] }()
+	return f.fit(overlay(target.JSON(), beside), depth)
+}
+
+// definitions returns the targets of the references that were kept, which may add more.
+func (f *fitter) definitions() rawjson.Member {
+	var definitions []rawjson.Member
+	for i := 0; i < len(f.kept); i++ {
+		target, _ := f.root.Resolve(f.kept[i])
+		definitions = append(definitions, field(f.keptAs[f.kept[i]], f.fit(target.JSON(), 1)))
+	}
+	return when(definitions != nil, field("$defs", object(definitions...)))
+}
+
+// fitTypes returns a node's types, or none if any of them is misspelt.
+func fitTypes(node rawjson.Value) []string {
+	types := node.Get("type").Texts()
+	if name := stringOf(node.Get("type")); name != "" {
+		types = []string{name}
+	}
+	var valid []string
+	for _, name := range types {
+		if !slices.Contains([]string{"string", "number", "integer", "boolean", "array", "object", "null"}, name) {
+			return nil
+		}
+		if !slices.Contains(valid, name) {
+			valid = append(valid, name)
+		}
+	}
+	return valid
+}
+
+func (f *fitter) typeMembers(types []string) []rawjson.Member {
+	others := slices.DeleteFunc(slices.Clone(types), func(name string) bool { return name == "null" })
+	switch {
+	case len(types) == 1:
+		return []rawjson.Member{text("type", types[0])}
+	case len(types) == 0:
+		return nil
+	case !f.plain:
+		return []rawjson.Member{field("type", each(types, rawjson.String))}
+	case slices.Contains(others, "array"): // the one that has items
+		others = []string{"array"}
+	}
+	return []rawjson.Member{text("type", others[0]), when(slices.Contains(types, "null"), field("nullable", rawjson.True))}
+}
+
+// itemsOf returns the schema of an array's items. Those of a tuple may be any of its members.
+func itemsOf(node rawjson.Value) rawjson.Value {
+	if tuple := node.Get("prefixItems").Or(node.Get("items")); tuple.IsArray() {
+		return object(field("anyOf", tuple))
+	}
+	return node.Get("items")
+}
+
+// keyword returns a keyword that needs no context, if it is well formed and the provider takes it.
+func (f *fitter) keyword(m rawjson.Member, depth int) rawjson.Member {
+	isNumber := m.Value.Kind() == rawjson.KindNumber
+	switch m.Name {
+	case "description", "title":
+		return when(m.Value.IsString(), m)
+	case "default":
+		return m
+	case "minimum", "maximum":
+		return when(isNumber && !f.plain, m)
+	case "exclusiveMinimum", "exclusiveMaximum", "multipleOf":
+		return when(isNumber && f.isFull && (m.Name != "multipleOf" || m.Value.Float() > 0), m)
+	case "minLength", "maxLength", "minItems", "maxItems":
+		const longestRepeat = 1000 // llama.cpp refuses a grammar with a much longer one
+		isCount := isNumber && strings.Trim(m.Value.Raw(), "0123456789") == ""
+		return when(isCount && !f.plain && (f.isFull || m.Value.Int() <= longestRepeat), m)
+	case "examples":
+		return when(m.Value.IsArray() && !f.plain, m)
+	case "format":
+		return when(m.Value.IsString() && (!f.plain || m.Value.Text() == "date-time"), m)
+	case "pattern":
+		return when(m.Value.IsString() && !f.plain && f.takesPattern(m.Value.Text()), m)
+	case "additionalProperties":
+		if m.Value.IsObject() && !f.plain {
+			return field(m.Name, f.fit(m.Value, depth+1))
+		}
+		return when(m.Value.Kind() == rawjson.KindBool && !f.plain, m)
+	}
+	return rawjson.Member{}
+}
+
+func (f *fitter) takesPattern(pattern string) bool {
+	isAnchored := strings.HasPrefix(pattern, "^") && strings.HasSuffix(pattern, "$")
+	if !f.isFull && (!isAnchored || strings.Contains(pattern, `\`)) || strings.Contains(pattern, `\p`) {
+		return false
+	}
+	_, err := regexp.Compile(pattern)
+	return err == nil
+}
+
+// choices returns const and enum as an enum. Gemini takes one of strings only.
+func (f *fitter) choices(node rawjson.Value, types []string) []rawjson.Member {
+	values := slices.Collect(node.Get("enum").Items())
+	if constant := node.Get("const"); constant.Exists() {
+		values = []rawjson.Value{constant}
+	}
+	isOther := slices.ContainsFunc(values, func(v rawjson.Value) bool { return !v.IsString() }) || len(types) > 0 && types[0] != "string"
+	if len(values) == 0 || f.plain && isOther {
+		return nil
+	}
+	return []rawjson.Member{when(f.plain && len(types) == 0, text("type", "string")), field("enum", rawjson.Array(values...))}
+}
+
+// fields returns an object's properties, and the required names among them.
+func (f *fitter) fields(view schema.Schema, depth int) []rawjson.Member {
+	node := view.JSON()
+	if !node.Get("properties").IsObject() {
+		return nil
+	}
+	isRequired := map[string]bool{}
+	for _, name := range node.Get("required").Texts() {
+		isRequired[name] = true
+	}
+	var properties []rawjson.Member
+	var required []string
+	for _, m := range node.Get("properties").Members() {
+		if properties = append(properties, field(m.Name, f.fit(m.Value, depth+1))); isRequired[m.Name] {
+			required, isRequired[m.Name] = append(required, m.Name), false
+		}
+	}
+	return []rawjson.Member{field("properties", object(properties...)), when(required != nil, field("required", each(required, rawjson.String)))}
+}
+
+// combinators returns oneOf as anyOf, since loosened alternatives may overlap.
+func (f *fitter) combinators(node rawjson.Value, depth int) []rawjson.Member {
+	fitAll := func(name string, list rawjson.Value) rawjson.Member {
+		nodes := slices.Collect(list.Items())
+		return when(len(nodes) > 0, field(name, each(nodes, func(n rawjson.Value) rawjson.Value { return f.fit(n, depth+1) })))
+	}
+	members := []rawjson.Member{fitAll("anyOf", node.Get("anyOf").Or(node.Get("oneOf")))}
+	if !f.plain {
+		members = append(members, fitAll("allOf", node.Get("allOf")))
+	}
+	return members
+}

@@ -1,0 +1,104 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"mcpry/internal/agent/llm"
+	"mcpry/internal/fault"
+	"mcpry/internal/sys/interrupt"
+	"mcpry/internal/term"
+	"mcpry/internal/term/lineedit"
+)
+
+var errQuit = errors.New("quit")
+
+// Run takes questions until the user leaves. No error ends it, but when the
+// lines come from a script, its exit code is that of the first.
+func (c *Chat) Run(ctx context.Context) error {
+	if err := c.start(ctx); err != nil {
+		return err
+	}
+	editor := lineedit.New(c.console, lineedit.Options{Prompt: "You: ", History: "chat_history", Complete: c.complete,
+		Incomplete: func(text string) bool { return strings.HasSuffix(text, ` \`) }})
+	if editor.Interactive() {
+		c.greet()
+		_, end := interrupt.Scope(ctx) // for a Ctrl-C that falls between two turns
+		defer end()
+	}
+	var first error
+	for {
+		line, err := editor.ReadLine(ctx)
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if err = c.take(ctx, strings.TrimSpace(strings.ReplaceAll(line, " \\\n", "\n")), editor.Interactive()); errors.Is(err, errQuit) {
+			break
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if c.report(err); !editor.Interactive() {
+			first = cmp.Or(first, err)
+		}
+	}
+	if first != nil {
+		return fault.KindOf(first).Errorf("%w", fault.ErrReported)
+	}
+	return nil
+}
+
+func (c *Chat) greet() {
+	labels := make([]string, len(c.agent.Servers))
+	for i, server := range c.agent.Servers {
+		labels[i] = server.Label
+	}
+	c.console.Err.Printf("%s from %s. Type /help for commands, and quit to leave.\n\n",
+		term.Count(len(c.agent.Tools()), "tool"), strings.Join(labels, ", "))
+}
+
+// take carries out one line. For a person, Ctrl-C stops that line alone.
+func (c *Chat) take(ctx context.Context, line string, typed bool) error {
+	switch {
+	case line == "":
+		return nil
+	case slices.Contains([]string{"quit", "exit", "/exit"}, strings.ToLower(line)):
+		return errQuit
+	case typed:
+		var end func()
+		ctx, end = interrupt.Scope(ctx)
+		defer end()
+	default:
+		c.console.Out.Printf("You: ")
+		c.console.Out.Lines(line)
+	}
+	if isCommand(line) {
+		return c.runCommand(ctx, line)
+	}
+	return c.say(ctx, llm.Say(llm.User, line))
+}
+
+func (c *Chat) say(ctx context.Context, messages ...llm.Message) error {
+	answer, err := c.ask(ctx, &view{console: c.console, label: "Assistant: ", live: c.console.Out, notes: c.console.Out}, messages...)
+	if err == nil && !c.console.CanAsk() { // a person who said no needs no telling
+		err = answer.Refused()
+	}
+	if err == nil {
+		c.console.Out.Printf("\n")
+	}
+	return err
+}
+
+func (c *Chat) report(err error) {
+	if fault.KindOf(err) == fault.Interrupted {
+		c.console.Err.Printf("%s\n\n", term.Dim.Of("[Interrupted]"))
+	} else if err != nil {
+		c.console.Err.Error("error:", err)
+	}
+}

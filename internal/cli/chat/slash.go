@@ -1,0 +1,179 @@
+package chat
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpry/internal/agent/llm"
+	"mcpry/internal/cli/command"
+	"mcpry/internal/fault"
+	"mcpry/internal/fault/suggest"
+	"mcpry/internal/term"
+	"mcpry/internal/term/lineedit"
+)
+
+// slash is a command of the chat: one of its own, or a server's prompt.
+type slash struct {
+	name, args, summary string
+	run                 func(ctx context.Context, args []string) error
+	complete            func(ctx context.Context, args []string, typed string) []command.Candidate
+}
+
+func (c *Chat) builtIn() []slash {
+	return []slash{
+		{name: "/tools", summary: "List the tools that the model sees", run: c.showTools},
+		{name: "/model", args: "[NAME]", summary: "List the models, or go on with another", run: c.model, complete: c.completeModel},
+		{name: "/read", args: "URI [name=value ...]", summary: "Attach a resource to the next question", run: c.attach, complete: c.completeResource},
+		{name: "/usage", summary: "Count the tokens used", run: c.showUsage},
+		{name: "/save", args: "FILE [--force]", summary: "Save the conversation, for --resume", run: c.save},
+		{name: "/clear", summary: "Forget the conversation", run: c.clear},
+		{name: "/help", summary: "List these commands", run: c.showHelp},
+		{name: "/quit", summary: "Leave, as quit and Ctrl-D do", run: func(context.Context, []string) error { return errQuit }},
+	}
+}
+
+func (c *Chat) commands(ctx context.Context) []slash { return c.withPrompts(ctx, c.builtIn()) }
+
+// isCommand tells a command from a question that starts with a path, such as "/etc/hosts: what is in it?".
+func isCommand(line string) bool {
+	name, isSlashed := strings.CutPrefix(strings.Fields(line)[0], "/")
+	return isSlashed && !strings.Contains(name, "/")
+}
+
+// find asks the servers for their prompts only if the name is none of the chat's own.
+func (c *Chat) find(ctx context.Context, name string) (slash, error) {
+	for _, own := range c.builtIn() {
+		if strings.EqualFold(own.name, name) {
+			return own, nil
+		}
+	}
+	all := c.commands(ctx)
+	if i := slices.IndexFunc(all, func(s slash) bool { return s.name == name }); i >= 0 {
+		return all[i], nil
+	}
+	names := make([]string, len(all))
+	for i, s := range all {
+		names[i] = s.name
+	}
+	return slash{}, fault.Usage.Errorf("there is no command %s", name).WithHint("%s", suggest.Hint(name, names))
+}
+
+func (c *Chat) runCommand(ctx context.Context, line string) error {
+	words, err := lineedit.Split(line)
+	if err != nil {
+		return err
+	}
+	found, err := c.find(ctx, words[0])
+	if err != nil {
+		return err
+	}
+	if found.args == "" && len(words) > 1 {
+		return fault.Usage.Errorf("%s takes no arguments", found.name)
+	}
+	return found.run(ctx, words[1:])
+}
+
+func (c *Chat) complete(ctx context.Context, line string) (wordStart int, _ []command.Candidate) {
+	if !strings.HasPrefix(line, "/") {
+		return len(line), nil
+	}
+	return lineedit.CompleteWord(line, func(words []string, typed string) (candidates []command.Candidate) {
+		if len(words) == 0 {
+			for _, s := range c.commands(ctx) {
+				if strings.HasPrefix(s.name, typed) {
+					candidates = append(candidates, command.NewCandidate(s.name, s.summary))
+				}
+			}
+		} else if found, err := c.find(ctx, words[0]); err == nil && found.complete != nil {
+			candidates = found.complete(ctx, words[1:], typed)
+		}
+		return candidates
+	})
+}
+
+func (c *Chat) showHelp(ctx context.Context, _ []string) error {
+	all := c.commands(ctx)
+	c.console.Out.Batch(func(out *term.Stream) {
+		for _, s := range all {
+			out.Entry(term.Plain.Of(strings.TrimSpace(s.name+" "+s.args)), 30, s.summary)
+		}
+		out.Paragraph("", term.Plain, "Ctrl-C stops an answer. A line that ends in a space and a backslash goes on.")
+	})
+	return nil
+}
+
+func (c *Chat) showTools(ctx context.Context, _ []string) error {
+	if err := c.agent.Refresh(ctx); err != nil {
+		return err
+	}
+	c.console.Out.Batch(func(out *term.Stream) {
+		for _, server := range c.agent.Servers {
+			out.Printf("%s\n", term.Bold.Of(server.Label))
+			for _, tool := range c.agent.Tools() {
+				if tool.Server != server {
+					continue
+				}
+				state := "asks first"
+				if tool.LeftOut {
+					state = "left out"
+				} else if c.agent.Approves(tool) {
+					state = "allowed"
+				}
+				if tool.Name != tool.ID {
+					state += ", as " + tool.Name
+				}
+				out.Entry(term.Cyan.Of(tool.ID), 0, "("+state+") "+term.Headline(tool.About()))
+			}
+		}
+	})
+	return nil
+}
+
+func (c *Chat) model(ctx context.Context, args []string) error {
+	if len(args) > 1 {
+		return fault.Usage.Errorf("/model takes one name")
+	}
+	if len(args) == 1 {
+		model, err := c.openModel(ctx, args[0])
+		if err == nil {
+			c.agent.SetModel(model)
+		}
+		return err
+	}
+	c.console.Out.Printf("%s\n", c.agent.Model)
+	if names, _ := c.agent.Model.Names(ctx); len(names) > 1 { // a server need not list them
+		c.console.Out.Paragraph("", term.Dim, "It offers: "+strings.Join(names, ", "))
+	}
+	return nil
+}
+
+func (c *Chat) completeModel(ctx context.Context, args []string, typed string) []command.Candidate {
+	if len(args) > 0 {
+		return nil
+	}
+	names, _ := c.agent.Model.Names(ctx)
+	return command.Choices(typed, names...)
+}
+
+func (c *Chat) showUsage(ctx context.Context, _ []string) error {
+	a := c.agent
+	size := fmt.Sprintf("about %d tokens", a.Size())
+	if limit := a.Model.Context(ctx); limit > 0 {
+		size += fmt.Sprintf(" of %d", limit)
+	}
+	used := fmt.Sprintf("%d tokens in, %d out", a.Usage.Input, a.Usage.Output)
+	if a.Requests > 0 && a.Usage == (llm.Usage{}) {
+		used = "the model's server reports no counts"
+	}
+	c.console.Out.Printf("%s: %s.\nThe conversation now takes %s.\n", term.Count(a.Requests, "request"), used, size)
+	return nil
+}
+
+func (c *Chat) clear(context.Context, []string) error {
+	c.agent.SetHistory(nil)
+	c.pending = nil
+	c.console.Err.Printf("The conversation is cleared.\n")
+	return nil
+}

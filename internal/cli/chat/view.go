@@ -1,0 +1,119 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"mcpry/internal/agent"
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp"
+	"mcpry/internal/term"
+)
+
+// view shows a question being answered. It is an agent.Audience.
+type view struct {
+	console *term.Console
+	label   string       // comes before each reply
+	live    *term.Stream // gets the text as it comes; nil to hold it until it is known not to be the answer
+	notes   *term.Stream // gets the calls
+
+	markdown *term.Markdown
+	held     strings.Builder
+}
+
+func (v *view) Waiting(model string) {
+	v.console.Err.Status("%s", term.Dim.Of("waiting for "+model+"…"))
+}
+
+func (v *view) Hear(text string) {
+	if v.markdown == nil {
+		if v.held.WriteString(text); v.live == nil || strings.TrimSpace(text) == "" {
+			return
+		}
+		v.markdown, text = v.live.Markdown(term.Bold.Of(v.label)), v.held.String()
+		v.held.Reset()
+	}
+	v.markdown.Add(text)
+}
+
+func (v *view) Replied(isAnswer bool) {
+	v.console.Err.ClearStatus()
+	if v.markdown != nil {
+		v.markdown.Close()
+	} else if !isAnswer && strings.TrimSpace(v.held.String()) != "" {
+		v.notes.Paragraph("", term.Dim, v.held.String())
+	}
+	v.markdown = nil
+	v.held.Reset()
+}
+
+func (v *view) Used(call agent.Call) {
+	const longest = 200
+	named := call.Tool + "(" + fault.Excerpt(call.Arguments.OneLine(), longest) + ")"
+	result := mcp.ToolResult{JSON: call.Result}
+	switch {
+	case errors.Is(call.Err, agent.ErrRefused):
+		v.notes.Printf("%s\n", term.Yellow.Of("[Refused "+named+"]"))
+	case !call.Ran:
+		v.notes.Printf("%s %s\n", term.Yellow.Of("[Skipped "+named+"]"), fault.Excerpt(call.Err.Error(), longest))
+	case call.Err != nil:
+		v.notes.Printf("%s %s %s\n", term.Dim.Of("[Used "+named+"]"), term.Red.Of("failed:"), fault.Excerpt(call.Err.Error(), longest))
+	case result.IsError():
+		said := ""
+		if contents := result.Content(); len(contents) > 0 {
+			said = strings.TrimSpace(term.Describe(contents[0]))
+		}
+		v.notes.Printf("%s %s %s\n", term.Dim.Of("[Used "+named+"]"), term.Red.Of("tool error:"), fault.Excerpt(said, longest))
+	default:
+		v.notes.Printf("%s\n", term.Dim.Of("[Used "+named+"]"))
+	}
+}
+
+func (v *view) Approve(ctx context.Context, call agent.Call) (decision agent.Decision, _ error) {
+	err := v.console.Converse(ctx, func(d *term.Dialog) error {
+		tool, server := term.Bold.Of(unmistakable(call.Tool)), term.Bold.Of(call.Server)
+		d.Printf("The model wants to call %s on %s with:\n", tool, server)
+		d.Paragraph("  ", term.Plain, term.Reveal(term.Indent(call.Arguments)))
+		for { // the question names them again, since long arguments push the heading off the screen
+			answer, err := d.Consent("Allow %s on %s? [y]es, [N]o, or [a]lways: ", tool, server)
+			switch answer {
+			case "", "n", "no":
+			case "y", "yes":
+				decision = agent.Yes
+			case "a", "always":
+				decision = agent.Always
+			default:
+				continue
+			}
+			return err
+		}
+	})
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return decision, err
+}
+
+// unmistakable quotes and shortens a tool's name that could read as part of our sentence.
+func unmistakable(name string) string {
+	const longest = 128 // as the spec advises
+	if len(name) > longest || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' }) {
+		return strconv.QuoteToASCII(fault.Excerpt(name, longest/2))
+	}
+	return name
+}
+
+// nobody is the audience of a question that is asked unattended.
+type nobody struct{}
+
+func (nobody) Waiting(string)  {}
+func (nobody) Hear(string)     {}
+func (nobody) Replied(bool)    {}
+func (nobody) Used(agent.Call) {}
+
+func (nobody) Approve(context.Context, agent.Call) (agent.Decision, error) {
+	return agent.No, term.ErrNoTerminal
+}

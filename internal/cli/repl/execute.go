@@ -1,0 +1,151 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"mcpry/internal/cli/command"
+	"mcpry/internal/fault"
+	"mcpry/internal/fault/suggest"
+	"mcpry/internal/interact"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/servers/hosts"
+	"mcpry/internal/term/lineedit"
+)
+
+// invocation is a command with its arguments and flags.
+type invocation struct {
+	*verb
+	args    []string
+	options command.Options
+	answers []string
+}
+
+// execute runs one statement, or starts it in the background.
+func (r *repl) execute(ctx context.Context, statement string) error {
+	words, background, err := splitWords(statement)
+	if err != nil {
+		return err
+	}
+	v := r.verbNamed(words[0])
+	if v != nil && v.Name == quitName { // even while a restart hangs
+		return errQuit
+	}
+	return r.inTurn(ctx, func(ctx context.Context) error {
+		defer r.resumeWatching(ctx)
+		if v == nil {
+			if err := r.findTool(ctx, words[0]); err != nil {
+				return err
+			}
+			v, words = r.verbNamed(command.Call.Name), slices.Insert(words, 0, command.Call.Name)
+		}
+		call, err := v.parse(words[1:])
+		switch {
+		case errors.Is(err, pflag.ErrHelp) && v.Explain != nil && !strings.HasPrefix(words[1], "-"):
+			return v.Explain.Run(ctx, r.session, words[1:2], command.Options{})
+		case errors.Is(err, pflag.ErrHelp):
+			r.describe(v)
+			return nil
+		case err != nil:
+			return err
+		case background && v.foreground:
+			return fault.Usage.Errorf("%s cannot run in the background", v.Name).WithHint("leave out the &")
+		}
+		if err := r.watchAhead(ctx, v); err != nil {
+			return err
+		}
+		if background && v.Name != command.Watch.Name {
+			r.startJob(statement, call)
+			return nil
+		}
+		return call.run(ctx, r.session)
+	})
+}
+
+// splitWords splits a statement, and takes off the & that ends one for the background.
+func splitWords(statement string) (words []string, background bool, err error) {
+	statement = strings.TrimSpace(statement)
+	if isProse(statement) {
+		statement, background = strings.CutSuffix(statement, " &")
+		name, rest := firstWord(statement)
+		return append([]string{name}, proseWords(rest)...), background, nil
+	}
+	placed, err := lineedit.Words(statement)
+	if err != nil || len(placed) == 0 {
+		return []string{helpName}, false, err
+	}
+	if last := len(placed) - 1; last > 0 && statement[placed[last].Start:] == "&" {
+		return lineedit.Texts(placed[:last]), true, nil
+	}
+	return lineedit.Texts(placed), false, nil
+}
+
+// findTool checks that a word which is no command is a tool's name.
+func (r *repl) findTool(ctx context.Context, name string) error {
+	c, err := r.session.Client(ctx)
+	if err != nil {
+		return err
+	}
+	names := r.verbNames()
+	switch _, err = c.Find(ctx, mcp.Tools, name); {
+	case errors.Is(err, client.ErrNotFound):
+		tools, _ := c.Known(ctx, mcp.Tools)
+		names = append(names, mcp.IDs(tools)...)
+	case !errors.Is(err, client.ErrUnsupported):
+		return err
+	}
+	unknown := fault.Usage.Errorf("unknown command %q", fault.Excerpt(name, 60))
+	switch {
+	case name == "mcpry":
+		return unknown.WithHint("leave out mcpry and the server here, as in: call TOOL name=value")
+	case slices.Contains(r.shellCommands, name):
+		return unknown.WithHint("it runs from the shell: see mcpry %s --help", name)
+	}
+	if nearest := suggest.Nearest(name, names); nearest != "" {
+		return unknown.WithHint("did you mean %s?", nearest)
+	}
+	return unknown.WithHint("help lists the commands, and tools the server's tools")
+}
+
+// flags returns a command's flags, which are stored in call.
+func (call *invocation) flags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet(call.Name, pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.SortFlags = false
+	switch {
+	case !call.noJSON:
+		call.Bind(flags, &call.options)
+	case call.Flags != nil:
+		call.Flags(flags, &call.options)
+	}
+	if flags.Lookup("output") != nil { // the commands that a server may answer with a form
+		flags.StringArrayVar(&call.answers, "answer", nil, "fill in the server's form with `name=value`")
+	}
+	return flags
+}
+
+func (v *verb) parse(words []string) (*invocation, error) {
+	call := &invocation{verb: v}
+	flags := call.flags()
+	err := flags.Parse(words)
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return nil, fault.Usage.Errorf("--%s: %w", bad.GetFlag().Name, errors.Unwrap(bad))
+	} else if err != nil {
+		return nil, fault.Usage.Errorf("%w", err).WithHint("see help %s; flags such as -v and --timeout go on the line that starts mcpry", v.Name)
+	}
+	call.args, call.options.Output = flags.Args(), hosts.ExpandHome(call.options.Output)
+	return call, v.CheckArgs(v.Name, call.args)
+}
+
+func (call *invocation) run(ctx context.Context, session *command.Session) error {
+	if call.answers != nil {
+		ctx = interact.WithAnswers(ctx, call.answers)
+	}
+	return call.Run(ctx, session, call.args, call.options)
+}

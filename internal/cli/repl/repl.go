@@ -1,0 +1,175 @@
+// Package repl runs commands on one server: from a prompt, or from a piped script.
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"mcpry/internal/cli/command"
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/suite"
+	"mcpry/internal/sys/interrupt"
+	"mcpry/internal/term"
+	"mcpry/internal/term/lineedit"
+)
+
+// Options are the flags of a REPL, and the commands that it cannot import.
+type Options struct {
+	Commands       []*command.Command
+	ShellCommands  []string // named in a hint when one is typed here
+	Verbose, Trace bool     // the REPL shows these logs itself, so that `trace` can switch them
+	WatchSource    bool
+}
+
+type repl struct {
+	session  *command.Session
+	console  *term.Console
+	editor   *lineedit.Editor
+	commands []*verb
+	byName   map[string]*verb
+
+	shellCommands []string
+
+	traffic  *traffic
+	draft    suite.Draft
+	jobs     jobs
+	watching *watching // or nil
+
+	life       context.Context // of all that runs in the background
+	background sync.WaitGroup
+	// turn is held by a command or by a restart, so that neither cuts into the other.
+	turn chan struct{}
+}
+
+// errQuit ends the loop.
+var errQuit = errors.New("quit")
+
+// Run connects the session, which must be unused, and reads commands to the
+// end of the input. A script fails if any of its commands did.
+func Run(ctx context.Context, session *command.Session, options Options) error {
+	r := &repl{session: session, console: session.Console, shellCommands: options.ShellCommands, turn: make(chan struct{}, 1)}
+	r.traffic = newTraffic(r.console.Err, options)
+	r.offer(r.verbs(options.Commands))
+	r.editor = lineedit.New(r.console, lineedit.Options{Prompt: "mcp> ", History: "repl_history", Complete: r.complete, Incomplete: newCutter().incomplete})
+	session.InREPL, session.OnStep = true, r.draft.Add
+	session.Options.Tap = wire.Join(session.Options.Tap, r.traffic.note)
+
+	var stop context.CancelFunc
+	r.life, stop = context.WithCancel(ctx)
+	defer r.background.Wait()
+	defer stop()
+	if options.WatchSource {
+		if err := r.watchSource(); err != nil {
+			return err
+		}
+	}
+	if err := r.inTurn(ctx, r.connect); err != nil {
+		if !options.WatchSource || !r.editor.Interactive() || ctx.Err() != nil {
+			return err
+		}
+		r.report("", err) // the next change may mend it
+	}
+	if r.editor.Interactive() {
+		return r.converse(ctx)
+	}
+	return r.runScript(ctx)
+}
+
+// converse takes commands from a person, whose mistakes end nothing.
+func (r *repl) converse(ctx context.Context) error {
+	r.console.Err.Printf("%s\n", term.Dim.Of("Type help for the commands. Tab completes, and Ctrl-D exits."))
+	r.surviveInterrupts()
+	for {
+		stopNoticing := r.noticeCrash()
+		entry, err := r.editor.ReadLine(ctx)
+		if stopNoticing(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for _, statement := range statements(entry) {
+			running, end := interrupt.Scope(ctx)
+			err := r.execute(running, statement)
+			interrupted := running.Err() != nil
+			if end(); errors.Is(err, errQuit) || ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if r.report("", err); interrupted { // and so are the lines pasted after it
+				break
+			}
+		}
+	}
+}
+
+// surviveInterrupts takes each Ctrl-C that no command does. The editor reads
+// it as a key, so it is meant for a question from the background.
+func (r *repl) surviveInterrupts() {
+	idle, end := interrupt.Scope(r.life)
+	r.background.Go(func() {
+		for <-idle.Done(); r.life.Err() == nil; <-idle.Done() {
+			endLast := end
+			idle, end = interrupt.Scope(r.life)
+			endLast()
+			r.console.CancelDialog()
+		}
+		end()
+	})
+}
+
+// runScript goes on after a failure, and ends with the exit code of the first.
+func (r *repl) runScript(ctx context.Context) error {
+	var ran int
+	var failures []fault.Kind
+	for r.console.Out.Err() == nil {
+		line := r.editor.LinesRead() + 1
+		statement, err := r.editor.ReadLine(ctx)
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if isBlank(statement) {
+			continue
+		}
+		if err = r.execute(ctx, statement); errors.Is(err, errQuit) || ctx.Err() != nil {
+			break
+		}
+		if ran++; err != nil {
+			failures = append(failures, fault.KindOf(err))
+			r.report(fmt.Sprintf("line %d: ", line), err)
+		}
+	}
+	if r.await(ctx, r.jobs.running()); ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if failures = append(failures, r.jobs.failures()...); len(failures) > 0 {
+		return failures[0].Errorf("%d of %s failed", len(failures), term.Count(ran, "command"))
+	}
+	return nil
+}
+
+func (r *repl) report(place string, err error) {
+	switch {
+	case err == nil, errors.Is(err, fault.ErrReported):
+	case fault.KindOf(err) == fault.Interrupted:
+		r.console.Err.Status("") // which erases the ^C
+		r.console.Err.Printf("%s\n", term.Dim.Of(place+"cancelled"))
+	default:
+		r.console.Err.Error(place+"error:", err)
+	}
+}
+
+func (r *repl) inTurn(ctx context.Context, do func(context.Context) error) error {
+	select {
+	case r.turn <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	defer func() { <-r.turn }()
+	defer r.traffic.beginCommand()()
+	return do(ctx)
+}

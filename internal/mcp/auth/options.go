@@ -1,0 +1,156 @@
+package auth
+
+import (
+	"cmp"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/sys/textfile"
+)
+
+// The variables that secrets are read from, unless a flag names another place.
+const (
+	SecretVariable    = "MCPRY_CLIENT_SECRET"
+	IDPSecretVariable = "MCPRY_IDP_CLIENT_SECRET"
+)
+
+// DefaultTimeout is how long a user may stay in the browser.
+const DefaultTimeout = 10 * time.Minute
+
+// Options say how to log in. The zero value registers a client and uses the browser.
+type Options struct {
+	Scopes []string // asked for in place of those that the server suggests
+	Issuer string   // the only authorization server to accept
+
+	ClientID       string // of a client that is already registered
+	SecretVariable string
+	SecretFile     string
+	KeyFile        string // signs a JWT, in place of a secret
+	KeyID          string
+	MetadataURL    string // of a client ID metadata document
+
+	RedirectURI string
+	NoBrowser   bool
+	Timeout     time.Duration
+	Attended    bool // a person is there, even without a terminal
+
+	ClientCredentials bool
+	AssertionFile     string // a workload's JWT
+	IDTokenFile       string // an ID token from IDP, for enterprise authorization
+	IDP               string
+	IDPClientID       string
+}
+
+// check refuses flags that contradict each other, or lack the one that they belong to.
+func (o Options) check() error {
+	enterprise := o.IDTokenFile + o.IDP + o.IDPClientID
+	document, err := url.Parse(o.MetadataURL)
+	for _, rule := range []struct {
+		broken  bool
+		message string
+	}{
+		{o.ClientID == "" && o.SecretVariable+o.SecretFile+o.KeyFile != "", "a client's secret or key needs its --client-id"},
+		{o.ClientID == "" && (o.ClientCredentials || enterprise != ""), "this way of logging in needs --client-id"},
+		{several(o.SecretVariable != "", o.SecretFile != "", o.KeyFile != ""), "give only one of --client-secret-env, --client-secret-file and --client-key"},
+		{o.KeyID != "" && o.KeyFile == "", "--client-key-id needs --client-key"},
+		{several(o.ClientCredentials, o.AssertionFile != "", enterprise != ""), "give only one of --client-credentials, --assertion and --id-token"},
+		{enterprise != "" && (o.IDTokenFile == "" || o.IDP == "" || o.IDPClientID == ""), "--id-token, --idp and --idp-client-id go together"},
+		{o.MetadataURL != "" && (err != nil || document.Scheme != "https" || len(document.Path) < 2), "--client-metadata must be an https URL with a path"},
+		{o.RedirectURI != "" && !isRedirectURI(o.RedirectURI), "--redirect-uri must be https, or http on loopback as in http://127.0.0.1:8976/callback"},
+	} {
+		if rule.broken {
+			return fault.Usage.Errorf("%s", rule.message).WithHint("see mcpry login --help")
+		}
+	}
+	return nil
+}
+
+func several(conditions ...bool) bool {
+	count := 0
+	for _, holds := range conditions {
+		if holds {
+			count++
+		}
+	}
+	return count > 1
+}
+
+func isRedirectURI(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && IsConfidential(u) && u.Fragment == ""
+}
+
+// identity reads the secrets that the options point to.
+func (o Options) identity() (identity, error) {
+	var id identity
+	err := o.check()
+	if err == nil {
+		id.Client, err = o.client()
+	}
+	if err == nil {
+		id.Grant, err = o.grant()
+	}
+	if err == nil && o.ClientCredentials && id.Client.Secret == "" && id.Client.KeyFile == "" {
+		err = fault.Usage.Errorf("--client-credentials needs a secret or a key").
+			WithHint("set %s, or name a file with --client-secret-file or --client-key", SecretVariable)
+	}
+	return id, err
+}
+
+func (o Options) client() (c client, err error) {
+	if o.ClientID == "" {
+		if o.MetadataURL != "" {
+			c = client{Source: fromDocument, ID: o.MetadataURL}
+		}
+		return c, nil
+	}
+	c = client{Source: fromUser, ID: o.ClientID, KeyID: o.KeyID}
+	switch {
+	case o.KeyFile != "":
+		if _, _, err = readSigningKey(o.KeyFile); err == nil {
+			c.KeyFile, err = filepath.Abs(o.KeyFile)
+		}
+	case o.SecretFile != "":
+		c.Secret, err = readSecret(o.SecretFile)
+	default:
+		c.Secret = strings.TrimSpace(os.Getenv(cmp.Or(o.SecretVariable, SecretVariable)))
+		if c.Secret == "" && o.SecretVariable != "" { // the name is not quoted: it may be the secret itself
+			err = fault.Usage.Errorf("the variable that --client-secret-env names is not set").WithHint("give its name, not its value")
+		}
+	}
+	return c, err
+}
+
+func (o Options) grant() (g grant, err error) {
+	switch {
+	case o.ClientCredentials:
+		return grant{Kind: byClientCredentials}, nil
+	case o.AssertionFile != "":
+		g = grant{Kind: byAssertion, TokenFile: o.AssertionFile}
+	case o.IDTokenFile != "":
+		g = grant{Kind: byEnterprise, TokenFile: o.IDTokenFile, IDP: o.IDP, IDPClientID: o.IDPClientID, IDPSecret: os.Getenv(IDPSecretVariable)}
+	default:
+		return grant{Kind: byBrowser}, nil
+	}
+	if _, err = readSecret(g.TokenFile); err == nil {
+		g.TokenFile, err = filepath.Abs(g.TokenFile)
+	}
+	return g, err
+}
+
+// readSecret reads a file that holds one secret and nothing else.
+func readSecret(path string) (string, error) {
+	data, err := textfile.Read(path)
+	if err != nil {
+		return "", err
+	}
+	secret := strings.TrimSpace(string(data))
+	if secret == "" || strings.ContainsAny(secret, "\r\n") {
+		return "", fault.Usage.Errorf("%s must hold one line: the secret or token alone", path)
+	}
+	return secret, nil
+}

@@ -1,0 +1,154 @@
+package auth
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/sys/browser"
+	"mcpry/internal/term"
+)
+
+// redirect is the way back from the browser: a listener on loopback, or a pasted address.
+type redirect struct {
+	uri     string
+	state   string
+	answers chan url.Values
+	server  *http.Server // nil for an https URI, which can only be pasted
+}
+
+// listen opens the way back, on a free port unless uri names one.
+func listen(uri, state string) (*redirect, error) {
+	r := &redirect{uri: uri, state: state, answers: make(chan url.Values, 1)}
+	address := "127.0.0.1:0"
+	if uri != "" {
+		u, err := url.Parse(uri)
+		if err != nil || u.Scheme == "https" {
+			return r, err
+		}
+		address = net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "80"))
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, failure("cannot wait for the browser: %w", err).WithHint("free that port, or name another with --redirect-uri")
+	}
+	r.uri = cmp.Or(uri, "http://"+listener.Addr().String()+"/callback")
+	r.server = &http.Server{Handler: r, ReadHeaderTimeout: stepTimeout}
+	go func() { _ = r.server.Serve(listener) }()
+	return r, nil
+}
+
+// ServeHTTP repeats nothing of the request, and lets no stray one end the login.
+func (r *redirect) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	if !r.accept(request.URL) {
+		http.Error(w, "This is not the login that mcpry is waiting for.", http.StatusBadRequest)
+		return
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	fmt.Fprintln(w, "You can close this page. mcpry shows the outcome in your terminal.")
+}
+
+func (r *redirect) accept(address *url.URL) bool {
+	answer := address.Query()
+	if answer.Get("state") != r.state {
+		return false
+	}
+	select {
+	case r.answers <- answer:
+	default: // the page was loaded twice
+	}
+	return true
+}
+
+func (r *redirect) acceptPasted(line string) bool {
+	_, query, _ := strings.Cut(strings.Trim(line, " \t\r\n\"'"), "?") // an address bar may leave out the scheme
+	address, err := url.Parse("?" + query)
+	return err == nil && r.accept(address)
+}
+
+// close lets the browser have its page first.
+func (r *redirect) close() {
+	if r.server != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+		defer cancel()
+		_ = r.server.Shutdown(ctx)
+		_ = r.server.Close()
+	}
+}
+
+// visit sends the user to a page, and returns the query that they come back with.
+func (t *Transport) visit(ctx context.Context, page *url.URL, back *redirect) (url.Values, error) {
+	defer transport.WaitForUser(ctx)()
+	limit := cmp.Or(t.Timeout, DefaultTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fault.Timeout.Errorf("the browser did not come back within %s", limit).
+		WithHint("allow longer with --login-timeout; if the browser is on another machine, add --no-browser"))
+	defer cancel()
+
+	t.Console.Err.Printf("To log in to %s, open this page:\n\n  %s\n\n", term.Bold.Of(t.Label), term.Cyan.Of(page.String()))
+	opened := !t.NoBrowser && browser.Open(page) == nil
+	var pasting chan error
+	if opened && back.server != nil {
+		t.Console.Err.Printf("It should be opening in your browser. Over SSH, stop this and add --no-browser.\n")
+	} else {
+		t.Console.Err.Printf("At the end the browser goes to %s, which may fail to load.\n", back.uri)
+		pasting = make(chan error, 1)
+		go func() { pasting <- t.readPaste(ctx, back) }()
+	}
+	for {
+		select {
+		case answer := <-back.answers:
+			if cancel(); pasting != nil && t.Console.CanAsk() {
+				<-pasting // the terminal must be free before the command goes on
+			}
+			return answer, nil
+		case err := <-pasting:
+			if pasting = nil; err != nil && ctx.Err() == nil {
+				return nil, err
+			}
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+const (
+	pastePrompt = "Paste that page's whole address here: "
+	wrongPaste  = "that address does not belong to this login"
+)
+
+// readPaste takes the address from the terminal, or else from standard input.
+// It returns nil where the answer has come, or may still come to the listener.
+func (t *Transport) readPaste(ctx context.Context, back *redirect) error {
+	err := t.Console.Converse(ctx, func(d *term.Dialog) error {
+		for {
+			line, err := d.Ask(pastePrompt)
+			if err != nil || back.acceptPasted(line) {
+				return err
+			}
+			t.Console.Warnf(wrongPaste + "; it must have code= and state= in it")
+		}
+	})
+	switch {
+	case errors.Is(err, io.EOF):
+		return failure("no address was pasted").WithHint("start again with: mcpry login %s", t.Name)
+	case t.Console.CanAsk():
+		return err
+	}
+	t.Console.Err.Printf(pastePrompt + "\n")
+	line, _ := bufio.NewReader(t.Console.In).ReadString('\n')
+	if strings.TrimSpace(line) != "" && !back.acceptPasted(line) {
+		return failure(wrongPaste).WithHint("each login has an address of its own, so paste it into the same run")
+	}
+	return nil
+}

@@ -1,0 +1,188 @@
+// Package client is one connection to a server: finding the revision, paging,
+// timeouts, the server's questions, and tasks.
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/rawjson"
+)
+
+// Limits bound what a server can make us wait for or hold.
+type Limits struct {
+	Timeout      time.Duration // a request with no reply and no progress
+	MaxTime      time.Duration // one request, whatever its progress
+	StartTimeout time.Duration
+	MaxMessage   int64
+	MaxItems     int // one list, over all its pages
+	MaxRounds    int // times that one request may come back for input
+}
+
+// DefaultLimits stand in for each limit left at zero.
+var DefaultLimits = Limits{
+	Timeout:      time.Minute,
+	MaxTime:      time.Hour,
+	StartTimeout: 2 * time.Minute,
+	MaxMessage:   transport.DefaultMaxMessage,
+	MaxItems:     1_000_000,
+	MaxRounds:    16,
+}
+
+// Responder answers a server's questions: elicitation, sampling and roots.
+type Responder interface {
+	// Capabilities returns the client capabilities that Respond stands behind.
+	Capabilities() rawjson.Value
+	// Respond returns the result for one question. A *jsonrpc.Error reaches the
+	// server as it is. ctx is that of the request that most likely caused it.
+	Respond(ctx context.Context, q Question) (rawjson.Value, error)
+}
+
+// Question is a request from a server, in either era's form.
+type Question struct {
+	Server string // the label that the user knows it by
+	Method string
+	Params rawjson.Value
+}
+
+// Options configure a connection. The zero value works.
+type Options struct {
+	Limits
+	Label      string       // names the server in messages
+	Revision   mcp.Revision // pins one
+	LogLevel   string
+	Meta       rawjson.Value // added to each request's _meta
+	Tap        wire.Tap
+	WholeLists bool // a cursor that repeats fails a list, rather than ending it
+	Responder  Responder
+	// Notify gets every notification but progress. It must not block.
+	Notify func(*jsonrpc.Message)
+	// Warn gets each kind of fault that was worked around, once, and each loss of the server or its session.
+	Warn func(message string)
+}
+
+// Client is a connection. Its methods may be called from any goroutine.
+type Client struct {
+	options   Options
+	transport transport.Transport
+	overHTTP  bool
+	server    mcp.Server
+	ready     atomic.Bool                      // the handshake is over
+	meta      atomic.Pointer[[]rawjson.Member] // what the revision requires in each request
+	lists     listCache
+	warned    sync.Map
+
+	ctx context.Context // ends with the connection, and its cause says why
+	end context.CancelCauseFunc
+
+	answering  atomic.Int32 // questions whose answers are not yet sent, as to a server that has stopped reading
+	waiting    atomic.Int32 // questions that the user is answering
+	waitedTill atomic.Int64 // when the last one was answered, on the clock
+
+	mu         sync.Mutex
+	lastID     int64
+	pending    map[int64]chan outcome // by request id
+	operations map[int64]*operation   // by progress token
+	questions  map[string]context.CancelFunc
+	listeners  map[string]func(accepted rawjson.Value) // by subscription id
+}
+
+// Connect opens a connection and finds the revision.
+func Connect(ctx context.Context, dialer transport.Dialer, options Options) (*Client, error) {
+	l, d := &options.Limits, DefaultLimits
+	*l = Limits{cmp.Or(l.Timeout, d.Timeout), cmp.Or(l.MaxTime, d.MaxTime), cmp.Or(l.StartTimeout, d.StartTimeout),
+		cmp.Or(l.MaxMessage, d.MaxMessage), cmp.Or(l.MaxItems, d.MaxItems), cmp.Or(l.MaxRounds, d.MaxRounds)}
+	options.Label = cmp.Or(options.Label, "the server")
+	if options.Warn == nil {
+		options.Warn = func(string) {}
+	}
+
+	c, err := connect(ctx, dialer, options, options.Revision == "" || options.Revision.Stateless())
+	if errors.Is(err, errProbeFatal) {
+		options.Tap.Stepf("%s ended on %s; starting it again with %s", options.Label, mcp.MethodDiscover, mcp.MethodInitialize)
+		c, err = connect(ctx, dialer, options, false)
+	}
+	if err != nil {
+		return nil, err
+	}
+	options.Tap.Stepf("connected to %s %s, revision %s", c.server.Name(), c.server.Version(), c.server.Revision)
+	if options.LogLevel != "" {
+		if err := c.SetLogLevel(ctx, options.LogLevel); err != nil {
+			c.warn("log level", "cannot set the log level: %v", err)
+		}
+	}
+	return c, nil
+}
+
+func connect(ctx context.Context, dialer transport.Dialer, options Options, probe bool) (*Client, error) {
+	c := &Client{options: options, pending: map[int64]chan outcome{}, operations: map[int64]*operation{},
+		questions: map[string]context.CancelFunc{}, listeners: map[string]func(rawjson.Value){}}
+	_, c.overHTTP = dialer.(*transport.Endpoint)
+	c.ctx, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	c.meta.Store(new([]rawjson.Member))
+
+	ctx, stop := c.startDeadline(ctx)
+	defer stop()
+	// The lock holds back a server that speaks first until there is a transport to answer on.
+	c.mu.Lock()
+	t, err := dialer.Dial(ctx, transport.Link{Receiver: receiver{c}, Tap: options.Tap, MaxMessage: options.MaxMessage,
+		Waiting: c.waitForUser, Notice: options.Warn})
+	c.transport = t
+	c.mu.Unlock()
+	if err == nil {
+		err = c.handshake(ctx, probe)
+	}
+	if err != nil {
+		if ctx.Err() != nil {
+			err = c.withStderr(context.Cause(ctx))
+		}
+		c.Close()
+		if _, refused := errors.AsType[*jsonrpc.Error](err); refused { // only now has all its output been read
+			err = c.withStderr(err)
+		}
+		return nil, err
+	}
+	return c, nil
+}
+
+// Server returns what the server said of itself.
+func (c *Client) Server() mcp.Server { return c.server }
+
+// Label returns the name that the user knows the server by.
+func (c *Client) Label() string { return c.options.Label }
+
+// Transport returns the connection underneath.
+func (c *Client) Transport() transport.Transport { return c.transport }
+
+// Done closes when the connection has ended.
+func (c *Client) Done() <-chan struct{} { return c.ctx.Done() }
+
+// Err says why the connection ended, and is nil while it lasts.
+func (c *Client) Err() error { return context.Cause(c.ctx) }
+
+// Close ends the connection, and returns when a child process is gone.
+func (c *Client) Close() {
+	receiver{c}.End(&fault.Error{Kind: fault.Unreachable, Err: transport.ErrClosed})
+	if c.transport != nil {
+		c.transport.Close()
+	}
+}
+
+// withStderr adds a server's last output to an error.
+func (c *Client) withStderr(err error) error {
+	process, isProcess := c.transport.(*transport.Process)
+	explained, ok := errors.AsType[*fault.Error](err)
+	if isProcess && ok {
+		explained.Details = append(explained.Details, process.LastOutput()...)
+	}
+	return err
+}

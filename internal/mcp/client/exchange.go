@@ -1,0 +1,143 @@
+package client
+
+import (
+	"context"
+	"time"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/rawjson"
+)
+
+// outcome is a reply, or the reason that there will be none.
+type outcome struct {
+	reply *jsonrpc.Message
+	err   error
+}
+
+// result returns a reply's result, and its error as a *jsonrpc.Error.
+func (o outcome) result() (rawjson.Value, error) {
+	if o.err != nil {
+		return rawjson.Value{}, o.err
+	}
+	return o.reply.Result, o.reply.Err()
+}
+
+// call is one request on the wire.
+type call struct {
+	id   int64
+	done chan outcome
+}
+
+func (c *Client) newCall() call {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastID++
+	k := call{c.lastID, make(chan outcome, 1)}
+	if err := c.Err(); err != nil {
+		k.done <- outcome{err: err}
+	} else {
+		c.pending[k.id] = k.done
+	}
+	return k
+}
+
+// send sends a request as it is. A failure to send arrives as its outcome.
+func (c *Client) send(ctx context.Context, k call, method string, params rawjson.Value) call {
+	if len(k.done) > 0 {
+		return k
+	}
+	id := rawjson.Int(k.id)
+	err := ctx.Err()
+	if err == nil {
+		err = c.transport.Send(ctx, jsonrpc.NewRequest(id, method, params))
+	}
+	if err != nil {
+		c.settle(id, outcome{err: err})
+	}
+	return k
+}
+
+// await waits for a reply within the operation's limits, and tells the server
+// when it gives up.
+func (c *Client) await(op *operation, k call) outcome {
+	timer := time.NewTimer(min(c.options.Timeout, c.options.MaxTime))
+	defer timer.Stop()
+	for {
+		select {
+		case result := <-k.done:
+			op.touch()
+			return result
+		case <-op.ctx.Done():
+			return c.abandon(k, op.ctx.Err())
+		case <-timer.C:
+			left, err := c.timeLeft(op)
+			if err != nil {
+				return c.abandon(k, err)
+			}
+			timer.Reset(left)
+		}
+	}
+}
+
+func (c *Client) abandon(k call, reason error) outcome {
+	if c.forget(k.id) == nil {
+		return <-k.done // it arrived after all
+	}
+	text := "cancelled by the user"
+	if fault.KindOf(reason) == fault.Timeout {
+		text = "timed out"
+	}
+	c.sendLast(mcp.Cancellation(rawjson.Int(k.id), text))
+	return outcome{err: reason}
+}
+
+// partingTime bounds a courtesy to the server after the user has given up.
+const partingTime = time.Second
+
+func (c *Client) sendLast(m *jsonrpc.Message) {
+	ctx, cancel := context.WithTimeout(c.ctx, partingTime)
+	defer cancel()
+	_ = c.transport.Send(ctx, m)
+}
+
+// withMeta lays members under those that the params' _meta already has.
+func withMeta(params rawjson.Value, members []rawjson.Member) rawjson.Value {
+	if len(members) == 0 || params.Exists() && !params.IsObject() {
+		return params
+	}
+	meta := params.Get("_meta")
+	if !meta.Exists() {
+		return params.With("_meta", rawjson.Object(members...))
+	}
+	for _, m := range members {
+		if meta.IsObject() && !meta.Get(m.Name).Exists() {
+			meta = meta.With(m.Name, m.Value)
+		}
+	}
+	return params.With("_meta", meta)
+}
+
+// Exchange sends any request and returns the reply as it came, error or not.
+// It adds only the _meta that the revision requires, where that is missing.
+func (c *Client) Exchange(ctx context.Context, method string, params rawjson.Value) (*jsonrpc.Message, error) {
+	op := c.begin(ctx, method)
+	defer c.finish(op)
+	if token := mcp.ProgressToken(params); token.Exists() {
+		c.adoptToken(op, token)
+	}
+	result := c.await(op, c.send(ctx, op.first, method, withMeta(params, *c.meta.Load())))
+	return result.reply, result.err
+}
+
+// SendNotification sends any notification.
+func (c *Client) SendNotification(ctx context.Context, method string, params rawjson.Value) error {
+	if c.Err() != nil {
+		return c.Err()
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, c.options.Timeout, transport.ErrBroken)
+	defer cancel()
+	return c.transport.Send(ctx, jsonrpc.NewNotification(method, params))
+}

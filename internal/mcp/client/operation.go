@@ -1,0 +1,139 @@
+package client
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp"
+	"mcpry/internal/rawjson"
+)
+
+// operation is one thing that a caller asked for. It may take many requests:
+// retries, rounds of input, and polls of a task.
+type operation struct {
+	ctx     context.Context
+	method  string
+	first   call // its id is also the progress token
+	token   string
+	started time.Duration
+	active  atomic.Int64 // the last sign of life, on the clock
+}
+
+var epoch = time.Now()
+
+// clock is a monotonic time that fits in an atomic.
+func clock() time.Duration { return time.Since(epoch) }
+
+func (op *operation) touch() { op.active.Store(int64(clock())) }
+
+func (op *operation) report(progress mcp.Progress) {
+	op.touch()
+	if show, ok := op.ctx.Value(progressKey{}).(func(mcp.Progress)); ok {
+		show(progress)
+	}
+}
+
+type progressKey struct{}
+
+// WithProgress has the progress of requests made under ctx passed to show,
+// which must not block.
+func WithProgress(ctx context.Context, show func(mcp.Progress)) context.Context {
+	return context.WithValue(ctx, progressKey{}, show)
+}
+
+// HasProgress reports whether someone follows the progress of requests made under ctx.
+func HasProgress(ctx context.Context) bool { return ctx.Value(progressKey{}) != nil }
+
+func (c *Client) begin(ctx context.Context, method string) *operation {
+	op := &operation{ctx: ctx, method: method, first: c.newCall(), started: clock()}
+	op.active.Store(int64(op.started))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.operations[op.first.id] = op
+	return op
+}
+
+func (c *Client) finish(op *operation) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.operations, op.first.id)
+}
+
+// adoptToken follows progress under a token that the user chose.
+func (c *Client) adoptToken(op *operation, token rawjson.Value) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	op.token = token.Text()
+}
+
+func (c *Client) receiveProgress(params rawjson.Value) {
+	token := params.Get(mcp.MetaProgressToken)
+	c.mu.Lock()
+	op := c.operations[number(token)]
+	if op == nil {
+		for _, candidate := range c.operations {
+			if candidate.token != "" && candidate.token == token.Text() {
+				op = candidate
+			}
+		}
+	}
+	c.mu.Unlock()
+	if op != nil {
+		op.report(mcp.Progress{Done: params.Get("progress").Float(), Total: params.Get("total").Float(), Message: params.Get("message").Text()})
+	}
+}
+
+// waitForUser stops the timeouts until done is called.
+func (c *Client) waitForUser() (done func()) {
+	c.waiting.Add(1)
+	return func() {
+		c.waitedTill.Store(int64(clock()))
+		c.waiting.Add(-1)
+	}
+}
+
+// silenceLeft returns how much of a limit on silence is left, counted from
+// since, or from when the user last kept us waiting.
+func (c *Client) silenceLeft(limit, since time.Duration) time.Duration {
+	if c.waiting.Load() > 0 {
+		return limit
+	}
+	return limit - (clock() - max(since, time.Duration(c.waitedTill.Load())))
+}
+
+// timeLeft returns how long an operation may wait yet, or which limit it has passed.
+func (c *Client) timeLeft(op *operation) (time.Duration, error) {
+	overall := c.options.MaxTime - (clock() - op.started)
+	if overall <= 0 {
+		return 0, fault.Timeout.Errorf("%s was still running after %s", op.method, c.options.MaxTime).
+			WithHint("allow longer with --max-time")
+	}
+	silence := c.silenceLeft(c.options.Timeout, time.Duration(op.active.Load()))
+	if silence <= 0 {
+		return 0, fault.Timeout.Errorf("%s timed out: no reply or progress for %s", op.method, c.options.Timeout).
+			WithHint("allow longer with --timeout")
+	}
+	return min(overall, silence), nil
+}
+
+// startDeadline bounds the handshake by the start timeout.
+func (c *Client) startDeadline(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	limit, started := c.options.StartTimeout, clock()
+	var expire func()
+	expire = func() {
+		if left := c.silenceLeft(limit, started); left > 0 && ctx.Err() == nil {
+			time.AfterFunc(left, expire)
+			return
+		}
+		cancel(fault.Timeout.Errorf("%s did not answer within %s of starting", c.options.Label, limit).
+			WithHint("check that it is an MCP server on this transport, or allow longer with --start-timeout"))
+	}
+	timer := time.AfterFunc(limit, expire)
+	return ctx, func() {
+		timer.Stop()
+		cancel(nil)
+	}
+}

@@ -1,0 +1,131 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/rawjson"
+)
+
+// SetLogLevel asks for log messages of this level and above.
+func (c *Client) SetLogLevel(ctx context.Context, level string) error {
+	if c.server.Revision.Stateless() {
+		c.meta.Store(new(c.statelessMeta(level)))
+		return nil
+	}
+	if err := c.Require("logging"); err != nil {
+		return err
+	}
+	_, err := c.Request(ctx, mcp.MethodSetLogLevel, rawjson.Object(rawjson.Field("level", rawjson.String(level))))
+	return err
+}
+
+// Watch has changes to the lists and to these resources sent to Options.Notify,
+// until ctx or the connection ends. It calls ready once they are on their way.
+func (c *Client) Watch(ctx context.Context, uris []string, ready func()) error {
+	if len(uris) > 0 && !c.server.Supports("resources", "subscribe") {
+		return c.unsupported("subscribing to resources")
+	}
+	if c.server.Revision.Stateless() {
+		return c.listen(ctx, uris, sync.OnceFunc(ready))
+	}
+	for _, uri := range uris {
+		params := rawjson.Object(rawjson.Field("uri", rawjson.String(uri)))
+		if _, err := c.Request(ctx, mcp.MethodSubscribe, params); err != nil {
+			return err
+		}
+		defer c.parting(mcp.MethodUnsubscribe, params)
+	}
+	ready()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-c.Done():
+		return c.Err()
+	}
+}
+
+type subscriptionFilter struct {
+	Tools     bool     `json:"toolsListChanged,omitzero"`
+	Prompts   bool     `json:"promptsListChanged,omitzero"`
+	Resources bool     `json:"resourcesListChanged,omitzero"`
+	URIs      []string `json:"resourceSubscriptions,omitempty"`
+}
+
+// listen keeps a subscriptions/listen request open, and renews one that breaks.
+func (c *Client) listen(ctx context.Context, uris []string, ready func()) error {
+	announces := func(list *mcp.List) bool { return c.server.Supports(list.Capability, "listChanged") }
+	filter := subscriptionFilter{announces(mcp.Tools), announces(mcp.Prompts), announces(mcp.Resources), uris}
+	params := withMeta(rawjson.Object(rawjson.Field("notifications", rawjson.From(filter))), *c.meta.Load())
+	var wasGone atomic.Bool
+	acknowledged := func(accepted rawjson.Value) {
+		if wasGone.Swap(false) {
+			c.options.Warn(c.options.Label + " was gone, and is back")
+		}
+		for _, uri := range uris {
+			if !slices.Contains(accepted.Get("resourceSubscriptions").Texts(), uri) {
+				c.warn("subscribe "+uri, "%s will not report changes to %s", c.options.Label, uri)
+			}
+		}
+		ready()
+	}
+	for {
+		err := c.listenOnce(ctx, params, acknowledged)
+		isGone := transport.IsRefused(err)
+		if !isGone && !errors.Is(err, transport.ErrBroken) || c.Err() != nil {
+			return err
+		}
+		if isGone && !wasGone.Swap(true) {
+			c.options.Warn(err.Error() + "; trying again")
+		}
+		c.options.Tap.Stepf("the subscription broke; opening it again")
+		transport.Sleep(ctx, time.Second)
+	}
+}
+
+func (c *Client) listenOnce(ctx context.Context, params rawjson.Value, acknowledged func(rawjson.Value)) error {
+	k := c.newCall()
+	id := rawjson.Int(k.id).Raw()
+	silence := time.NewTimer(c.options.Timeout)
+	defer silence.Stop()
+	c.mu.Lock()
+	c.listeners[id] = func(accepted rawjson.Value) {
+		silence.Stop()
+		acknowledged(accepted)
+	}
+	c.mu.Unlock()
+	defer c.takeListener(id)
+
+	var result outcome
+	select {
+	case result = <-c.send(ctx, k, mcp.MethodListen, params).done:
+	case <-ctx.Done():
+		result = c.abandon(k, ctx.Err())
+	case <-silence.C:
+		result = c.abandon(k, fault.Timeout.Errorf("%s was not acknowledged within %s", mcp.MethodListen, c.options.Timeout).
+			WithHint("allow longer with --timeout"))
+	}
+	_, err := result.result()
+	return err
+}
+
+func (c *Client) takeListener(id string) func(rawjson.Value) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	listener := c.listeners[id]
+	delete(c.listeners, id)
+	return listener
+}
+
+func (c *Client) acknowledge(params rawjson.Value) {
+	if listener := c.takeListener(params.Get("_meta", mcp.MetaSubscriptionID).Text()); listener != nil {
+		listener(params.Get("notifications"))
+	}
+}

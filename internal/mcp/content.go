@@ -1,0 +1,183 @@
+package mcp
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpry/internal/rawjson"
+)
+
+// The types of content block.
+const (
+	ContentText     = "text"
+	ContentImage    = "image"
+	ContentAudio    = "audio"
+	ContentResource = "resource"
+	ContentLink     = "resource_link"
+)
+
+// Content is a block of a tool's result or of a message, or the contents of a
+// resource. Its Text and Data stay encoded until someone needs them.
+type Content struct {
+	Type     string
+	URI      string
+	MIMEType string
+	Text     rawjson.Value // set in text blocks and text resources
+	Data     rawjson.Value // base64; set in images, audio and binary resources
+	JSON     rawjson.Value
+}
+
+// Contents reads a list of blocks, a lone block, or the bare string that some
+// servers send in their place.
+func Contents(v rawjson.Value) []Content {
+	if !v.IsSet() {
+		return nil
+	}
+	if !v.IsArray() {
+		return []Content{block(v)}
+	}
+	var contents []Content
+	for item := range v.Items() {
+		contents = append(contents, block(item))
+	}
+	return contents
+}
+
+func block(v rawjson.Value) Content {
+	if v.IsString() {
+		return Content{Type: ContentText, Text: v, JSON: v}
+	}
+	v = v.Indexed()
+	c := Content{Type: v.Get("type").Text(), URI: v.Get("uri").Text(), MIMEType: v.Get("mimeType").Text(), JSON: v}
+	switch c.Type {
+	case ContentResource:
+		c = resourceContents(v.Get("resource"))
+		c.JSON = v
+	case ContentImage, ContentAudio:
+		c.Data = v.Get("data")
+	case ContentText, "":
+		if c.Text = v.Get("text"); c.Text.Exists() {
+			c.Type = ContentText
+		}
+	}
+	return c
+}
+
+func resourceContents(v rawjson.Value) Content {
+	v = v.Indexed()
+	return Content{Type: ContentResource, URI: v.Get("uri").Text(), MIMEType: v.Get("mimeType").Text(),
+		Text: v.Get("text"), Data: v.Get("blob"), JSON: v}
+}
+
+// IsText reports whether the content has text.
+func (c Content) IsText() bool { return c.Text.IsSet() }
+
+// IsBinary reports whether the content has bytes and no text.
+func (c Content) IsBinary() bool { return c.Data.IsSet() && !c.IsText() }
+
+// Bytes returns the text, or the decoded data.
+func (c Content) Bytes() ([]byte, error) {
+	if c.IsText() {
+		return []byte(c.Text.Text()), nil
+	}
+	data, err := base64.RawStdEncoding.DecodeString(c.unpadded())
+	if err != nil {
+		return nil, fmt.Errorf("the server's %s data is not base64: %w", c.Type, err)
+	}
+	return data, nil
+}
+
+// Size returns the number of bytes that binary content decodes to.
+func (c Content) Size() int {
+	encoded := c.unpadded()
+	return base64.RawStdEncoding.DecodedLen(len(encoded) - strings.Count(encoded, "\n") - strings.Count(encoded, "\r"))
+}
+
+func (c Content) unpadded() string { return strings.TrimRight(c.Data.Text(), "=\r\n") }
+
+// ToolResult is the result of tools/call.
+type ToolResult struct{ JSON rawjson.Value }
+
+// Content returns the blocks.
+func (r ToolResult) Content() []Content { return Contents(r.JSON.Get("content")) }
+
+// Structured returns the structured content.
+func (r ToolResult) Structured() rawjson.Value { return r.JSON.Get("structuredContent") }
+
+// IsError reports whether the tool says that it failed.
+func (r ToolResult) IsError() bool { return r.JSON.Get("isError").Bool() }
+
+// Unrepeated returns the structured content, unless the text blocks say the
+// same. Python servers wrap a plain return value as {"result": value} and
+// repeat just the value, a list as one block an item.
+func (r ToolResult) Unrepeated() rawjson.Value {
+	structured := r.Structured().Indexed()
+	if !structured.IsSet() {
+		return rawjson.Value{}
+	}
+	texts := slices.DeleteFunc(r.Content(), func(c Content) bool { return c.Type != ContentText })
+	anySays := func(v rawjson.Value) bool {
+		return slices.ContainsFunc(texts, func(c Content) bool { return c.says(v) })
+	}
+	if anySays(structured) {
+		return rawjson.Value{}
+	}
+	if members := structured.Members(); len(members) == 1 && len(texts) > 0 {
+		wrapped := members[0].Value
+		if anySays(wrapped) || slices.EqualFunc(texts, slices.Collect(wrapped.Items()), Content.says) {
+			return rawjson.Value{}
+		}
+	}
+	return structured
+}
+
+func (c Content) says(v rawjson.Value) bool {
+	if v.IsString() && c.Text.Equal(v) {
+		return true
+	}
+	text := c.Text.Text()
+	if text == v.Raw() {
+		return true
+	}
+	parsed, err := rawjson.Parse(text)
+	return err == nil && parsed.Equal(v)
+}
+
+// ResourceResult is the result of resources/read.
+type ResourceResult struct{ JSON rawjson.Value }
+
+// Contents returns the resource's parts.
+func (r ResourceResult) Contents() []Content {
+	list := r.JSON.Get("contents")
+	if list.IsObject() {
+		return []Content{resourceContents(list)}
+	}
+	var contents []Content
+	for item := range list.Items() {
+		contents = append(contents, resourceContents(item))
+	}
+	return contents
+}
+
+// Message is one turn of a prompt or of a sampling request.
+type Message struct {
+	Role    string
+	Content []Content
+}
+
+// Messages reads the "messages" of a prompts/get result or a sampling request.
+func Messages(v rawjson.Value) []Message {
+	var messages []Message
+	for item := range v.Get("messages").Items() {
+		messages = append(messages, Message{item.Get("role").Text(), Contents(item.Get("content"))})
+	}
+	return messages
+}
+
+// Progress is a report on a running request.
+type Progress struct {
+	Done, Total float64 // Total is 0 when unknown
+	Message     string
+}

@@ -1,0 +1,103 @@
+// Package mcp names the parts of the Model Context Protocol, and gives
+// typed, forgiving views of its raw JSON. It judges nothing: that is for check.
+package mcp
+
+import "slices"
+
+// Revision is a version of the protocol. Later ones sort after earlier ones.
+type Revision string
+
+// The revisions that mcpry speaks.
+const (
+	Revision20241105 Revision = "2024-11-05"
+	Revision20250326 Revision = "2025-03-26"
+	Revision20250618 Revision = "2025-06-18"
+	Revision20251125 Revision = "2025-11-25"
+	Revision20260728 Revision = "2026-07-28"
+
+	Latest         = Revision20260728
+	LatestStateful = Revision20251125
+)
+
+// Revisions lists them, newest first.
+var Revisions = []Revision{Revision20260728, Revision20251125, Revision20250618, Revision20250326, Revision20241105}
+
+// Known reports whether mcpry speaks r.
+func (r Revision) Known() bool { return slices.Contains(Revisions, r) }
+
+// Stateless reports whether r has per-request metadata in place of initialize.
+func (r Revision) Stateless() bool { return r >= Revision20260728 }
+
+// Requests from a client.
+const (
+	MethodDiscover      = "server/discover"
+	MethodInitialize    = "initialize"
+	MethodPing          = "ping"
+	MethodListTools     = "tools/list"
+	MethodCallTool      = "tools/call"
+	MethodListPrompts   = "prompts/list"
+	MethodGetPrompt     = "prompts/get"
+	MethodListResources = "resources/list"
+	MethodListTemplates = "resources/templates/list"
+	MethodReadResource  = "resources/read"
+	MethodSubscribe     = "resources/subscribe"
+	MethodUnsubscribe   = "resources/unsubscribe"
+	MethodListen        = "subscriptions/listen"
+	MethodComplete      = "completion/complete"
+	MethodSetLogLevel   = "logging/setLevel"
+	MethodGetTask       = "tasks/get"
+	MethodTaskResult    = "tasks/result"
+	MethodUpdateTask    = "tasks/update"
+	MethodCancelTask    = "tasks/cancel"
+)
+
+// Questions from a server.
+const (
+	MethodElicit    = "elicitation/create"
+	MethodSample    = "sampling/createMessage"
+	MethodListRoots = "roots/list"
+)
+
+// Notifications.
+const (
+	NotifyInitialized      = "notifications/initialized"
+	NotifyCancelled        = "notifications/cancelled"
+	NotifyProgress         = "notifications/progress"
+	NotifyLog              = "notifications/message"
+	NotifyToolsChanged     = "notifications/tools/list_changed"
+	NotifyPromptsChanged   = "notifications/prompts/list_changed"
+	NotifyResourcesChanged = "notifications/resources/list_changed"
+	NotifyResourceUpdated  = "notifications/resources/updated"
+	NotifyListening        = "notifications/subscriptions/acknowledged"
+)
+
+// Keys in _meta.
+const (
+	MetaProgressToken      = "progressToken"
+	MetaRevision           = "io.modelcontextprotocol/protocolVersion"
+	MetaClientInfo         = "io.modelcontextprotocol/clientInfo"
+	MetaClientCapabilities = "io.modelcontextprotocol/clientCapabilities"
+	MetaServerInfo         = "io.modelcontextprotocol/serverInfo"
+	MetaLogLevel           = "io.modelcontextprotocol/logLevel"
+	MetaRelatedTask        = "io.modelcontextprotocol/related-task"
+	MetaSubscriptionID     = "io.modelcontextprotocol/subscriptionId"
+)
+
+// ExtensionTasks names the tasks extension of the stateless era.
+const ExtensionTasks = "io.modelcontextprotocol/tasks"
+
+// The error codes that MCP adds to JSON-RPC's.
+const (
+	CodeHeaderMismatch      = -32020
+	CodeMissingCapability   = -32021
+	CodeUnsupportedRevision = -32022
+	CodeURLElicitation      = -32042 // 2025-11-25 only
+)
+
+// IsStatelessCode reports whether only a stateless server would send this error.
+func IsStatelessCode(code int64) bool {
+	return code == CodeHeaderMismatch || code == CodeMissingCapability || code == CodeUnsupportedRevision
+}
+
+// LogLevels lists the levels of log messages, lowest first.
+var LogLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}

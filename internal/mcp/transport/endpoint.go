@@ -1,0 +1,122 @@
+package transport
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"mime"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"mcpry/internal/mcp/wire"
+)
+
+// Binding is one of the two ways to speak MCP over HTTP.
+type Binding string
+
+// The bindings. The zero one tries Streamable HTTP, then HTTP+SSE.
+const (
+	Streamable Binding = "http"
+	LegacySSE  Binding = "sse"
+)
+
+// The media types of an MCP response.
+const (
+	MediaJSON   = "application/json"
+	MediaEvents = "text/event-stream"
+)
+
+// Endpoint is a server at a URL.
+type Endpoint struct {
+	URL     *url.URL
+	Binding Binding
+	Header  http.Header // the user's; sent to the URL's origin only
+	// Network makes the round tripper of one connection, which may log in.
+	Network func(tap wire.Tap) (http.RoundTripper, error)
+}
+
+// String returns the URL with its credentials masked.
+func (e *Endpoint) String() string { return wire.MaskURL(e.URL.String()) }
+
+// Origin returns a URL's scheme, host and port in one spelling.
+func Origin(u *url.URL) string {
+	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), port)
+}
+
+// IsLoopback reports whether a host name or address can only mean this computer.
+func IsLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+// Client returns an HTTP client that adds the user's headers, shows requests
+// to the tap, and follows redirects without handing credentials on.
+func (e *Endpoint) Client(tap wire.Tap) (*http.Client, error) {
+	network, err := e.Network(tap)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Client{Transport: &originGuard{e, Origin(e.URL), network, tap}, CheckRedirect: checkRedirect}, nil
+}
+
+type originGuard struct {
+	endpoint *Endpoint
+	origin   string
+	next     http.RoundTripper
+	tap      wire.Tap
+}
+
+func (g *originGuard) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL != g.endpoint.URL && Origin(request.URL) != g.origin {
+		request = request.Clone(request.Context())
+		for _, name := range []string{"Authorization", "Referer"} { // Referer repeats the query
+			request.Header.Del(name)
+		}
+	} else if len(g.endpoint.Header) > 0 {
+		request = request.Clone(request.Context())
+		maps.Copy(request.Header, g.endpoint.Header)
+		request.Host = cmp.Or(g.endpoint.Header.Get("Host"), request.Host)
+	}
+	if g.tap != nil {
+		g.tap.Text(wire.Detail, fmt.Sprintf("> %s %s%s", request.Method, wire.MaskURL(request.URL.String()), showHeader(request.Header)))
+	}
+	response, err := g.next.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if g.tap != nil {
+		g.tap.Text(wire.Detail, fmt.Sprintf("< %s%s", response.Status, showHeader(response.Header)))
+	}
+	// Go follows a 301 or 302 with a GET, which would drop the message.
+	if response.StatusCode == http.StatusMovedPermanently || response.StatusCode == http.StatusFound {
+		if location, err := response.Location(); err == nil && location.Hostname() == request.URL.Hostname() {
+			response.StatusCode = http.StatusTemporaryRedirect
+		}
+	}
+	return response, nil
+}
+
+func (g *originGuard) CloseIdleConnections() {
+	(&http.Client{Transport: g.next}).CloseIdleConnections()
+}
+
+func checkRedirect(request *http.Request, via []*http.Request) error {
+	const maxRedirects = 10
+	downgrade := via[0].URL.Scheme == "https" && request.URL.Scheme != "https"
+	if len(via) >= maxRedirects || request.Method != via[0].Method || downgrade {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// MediaType returns a response's content type without its parameters.
+func MediaType(response *http.Response) string {
+	declared := response.Header.Get("Content-Type")
+	if declared == MediaJSON || declared == MediaEvents {
+		return declared
+	}
+	media, _, _ := mime.ParseMediaType(declared)
+	return media
+}

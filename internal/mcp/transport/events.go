@@ -1,0 +1,172 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"time"
+
+	"mcpry/internal/mcp"
+	"mcpry/internal/sys/frame"
+)
+
+// maxFruitlessResumes bounds the attempts in a row that bring no new event.
+const maxFruitlessResumes = 3
+
+// cursor is where an event stream has got to, for resuming it.
+type cursor struct {
+	lastID string
+	retry  time.Duration
+}
+
+func newCursor() *cursor { return &cursor{retry: 500 * time.Millisecond} }
+
+// readReplyStream reads a request's stream, and resumes it while the server
+// numbers its events and the reply is still to come.
+func (c *httpConn) readReplyStream(x *exchange, body io.Reader) error {
+	at := newCursor()
+	err := c.readEvents(x, body, at)
+	for fruitless := 0; !x.answered; {
+		if errors.Is(err, errLegacyStream) {
+			return err
+		}
+		lost, before := c.link.broken(err), at.lastID
+		resumable := errors.Is(lost, ErrBroken) && before != "" && !isStateless(x.request)
+		if !resumable || fruitless == maxFruitlessResumes || !Sleep(x.ctx, at.retry) {
+			return lost
+		}
+		c.link.Tap.Stepf("resume the stream of request %s", x.request.ID.Raw())
+		err = c.follow(x.ctx, x, at)
+		if _, refused := errors.AsType[*StatusError](err); refused {
+			return lost
+		}
+		if fruitless++; at.lastID != before {
+			fruitless = 0
+		}
+	}
+	return nil
+}
+
+// startListening returns once the GET is on its way, without waiting for an
+// answer. A server drops a question that it asks before the GET arrives, so a
+// call must not overtake it.
+func (c *httpConn) startListening() {
+	unsent, sent := context.WithTimeout(c.ctx, 250*time.Millisecond)
+	defer sent()
+	go c.listen(httptrace.WithClientTrace(c.ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { sent() }}))
+	<-unsent.Done()
+}
+
+// listen keeps the optional standing stream open for as long as the server has
+// one. Nothing waits for it, and its failure fails nothing. But a watcher sends
+// no requests, so only here does it learn that its server has gone, or is back.
+func (c *httpConn) listen(ctx context.Context) {
+	const longestPause = 30 * time.Second
+	at, session := newCursor(), c.session.current()
+	var wasOpen, wasGone bool
+	for backoff := time.Duration(0); session == c.session.current(); backoff = min(2*backoff+100*time.Millisecond, longestPause) {
+		response, err := c.getEvents(ctx, at.lastID)
+		switch _, refused := errors.AsType[*StatusError](err); {
+		case err == nil:
+			if wasGone {
+				c.link.noticef("%s was gone, and is back", c.endpoint)
+			}
+			opened := time.Now()
+			_ = c.readEvents(nil, response.Body, at)
+			_ = response.Body.Close()
+			if wasGone = false; time.Since(opened) > time.Second {
+				backoff, wasOpen = 0, true
+			}
+		case refused && (session == "" || !wasOpen && !wasGone):
+			return
+		case refused:
+			// A new session listens by itself. In the old one, try once without resuming.
+			if c.checkSession(session) == nil {
+				at.lastID, wasOpen, wasGone = "", false, false
+			}
+		case IsRefused(err) && !wasGone && ctx.Err() == nil:
+			c.link.noticef("%v; trying again", err)
+			wasGone = true
+		}
+		if !Sleep(ctx, at.retry+backoff) {
+			return
+		}
+	}
+}
+
+// follow opens a stream with GET and reads it to its end.
+func (c *httpConn) follow(ctx context.Context, x *exchange, at *cursor) error {
+	response, err := c.getEvents(ctx, at.lastID)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	return c.readEvents(x, response.Body, at)
+}
+
+func (c *httpConn) getEvents(ctx context.Context, lastID string) (*http.Response, error) {
+	request := c.newRequest(ctx, http.MethodGet, MediaEvents, true)
+	if lastID != "" && mcp.HeaderValue(lastID) == lastID {
+		request.Header.Set("Last-Event-ID", lastID)
+	}
+	response, err := c.do(request)
+	if err == nil && (response.StatusCode != http.StatusOK || MediaType(response) != MediaEvents) {
+		return nil, c.endpoint.refusal(response)
+	}
+	return response, err
+}
+
+// readEvents delivers a stream's messages. Soon after the reply to x, it stops.
+func (c *httpConn) readEvents(x *exchange, body io.Reader, at *cursor) error {
+	var linger *time.Timer
+	for event, err := range frame.Events(body, c.link.Limit()) {
+		if err == nil && event.Type == "endpoint" {
+			err = errLegacyStream
+		}
+		if err == nil {
+			err = c.deliverEvent(x, event)
+		}
+		if err != nil {
+			return err
+		}
+		if event.ID != "" {
+			at.lastID = event.ID
+		}
+		if event.Retry > 0 {
+			at.retry = event.Retry
+		}
+		if x != nil && x.answered && linger == nil {
+			if x.silent {
+				return nil
+			}
+			// Reading on to the end lets the next request reuse the connection.
+			linger = time.AfterFunc(time.Second, x.abort)
+			defer linger.Stop()
+		}
+	}
+	return nil
+}
+
+func (c *httpConn) deliverEvent(x *exchange, event frame.Event) error {
+	if event.Type != "" && event.Type != "message" || len(bytes.TrimSpace(event.Data)) == 0 {
+		return nil
+	}
+	messages, err := c.link.decode(event.Data)
+	for _, m := range messages {
+		c.deliver(x, m)
+	}
+	return err
+}
+
+// Sleep waits, and reports false if ctx ended first.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,184 @@
+// Package transport carries messages to and from a server: a child process, a
+// socket or a URL. It changes no message.
+package transport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/rawjson"
+	"mcpry/internal/sys/frame"
+)
+
+// DefaultMaxMessage is the size limit of a Link that states none.
+const DefaultMaxMessage = 256 << 20
+
+var (
+	// ErrClosed ends a connection that either side closed in good order.
+	ErrClosed = errors.New("the connection is closed")
+	// ErrBroken marks a request whose reply was cut off: it may have been carried out.
+	ErrBroken = errors.New("the connection broke before the reply")
+)
+
+// Dialer opens connections to one server.
+type Dialer interface {
+	Dial(ctx context.Context, link Link) (Transport, error)
+}
+
+// Transport is an open connection. Its methods may be called from any goroutine.
+type Transport interface {
+	// Send hands a message over, within ctx. It does not wait for a reply.
+	Send(ctx context.Context, m *jsonrpc.Message) error
+	// Close returns once nothing of the connection is left, processes included.
+	Close()
+}
+
+// Receiver takes what arrives, perhaps from several goroutines at once. While
+// one of its methods runs, nothing more is read from that stream.
+type Receiver interface {
+	// Receive takes a message. Over Streamable HTTP, during is the id of the
+	// request in whose response it came.
+	Receive(m *jsonrpc.Message, during rawjson.Value)
+	// Stray takes text that stood where only messages belong.
+	Stray(text string)
+	// Fail says that the request with this id will get no reply.
+	Fail(id rawjson.Value, err error)
+	// End says that the connection is over, and why. It is called once at most.
+	End(err error)
+}
+
+// Link is our side of a connection.
+type Link struct {
+	Receiver   Receiver
+	Tap        wire.Tap
+	MaxMessage int64
+	// Waiting, if set, is told of time spent on the user, such as in a login.
+	Waiting func() (done func())
+	// Notice, if set, is told what the user should know of the connection, such as that its state is lost.
+	Notice func(message string)
+
+	mask func(string) string // for stray text, if set
+}
+
+// Deliver passes a message from the server to the tap and the receiver.
+func (l Link) Deliver(m *jsonrpc.Message, during rawjson.Value) {
+	l.Tap.Message(wire.Received, m)
+	l.Receiver.Receive(m, during)
+}
+
+func (l Link) noticef(format string, args ...any) {
+	if l.Tap.Stepf(format, args...); l.Notice != nil {
+		l.Notice(fmt.Sprintf(format, args...))
+	}
+}
+
+// Limit returns the size of the largest message allowed.
+func (l Link) Limit() int64 {
+	if l.MaxMessage > 0 {
+		return l.MaxMessage
+	}
+	return DefaultMaxMessage
+}
+
+// decode finds the messages in a frame, and reports whatever else it holds as
+// stray. It fails only on a message that is past a limit.
+func (l Link) decode(data []byte) ([]*jsonrpc.Message, error) {
+	messages, err := Decode(data)
+	if err == nil {
+		return messages, nil
+	}
+	if err := refuseTooDeep(err); err != nil {
+		return nil, err
+	}
+	// A print without a newline puts its text in front of the next reply.
+	if start := bytes.Index(data, []byte(`{"`)); start > 0 {
+		if messages, _ = Decode(data[start:]); len(messages) == 1 && messages[0].IsResponse() {
+			data = data[:start]
+		} else {
+			messages = nil
+		}
+	}
+	mask := wire.MaskHidden
+	if l.mask != nil {
+		mask = l.mask
+	}
+	if messages == nil && l.failGarbled(data, err, rawjson.Value{}, mask) {
+		return nil, nil
+	}
+	text := mask(logLine(data))
+	l.Tap.Text(wire.Stray, text)
+	l.Receiver.Stray(text)
+	return messages, nil
+}
+
+func refuseTooDeep(err error) error {
+	if syntax, ok := errors.AsType[*rawjson.SyntaxError](err); ok && syntax.TooDeep {
+		return fault.Unreachable.Errorf("refused a message with JSON %s", syntax.Reason)
+	}
+	return nil
+}
+
+// Decode reads one message, or the batch that 2025-03-26 allows.
+func Decode(data []byte) ([]*jsonrpc.Message, error) {
+	value, err := rawjson.ParseBytes(data)
+	if err != nil {
+		return nil, err
+	}
+	if m, ok := jsonrpc.FromJSON(value); ok {
+		return []*jsonrpc.Message{m}, nil
+	}
+	return decodeBatch(value)
+}
+
+var errNotMessage = errors.New("not a JSON-RPC message")
+
+func decodeBatch(batch rawjson.Value) ([]*jsonrpc.Message, error) {
+	var messages []*jsonrpc.Message
+	for item := range batch.Items() {
+		m, ok := jsonrpc.FromJSON(item)
+		if !ok {
+			return nil, errNotMessage
+		}
+		messages = append(messages, m)
+	}
+	if messages == nil {
+		return nil, errNotMessage
+	}
+	return messages, nil
+}
+
+// explain words the breach of the size limit, and passes other errors on.
+func (l Link) explain(err error) error {
+	if errors.Is(err, frame.ErrTooLarge) {
+		return fault.Unreachable.Errorf("a message is larger than the limit of %d bytes", l.Limit()).
+			WithHint("raise the limit with --max-message")
+	}
+	return err
+}
+
+// broken marks a read error as a lost reply, unless it is a limit of ours.
+func (l Link) broken(err error) error {
+	if explained, ok := errors.AsType[*fault.Error](l.explain(err)); ok {
+		return explained
+	}
+	if err == nil {
+		return &fault.Error{Kind: fault.Unreachable, Err: ErrBroken}
+	}
+	return &fault.Error{Kind: fault.Unreachable, Err: fmt.Errorf("%w: %w", ErrBroken, err)}
+}
+
+type waitingKey struct{}
+
+// WaitForUser stops the timeouts of the connection that an HTTP request's
+// context belongs to, until done is called.
+func WaitForUser(ctx context.Context) (done func()) {
+	if waiting, ok := ctx.Value(waitingKey{}).(func() func()); ok && waiting != nil {
+		return waiting()
+	}
+	return func() {}
+}

@@ -1,7 +1,0 @@
-//go:build !linux && !windows
-
-package render
-
-import "golang.org/x/sys/unix"
-
-func discardTyped(fd int) error { return unix.IoctlSetPointerInt(fd, unix.TIOCFLUSH, unix.TCIFLUSH) }

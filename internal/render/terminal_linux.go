@@ -1,5 +1,0 @@
-package render
-
-import "golang.org/x/sys/unix"
-
-func discardTyped(fd int) error { return unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCIFLUSH) }

@@ -1,9 +1,0 @@
-//go:build !windows
-
-package render
-
-import "os"
-
-const keyboardDevice = "/dev/tty"
-
-func enableEscapes(*os.File) bool { return true }

@@ -1,0 +1,75 @@
+package servers
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/servers/hosts"
+	"mcpry/internal/term"
+)
+
+// TrustsAll reports whether the flags stand in for every approval.
+func (s SavedOptions) TrustsAll() bool { return s.Trust || s.Config != "" }
+
+// approve returns once an entry may be used. Until then, nothing of it is
+// run, and none of the variables or files that it names is read.
+func (o Options) approve(ctx context.Context, word string, catalog *hosts.Catalog, entry *hosts.Entry) error {
+	if entry.Scope != hosts.Project || o.Saved.TrustsAll() {
+		return nil
+	}
+	approvals, err := hosts.ReadApprovals()
+	if err != nil || approvals.Trusts(entry) {
+		return err
+	}
+	state := "which you have not approved"
+	if approvals.Knows(entry) {
+		state = "and has changed since you approved it"
+	}
+	refusal := fault.Usage.Errorf("%s comes from the project file %s, %s", word, hosts.Abbreviate(entry.File), state)
+	var notes []string
+	for _, other := range catalog.Replaced(entry) {
+		notes = append(notes, "It takes the place of the one that this reaches: --config "+hosts.Abbreviate(other.File))
+	}
+	if program := (machine{env: os.Environ()}).find(word); program != "" {
+		notes = append(notes, "It takes the place of the program "+program)
+	}
+
+	agreed := false
+	err = o.Console.Converse(ctx, func(d *term.Dialog) (err error) {
+		d.Printf("%s:\n", term.Yellow.Of(refusal.Error()))
+		agreed, err = askApproval(d, entry, notes)
+		return err
+	})
+	switch {
+	case errors.Is(err, term.ErrNoTerminal):
+		return refusal.WithDetails(slices.Concat(entry.Describe(false), notes)...).
+			WithHint("approve it once on a terminal, or add --trust or --config %s", hosts.Abbreviate(entry.File))
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case !agreed:
+		return fault.Usage.Errorf("%s was not approved, so nothing was run", word)
+	}
+	return hosts.Approve(ctx, entry)
+}
+
+func askApproval(d *term.Dialog, entry *hosts.Entry, notes []string) (bool, error) {
+	lines, inFull := entry.Describe(false), entry.Describe(true)
+	for {
+		for _, line := range slices.Concat(lines, notes) {
+			d.Printf("  %s\n", line)
+		}
+		choices := "y/N"
+		if !slices.Equal(lines, inFull) {
+			choices += ", or s to show it unmasked"
+		}
+		answer, err := d.Consent("Use it, now and until it changes? [%s] ", choices)
+		if answer != "s" {
+			return answer == "y" || answer == "yes", err
+		}
+		lines = inFull
+	}
+}

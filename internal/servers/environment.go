@@ -1,0 +1,62 @@
+package servers
+
+import (
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/sys/textfile"
+)
+
+// modelKeys are mcpry's own credentials, which no server gets by inheritance.
+var modelKeys = []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY"}
+
+// desktopVariables are those that hosts built on the official SDKs pass on.
+var desktopVariables = []string{
+	"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER",
+	"APPDATA", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROCESSOR_ARCHITECTURE", "PROGRAMFILES",
+	"SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "USERNAME", "USERPROFILE",
+}
+
+// environment returns a child's variables, where a later one wins, and the
+// masked form of those that the user set.
+func (o Options) environment() (env, shown []string, _ error) {
+	env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		among := func(names []string) bool {
+			return slices.ContainsFunc(names, func(other string) bool { return sameVariable(name, other) })
+		}
+		return among(modelKeys) || among(o.Withheld) || strings.HasPrefix(name, answerPrefix) || o.CleanEnv && !among(desktopVariables)
+	})
+	set := func(name, value string) {
+		env, shown = append(env, name+"="+value), append(shown, name+"="+wire.Masked)
+	}
+	for _, file := range o.EnvFiles {
+		variables, err := textfile.ReadEnv(o.path(file))
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, name := range slices.Sorted(maps.Keys(variables)) {
+			set(name, variables[name])
+		}
+	}
+	for _, variable := range o.Env {
+		name, value, known := strings.Cut(variable, "=")
+		if !known {
+			value, known = os.LookupEnv(name)
+		}
+		if name == "" || !known {
+			return nil, nil, fault.Usage.Errorf("cannot pass on the variable %q: it is not set", name).WithHint("write -e NAME=value")
+		}
+		set(name, value)
+	}
+	return append([]string{}, env...), shown, nil // a nil environment would mean all of ours
+}
+
+func sameVariable(a, b string) bool {
+	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
+}

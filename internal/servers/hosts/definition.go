@@ -1,0 +1,171 @@
+package hosts
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"mcpry/internal/mcp"
+	"mcpry/internal/rawjson"
+)
+
+// Definition says how to start or reach a server. It has a Command or a URL.
+// Approvals hold a digest of its JSON, so a new field must be omitted when empty.
+type Definition struct {
+	Command  []Text          `json:"command,omitempty"` // the program, then its arguments
+	Env      map[string]Text `json:"env,omitzero"`
+	EnvFiles []Text          `json:"envFiles,omitempty"`
+	Cwd      Text            `json:"cwd,omitempty"`
+
+	URL     Text            `json:"url,omitempty"`
+	Headers map[string]Text `json:"headers,omitzero"`
+	SSE     bool            `json:"sse,omitzero"`
+}
+
+func (d Definition) digest() string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(rawjson.From(d).Raw())))
+}
+
+func sortedNames(settings map[string]Text) []string { return slices.Sorted(maps.Keys(settings)) }
+
+// get returns the first of these fields that is set, in any letter case.
+func get(object rawjson.Value, names ...string) rawjson.Value {
+	members := object.Members()
+	for _, name := range names {
+		for _, member := range slices.Backward(members) {
+			if strings.EqualFold(member.Name, name) && member.Value.IsSet() {
+				return member.Value
+			}
+		}
+	}
+	return rawjson.Value{}
+}
+
+// fields reads one entry in any host's spelling, and keeps its first fault.
+type fields struct {
+	reader
+	err error
+}
+
+func (f *fields) fail(format string, args ...any) { f.err = cmp.Or(f.err, fmt.Errorf(format, args...)) }
+
+func (r reader) definition(entry rawjson.Value) (Definition, error) {
+	if !entry.IsObject() {
+		return Definition{}, errors.New("it is not an object")
+	}
+	if !utf8.ValidString(entry.Raw()) {
+		return Definition{}, errors.New("it is not UTF-8 text")
+	}
+	f := &fields{reader: r}
+	transport := strings.ToLower(get(entry, "type", "transportType", "transport").Text())
+	command, address := get(entry, "command"), get(entry, "httpUrl", "url", "serverUrl")
+	hasCommand := command.Text() != ""
+	var d Definition
+	switch {
+	case transport == "ws" || transport == "websocket":
+		f.fail("mcpry does not speak WebSocket")
+	case hasCommand && (address.Text() == "" || transport == "stdio" || transport == "local"):
+		d = f.local(entry, command)
+	case hasCommand && transport == "":
+		f.fail(`it has both a "command" and a "url", and no "type" to choose by`)
+	case address.Text() != "":
+		d = f.remote(entry, address)
+		d.SSE = transport == "sse"
+	default:
+		f.fail(`it has no "command" and no "url"`)
+	}
+	return d, f.err
+}
+
+func (f *fields) local(entry, command rawjson.Value) Definition {
+	if command.IsObject() { // Zed's older form
+		entry, command = command, get(command, "path")
+	}
+	d := Definition{Command: f.texts("command", command), Cwd: f.text("cwd", get(entry, "cwd")), EnvFiles: f.texts("envFile", get(entry, "envFile"))}
+	if len(d.Command) == 0 || len(d.Command[0]) == 0 {
+		f.fail(`its "command" is empty`)
+	}
+	args := get(entry, "args")
+	if args.IsSet() && !args.IsArray() {
+		f.fail(`its "args" is not a list`)
+	}
+	d.Command = append(d.Command, f.texts("args", args)...)
+	for variable := range get(entry, "env_vars").Items() {
+		name := get(variable, "name").Or(variable).Text()
+		set(&d.Env, name, Reference(name))
+	}
+	for _, m := range f.members("env", get(entry, "env", "environment")) {
+		set(&d.Env, m.Name, f.text("env", m.Value))
+	}
+	for name := range d.Env {
+		if name == "" || strings.Contains(name, "=") {
+			f.fail(`its "env" has a name that is empty or holds "="`)
+		}
+	}
+	return d
+}
+
+func (f *fields) remote(entry, address rawjson.Value) Definition {
+	d := Definition{URL: f.text("url", address)}
+	for _, m := range f.members("headers", get(entry, "headers", "http_headers")) {
+		set(&d.Headers, m.Name, f.text("headers", m.Value))
+	}
+	for _, m := range f.members("env_http_headers", get(entry, "env_http_headers")) {
+		set(&d.Headers, m.Name, Reference(m.Value.Text()))
+	}
+	if name := get(entry, bearerField).Text(); name != "" {
+		set(&d.Headers, "Authorization", bearer(name))
+	}
+	for name := range d.Headers {
+		if !mcp.IsHeaderToken(name) {
+			f.fail("the name of one of its headers is malformed")
+		}
+	}
+	return d
+}
+
+const bearerField = "bearer_token_env_var"
+
+func bearer(variable string) Text { return append(Plain("Bearer "), Reference(variable)...) }
+
+func set(settings *map[string]Text, name string, value Text) {
+	if *settings == nil {
+		*settings = map[string]Text{}
+	}
+	(*settings)[name] = value
+}
+
+// text takes a number or a boolean as it is written, since people leave the quotes out.
+func (f *fields) text(field string, value rawjson.Value) Text {
+	if value.IsObject() || value.IsArray() {
+		f.fail("its %q has an %s where text belongs", field, value.Kind())
+	}
+	return f.parse(value.Text())
+}
+
+// texts reads a list, or one value as a list of one.
+func (f *fields) texts(field string, value rawjson.Value) []Text {
+	if !value.IsArray() && value.Text() != "" {
+		return []Text{f.text(field, value)}
+	}
+	var texts []Text
+	for item := range value.Items() {
+		if !item.IsSet() {
+			f.fail("its %q has a null where text belongs", field)
+		}
+		texts = append(texts, f.text(field, item))
+	}
+	return texts
+}
+
+func (f *fields) members(field string, value rawjson.Value) []rawjson.Member {
+	if value.IsSet() && !value.IsObject() {
+		f.fail("its %q is not an object of names and values", field)
+	}
+	return slices.DeleteFunc(slices.Clone(value.Members()), func(m rawjson.Member) bool { return !m.Value.IsSet() })
+}

@@ -1,0 +1,27 @@
+package servers
+
+import (
+	"mcpry/internal/mcp/recording"
+	"mcpry/internal/servers/warm"
+)
+
+// WarmServer is a server that `mcpry up` keeps running.
+type WarmServer = warm.Server
+
+// Warm lists them.
+func Warm() []WarmServer { return warm.List() }
+
+func (o Options) warm(name string) (*Server, error) {
+	if len(o.Env)+len(o.EnvFiles)+len(o.Headers) > 0 || o.Cwd != "" || o.CleanEnv {
+		o.Console.Warnf("@%s keeps the environment, folder and headers that it was started with; to change them, run mcpry down and mcpry up", name)
+	}
+	return &Server{Dialer: &warm.Dialer{Name: name, Warn: o.Console.Warnf}, Label: "@" + name}, nil
+}
+
+func (o Options) stored(path string) (*Server, error) {
+	dialer, err := recording.Load(o.path(path))
+	if err != nil {
+		return nil, err
+	}
+	return &Server{Dialer: dialer, Label: path}, nil
+}

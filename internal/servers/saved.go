@@ -1,0 +1,214 @@
+package servers
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/servers/hosts"
+)
+
+// SavedOptions say where saved names come from.
+type SavedOptions struct {
+	Config string // the only file to read, which needs no approval
+	Trust  bool   // no project file needs approval, for this run
+}
+
+// Catalog reads the saved servers.
+func (o Options) Catalog() (*hosts.Catalog, error) { return hosts.Load(o.Saved.Config) }
+
+// saved resolves a saved name, and returns nothing for any other word.
+func (o Options) saved(ctx context.Context, word string) (*Server, error) {
+	entry, err := o.approvedEntry(ctx, word)
+	if entry == nil || err != nil {
+		return nil, err
+	}
+	return o.ResolveEntry(ctx, word, entry)
+}
+
+func (o Options) approvedEntry(ctx context.Context, word string) (*hosts.Entry, error) {
+	catalog, entry, err := o.findSaved(word)
+	if entry == nil || err != nil {
+		return nil, err
+	}
+	return entry, o.approve(ctx, word, catalog, entry)
+}
+
+// FindSaved returns the entry that a word means, approved or not, and nil for any other word.
+func (o Options) FindSaved(word string) (*hosts.Entry, error) {
+	_, entry, err := o.findSaved(word)
+	return entry, err
+}
+
+func (o Options) findSaved(word string) (*hosts.Catalog, *hosts.Entry, error) {
+	if !o.mayBeSaved(word) {
+		return nil, nil, nil
+	}
+	catalog, err := o.Catalog()
+	if err != nil {
+		return nil, nil, err
+	}
+	entry, err := catalog.Find(word)
+	if entry == nil && err == nil && o.Saved.Config != "" && !looksLikeFile(word) && !isLauncher(word) {
+		err = catalog.Missing(word)
+	}
+	return catalog, entry, err
+}
+
+// mayBeSaved reads no file. Hosts allow any name, such as "Brave Search",
+// next.js or acme/tools, but none takes the place of a file or a command line.
+func (o Options) mayBeSaved(word string) bool {
+	if host, _ := hosts.SplitName(word); host != nil {
+		return true
+	}
+	words := strings.Fields(word)
+	isFlag := func(word string) bool { return len(word) > 1 && word[0] == '-' }
+	switch {
+	case len(words) == 0, word == Demo, IsURL(word), isSchemeless(word), filepath.IsAbs(word), slices.ContainsFunc(words, isFlag):
+		return false
+	case strings.ContainsAny(word[:1], `./\~"'`), word[0] == '@' && !strings.Contains(word, "/"):
+		return false
+	case len(words) > 1 && (isPath(words[0]) || IsScript(words[0]) || isLauncher(words[0]) && words[0] == strings.ToLower(words[0])):
+		return false
+	case looksLikeFile(word):
+		_, err := os.Lstat(o.path(word))
+		return err != nil
+	}
+	return true
+}
+
+func looksLikeFile(word string) bool {
+	return isPath(word) || IsScript(word) || isStored(word) || strings.Contains(word, " ")
+}
+
+func (o Options) isSaved(word string) bool {
+	entry, err := o.FindSaved(word)
+	return entry != nil || err != nil
+}
+
+// SavedNames lists the saved names.
+func (o Options) SavedNames() []string {
+	catalog, err := o.Catalog()
+	if err != nil {
+		return nil
+	}
+	var names []string
+	for _, entry := range catalog.Entries {
+		names = append(names, entry.Name)
+	}
+	return names
+}
+
+// WordFor returns the shortest word that means an entry.
+func (o Options) WordFor(catalog *hosts.Catalog, entry *hosts.Entry) string {
+	if o.mayBeSaved(entry.Name) && catalog.IsPlain(entry) {
+		return entry.Name
+	}
+	return entry.FullName()
+}
+
+// startedByVariable lists the entries that led to this process, one a line.
+const startedByVariable = "MCPRY_STARTED_BY"
+
+// ResolveEntry is Resolve for an entry that the caller knows to be trusted.
+func (o Options) ResolveEntry(ctx context.Context, word string, entry *hosts.Entry) (*Server, error) {
+	values, err := o.newFiller(ctx, word, entry)
+	if err != nil {
+		return nil, err
+	}
+	resolve := o.savedCommand
+	if entry.URL != nil {
+		resolve = o.savedRemote
+	}
+	t, err := resolve(entry, values)
+	if err != nil {
+		return nil, fault.KindOf(err).Errorf("%w", err).WithDetails(word + " is defined in " + hosts.Abbreviate(entry.File))
+	}
+	t.Name, t.Label, t.Answers = Name{Word: word}, word, values.answerVariables()
+	return t, nil
+}
+
+func (o Options) savedRemote(entry *hosts.Entry, values *filler) (*Server, error) {
+	given, err := parseHeaders(o.Headers)
+	if err != nil {
+		return nil, err
+	}
+	address := strings.TrimSpace(values.fillShown(entry.URL))
+	o.Headers = slices.Clone(o.Headers)
+	for _, name := range slices.Sorted(maps.Keys(entry.Headers)) {
+		if given.Values(name) == nil {
+			o.Headers = append(o.Headers, name+": "+values.fill(entry.Headers[name]))
+		}
+	}
+	if err := values.done(); err != nil {
+		return nil, err
+	}
+	if !IsURL(address) {
+		return nil, fault.Usage.Errorf("the server's URL does not start with http:// or https://")
+	}
+	if entry.SSE {
+		o.Binding = cmp.Or(o.Binding, transport.LegacySSE)
+	}
+	if entry.HasHelper && len(given) == 0 {
+		o.Console.Warnf("mcpry does not run the headersHelper of %s; pass its headers with -H", entry.Name)
+	}
+	return o.remote(address)
+}
+
+func (o Options) savedCommand(entry *hosts.Entry, values *filler) (*Server, error) {
+	startedBy, self := os.Getenv(startedByVariable), "\n"+entry.File+" "+entry.Name+"\n"
+	if strings.Count(startedBy, self) > 1 { // once may be a server whose tool runs mcpry
+		return nil, fault.Usage.Errorf("%s would start itself without end", entry.Name).
+			WithHint("in its entry, give mcpry the real server's command in place of the name")
+	}
+	words := make([]string, len(entry.Command))
+	for i, word := range entry.Command {
+		words[i] = values.fillShown(word)
+	}
+	// The entry's paths start in its own folder, and the user's do not.
+	cwd := "."
+	if o.Cwd != "" {
+		cwd = o.absolute(o.Cwd)
+	}
+	o.Base, o.Cwd, o.Env, o.EnvFiles = values.path(entry.Cwd), cwd, nil, nil
+	for _, file := range entry.EnvFiles {
+		o.EnvFiles = append(o.EnvFiles, values.path(file))
+	}
+	for _, name := range slices.Sorted(maps.Keys(entry.Env)) {
+		if _, isGiven := values.given[name]; !isGiven {
+			o.Env = append(o.Env, name+"="+values.fill(entry.Env[name]))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(values.given)) {
+		o.Env = append(o.Env, name+"="+values.given[name])
+	}
+	if err := values.done(); err != nil {
+		return nil, err
+	}
+	words, err := o.entryWords(words)
+	if err != nil {
+		return nil, err
+	}
+	t, err := o.command(words)
+	if err != nil {
+		return nil, err
+	}
+	if command, ok := t.Dialer.(*transport.Command); ok {
+		command.Label, command.Env = values.word, append(command.Env, startedByVariable+"="+startedBy+self)
+	}
+	return t, nil
+}
+
+// entryWords allows for a whole command line in "command", as some hosts do.
+func (o Options) entryWords(words []string) ([]string, error) {
+	if words[0] = hosts.ExpandHome(words[0]); len(words) == 1 && strings.Contains(words[0], " ") {
+		return o.split(words[0])
+	}
+	return words, nil
+}

@@ -1,0 +1,245 @@
+// Package servers turns what the user typed for a server into a way to reach it.
+package servers
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/fault/suggest"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/term"
+)
+
+// Demo is the name of the built-in server.
+const Demo = "demo"
+
+// Name is a server as it was typed: one word, or the words after "--".
+type Name struct {
+	Word    string
+	Command []string
+}
+
+// String returns the name as one word that means the same.
+func (n Name) String() string {
+	if n.Command == nil {
+		return n.Word
+	}
+	return shellquote.Join(n.Command...)
+}
+
+// Masked is String without credentials, for a line that may end up in a log.
+func (n Name) Masked() string {
+	words := n.Command
+	if IsURL(n.Word) {
+		return wire.MaskURL(n.Word)
+	} else if words == nil {
+		words, _ = shellquote.Split(n.Word)
+	}
+	if masked := wire.MaskArgs(words); !slices.Equal(masked, words) {
+		return shellquote.Join(masked...)
+	}
+	return n.String()
+}
+
+// Options are the flags that say how a server is started or reached.
+type Options struct {
+	Base string // relative names start here; empty for the working folder
+
+	Env      []string // NAME=value, or NAME to pass one on
+	EnvFiles []string
+	Cwd      string
+	CleanEnv bool
+	Withheld []string // variables that a child gets only through Env
+
+	Headers []string // "Name: value"
+	Binding transport.Binding
+	Remote  RemoteOptions
+	Saved   SavedOptions
+
+	Console *term.Console // for questions on the way, such as consent and login
+}
+
+// Server is a server that is ready to be dialled.
+type Server struct {
+	transport.Dialer
+	Name    Name
+	Options Options  // those that it was resolved under
+	Label   string   // names it in messages, without credentials
+	Sources []string // the files that it is run from, for --watch
+	Answers []string // variables that let another mcpry resolve it without asking again
+}
+
+// IsDemo reports whether this is mcpry's own server, whatever another may call itself.
+func (t *Server) IsDemo() bool { return t.Name.Word == Demo }
+
+// Resolve works out what a name means. It starts nothing and contacts nobody.
+func (o Options) Resolve(ctx context.Context, name Name) (*Server, error) {
+	t, err := o.resolve(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	t.Name, t.Options = name, o
+	return t, nil
+}
+
+func (o Options) resolve(ctx context.Context, name Name) (*Server, error) {
+	word := name.Word
+	switch {
+	case name.Command != nil:
+		return o.command(name.Command)
+	case strings.TrimSpace(word) == "":
+		return nil, fault.Usage.Errorf("the server's name is empty").WithHint(formsHint)
+	case word == Demo:
+		return o.demo()
+	case IsURL(word):
+		return o.remote(word)
+	case strings.HasPrefix(word, "@") && !strings.Contains(word, "/"):
+		return o.warm(word[1:])
+	}
+	if t, err := o.saved(ctx, word); t != nil || err != nil {
+		return t, err
+	}
+	words, err := o.split(word)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(words) > 1:
+		return o.command(words)
+	case isStored(words[0]):
+		return o.stored(words[0])
+	case !isSchemeless(word) && (isPath(words[0]) || IsScript(words[0]) || namesMCP(words[0])):
+		return o.command(words)
+	}
+	return nil, o.unknown(words[0])
+}
+
+const formsHint = `name a script, a URL, a quoted command such as "npx -y some-server", or demo`
+
+// split reads a word as a command line, unless it is the path of a file.
+func (o Options) split(word string) ([]string, error) {
+	if _, err := os.Stat(o.path(word)); err == nil {
+		return []string{word}, nil
+	}
+	line := word
+	if runtime.GOOS == "windows" { // where a backslash is part of a path
+		line = strings.ReplaceAll(line, `\`, "/")
+	}
+	words, err := shellquote.Split(line)
+	if err != nil || len(words) == 0 {
+		return nil, fault.Usage.Errorf("cannot split the server's command into words: %w", cmp.Or(err, os.ErrInvalid)).
+			WithHint("close the quote, or put the command at the end after --")
+	}
+	return words, nil
+}
+
+// unknown explains a bare word that is not safe to run on a guess.
+func (o Options) unknown(word string) error {
+	err := fault.Usage.Errorf("%q is not a known server, so nothing was run", word)
+	hint := "to run it as a program, end the line with: -- " + word + " [arguments]"
+	if isSchemeless(word) {
+		return err.WithHint("did you mean http://%s?", word)
+	}
+	if isLauncher(word) {
+		return fault.Usage.Errorf("%s needs something to run", word).
+			WithHint(`put the whole command in quotes, as in "%s server", or at the end after --`, word)
+	}
+	if slices.ContainsFunc(Warm(), func(s WarmServer) bool { return s.Name == word }) {
+		return err.WithHint("did you mean @%s?", word)
+	}
+	if info, statErr := os.Stat(o.path(word)); statErr == nil && info.IsDir() {
+		return err.WithHint("it is a folder; name the server's script or program in it")
+	} else if statErr == nil {
+		return err.WithHint("did you mean ./%s?", word)
+	}
+	if nearest := suggest.Nearest(word, append(o.SavedNames(), Demo)); nearest != "" {
+		return err.WithHint("did you mean %s? Or, %s", nearest, hint)
+	}
+	return err.WithHint("did you mean a script, a URL, demo or a name from `mcpry servers`? Or, %s", hint)
+}
+
+// isSchemeless recognises a URL that lacks its "http://", such as localhost:3000/mcp.
+func isSchemeless(word string) bool {
+	host, _, _ := strings.Cut(word, "/")
+	_, port, hasPort := strings.Cut(host, ":")
+	return hasPort && port != "" && strings.Trim(port, "0123456789") == ""
+}
+
+// IsURL reports whether a word is an http or https URL.
+func IsURL(word string) bool {
+	scheme, _, ok := strings.Cut(word, "://")
+	return ok && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
+}
+
+// IsProgram reports whether a line that starts with this word is a program's
+// own command line, flags and all.
+func (o Options) IsProgram(word string) bool {
+	if IsURL(word) || strings.HasPrefix(word, "@") || runnerFor(word) != nil || isStored(word) || isSchemeless(word) {
+		return false
+	}
+	if words, err := o.split(word); err != nil || len(words) > 1 {
+		return false
+	}
+	return (isPath(word) || isLauncher(word) || namesMCP(word)) && !o.isSaved(word)
+}
+
+// IsScript reports whether a word names a file that needs a runner.
+func IsScript(word string) bool { return !IsURL(word) && runnerFor(word) != nil }
+
+var launchers = []string{
+	"bun", "bunx", "cargo", "deno", "dnx", "docker", "dotnet", "go", "java", "jbang", "node", "nodejs", "npm", "npx",
+	"php", "pipx", "pnpm", "pnpx", "podman", "poetry", "py", "python", "ruby", "ts-node", "tsx", "uv", "uvx", "yarn",
+}
+
+func isLauncher(word string) bool {
+	word = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(word), ".exe"), ".cmd")
+	return slices.Contains(launchers, strings.TrimRight(word, "0123456789.")) // python3.12
+}
+
+func isPath(word string) bool { return strings.ContainsAny(word, "/"+string(filepath.Separator)) }
+
+func isStored(word string) bool {
+	extension := strings.ToLower(filepath.Ext(word))
+	return extension == ".json" || extension == ".jsonl"
+}
+
+// path places a relative path under Base.
+func (o Options) path(path string) string {
+	if o.Base == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(o.Base, path)
+}
+
+func (o Options) demo() (*Server, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fault.Unreachable.Errorf("cannot find mcpry's own program to start the demo: %w", err)
+	}
+	command, err := o.newCommand(Demo)
+	if err != nil {
+		return nil, err
+	}
+	command.Args = []string{self, "serve", Demo}
+	return &Server{Dialer: command, Label: Demo}, nil
+}
+
+// commandLabel shortens a long command in the middle, since its end tends to name the server.
+func commandLabel(words []string) string {
+	const head, tail = 16, 44
+	label := []rune(strings.Join(wire.MaskArgs(words), " "))
+	if len(label) <= head+tail {
+		return string(label)
+	}
+	return string(label[:head]) + "…" + string(label[len(label)-tail:])
+}
+
+func namesMCP(word string) bool { return strings.Contains(strings.ToLower(word), "mcp") }

@@ -1,0 +1,38 @@
+package servers
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/sys/userdir"
+)
+
+// FuzzServerName checks that no word is taken for a program on a guess.
+func FuzzServerName(f *testing.F) {
+	for _, seed := range []string{"rm", "'rm'", " rm ", `r\m`, "sh -c x", "http://", "HTTPS://h/?a", "@", "@a/b", "a.py", `"`, "", "x:1", "a.json"} {
+		f.Add(seed)
+	}
+	home := f.TempDir()
+	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "CODEX_HOME", "CLINE_DIR", userdir.Variable} {
+		f.Setenv(name, home)
+	}
+	f.Fuzz(func(t *testing.T, word string) {
+		if strings.ContainsAny(word, `/\`) && isStored(word) { // it might name a real file
+			return
+		}
+		resolved, err := Options{Base: home}.Resolve(t.Context(), Name{Word: word})
+		if err != nil {
+			if kind := fault.KindOf(err); kind != fault.Usage && kind != fault.Unreachable {
+				t.Fatalf("%v has kind %d", err, kind)
+			}
+			return
+		}
+		command, runs := resolved.Dialer.(*transport.Command)
+		if runs && len(command.Args) == 1 && !isPath(word) && !namesMCP(filepath.Base(command.Args[0])) {
+			t.Fatalf("%q would run %s", word, command)
+		}
+	})
+}

@@ -1,0 +1,150 @@
+package warm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/rawjson"
+)
+
+// Beside MCP, the socket carries these notifications.
+const (
+	// MethodStop asks the keeper to end.
+	MethodStop = "mcpry/stop"
+	// methodNotice warns a command, as that the server had died before it came.
+	methodNotice = "mcpry/notice"
+	// methodEnded tells a command why its connection is about to close.
+	methodEnded = "mcpry/ended"
+	// methodFailed tells a command that one of its requests will get no reply.
+	methodFailed = "mcpry/failed"
+)
+
+// report is an error on its way through the socket.
+type report struct {
+	Kind    fault.Kind    `json:"kind"`
+	Message string        `json:"message"`
+	Details []string      `json:"details"`
+	Hint    string        `json:"hint"`
+	Request rawjson.Value `json:"request,omitzero"`
+}
+
+func newReport(method string, request rawjson.Value, err error) *jsonrpc.Message {
+	details, hint := fault.Explain(err)
+	return jsonrpc.NewNotification(method, rawjson.From(report{fault.KindOf(err), err.Error(), details, hint, request}))
+}
+
+// Notice returns the notification that has a command print a warning.
+func Notice(message string) *jsonrpc.Message {
+	return newReport(methodNotice, rawjson.Value{}, errors.New(message))
+}
+
+// Ended returns the notification that the connection ends with err.
+func Ended(err error) *jsonrpc.Message { return newReport(methodEnded, rawjson.Value{}, err) }
+
+// Failed returns the notification that a request could not be put to the server.
+func Failed(request rawjson.Value, err error) *jsonrpc.Message {
+	return newReport(methodFailed, request, err)
+}
+
+// Dialer reaches a warm server by name.
+type Dialer struct {
+	Name string
+	Warn func(format string, args ...any)
+}
+
+// Dial opens a connection to the server's keeper.
+func (d *Dialer) Dial(ctx context.Context, link transport.Link) (transport.Transport, error) {
+	s, err := Find(d.Name)
+	if err != nil {
+		return nil, err
+	}
+	link.Tap.Stepf("connect @%s", d.Name)
+	socket, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{Stream: transport.NewStream(socket, link.Tap), Receiver: link.Receiver, dialer: d, socket: socket}
+	link.Receiver = c
+	go func() {
+		err := link.ReadLines(socket)
+		if _, explained := errors.AsType[*fault.Error](err); !explained {
+			err = fault.Unreachable.Errorf("@%s has stopped", d.Name)
+		}
+		c.End(cmp.Or(c.ended, err))
+	}()
+	return c, nil
+}
+
+func (s Server) connect(ctx context.Context) (net.Conn, error) {
+	socket, err := new(net.Dialer).DialContext(ctx, "unix", s.Socket)
+	if err != nil {
+		return nil, fault.Unreachable.Errorf("cannot reach @%s: %w", s.Name, err).WithHint("its keeper is process %d", s.PID)
+	}
+	return socket, nil
+}
+
+type conn struct {
+	*transport.Stream
+	transport.Receiver
+	dialer *Dialer
+	socket net.Conn
+	ended  error
+}
+
+func (c *conn) Receive(m *jsonrpc.Message, during rawjson.Value) {
+	switch m.Method {
+	case methodNotice:
+		c.dialer.Warn("@%s: %v", c.dialer.Name, reported(m))
+	case methodEnded:
+		c.ended = reported(m)
+	case methodFailed:
+		c.Fail(m.Params.Get("request"), reported(m))
+	default:
+		c.Receiver.Receive(m, during)
+	}
+}
+
+func reported(m *jsonrpc.Message) error {
+	r := report{Kind: fault.Unreachable}
+	_ = m.Params.Decode(&r)
+	return &fault.Error{Kind: r.Kind, Err: errors.New(r.Message), Details: r.Details, Hint: r.Hint}
+}
+
+func (c *conn) Close() {
+	_ = c.socket.SetWriteDeadline(time.Now().Add(time.Second))
+	<-c.CloseWrite()
+}
+
+// Stop ends a warm server, and returns when it and its keeper are gone.
+func Stop(ctx context.Context, name string) error {
+	s, err := Find(name)
+	if errors.Is(err, ErrCrashed) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	socket, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer socket.Close()
+	if _, err := socket.Write([]byte(jsonrpc.NewNotification(MethodStop, rawjson.Value{}).JSON.Raw() + "\n")); err != nil {
+		return err
+	}
+	const patience = 10 * time.Second
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fault.Timeout.Errorf("@%s did not stop within %s", name, patience).
+		WithHint("its keeper is process %d", s.PID))
+	defer cancel()
+	f, err := filesOf(name)
+	for err == nil && !f.abandoned(true) {
+		transport.Sleep(ctx, 2*time.Millisecond)
+		err = context.Cause(ctx)
+	}
+	return err
+}

@@ -1,0 +1,89 @@
+package term
+
+import (
+	"context"
+
+	"github.com/tidwall/pretty"
+
+	"mcpry/internal/jq"
+	"mcpry/internal/rawjson"
+)
+
+// JSON writes a value and a newline: as it arrived into a pipe, and indented
+// and coloured on a terminal.
+func (s *Stream) JSON(v rawjson.Value) {
+	if !s.IsTerminal() {
+		s.Lines(v.Raw())
+		return
+	}
+	text := Escape(Indent(v))
+	if s.colour {
+		text = string(pretty.Color([]byte(text), jsonColours))
+	}
+	s.write(text)
+}
+
+// Indent returns a value over several lines, ending in a newline.
+func Indent(v rawjson.Value) string { return string(pretty.Pretty([]byte(v.Raw()))) }
+
+var jsonColours = &pretty.Style{
+	Key:    [2]string{"\x1b[36m", "\x1b[0m"},
+	String: [2]string{"\x1b[32m", "\x1b[0m"},
+	Escape: [2]string{"\x1b[32m", "\x1b[0m"},
+	Number: [2]string{"\x1b[33m", "\x1b[0m"},
+	Null:   [2]string{"\x1b[2m", "\x1b[0m"},
+}
+
+// Format is the choice that --json and --jq make. JQ is a flag value.
+type Format struct {
+	JSON bool
+	JQ   Filter
+	// ForPeople indents in a pipe too, as for a file whose changes are read in git.
+	ForPeople bool
+}
+
+// WantsJSON reports whether either flag was given.
+func (f Format) WantsJSON() bool { return f.JSON || f.JQ.query != nil }
+
+// Print writes v, through the filter if there is one. As with `jq -r`, the
+// filter's strings come out bare.
+func (f Format) Print(ctx context.Context, s *Stream, v rawjson.Value) (err error) {
+	if f.JQ.query == nil && f.ForPeople && !s.IsTerminal() {
+		s.Lines(Indent(v))
+		return nil
+	}
+	if f.JQ.query == nil {
+		s.JSON(v)
+		return nil
+	}
+	s.Batch(func(s *Stream) {
+		var output rawjson.Value
+		for output, err = range f.JQ.query.Run(ctx, v) {
+			if output.IsString() {
+				s.Text(output.Text())
+				s.write("\n")
+			} else if output.Exists() {
+				s.JSON(output)
+			}
+		}
+	})
+	return err
+}
+
+// Filter is a jq expression as a flag value, compiled when it is set.
+type Filter struct {
+	expression string
+	query      *jq.Query
+}
+
+// Set compiles the expression.
+func (f *Filter) Set(expression string) (err error) {
+	f.expression = expression
+	f.query, err = jq.Compile(expression)
+	return err
+}
+
+func (f *Filter) String() string { return f.expression }
+
+// Type names the flag's value in help.
+func (*Filter) Type() string { return "EXPR" }

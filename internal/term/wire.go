@@ -1,0 +1,139 @@
+package term
+
+import (
+	"strings"
+	"sync"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/rawjson"
+)
+
+// WireLog shows one connection's events: a line a step, or with Full, every
+// message as it was sent.
+type WireLog struct {
+	To     *Stream
+	Full   bool
+	Prefix string // tells this connection from others
+
+	mu       sync.Mutex
+	requests map[requestKey]wire.Event // those not yet answered
+}
+
+// requestKey tells requests apart: each side numbers its own.
+type requestKey struct {
+	kind wire.Kind
+	id   string
+}
+
+// WireLine is an event as it is shown.
+type WireLine struct {
+	Style  Style
+	Text   string // empty if the event is not shown; only HTTP headers take several lines
+	Method string // of the message, or of the request that it answers
+}
+
+// Print writes the line behind a prefix.
+func (l WireLine) Print(s *Stream, prefix string) {
+	for part := range strings.Lines(l.Text) {
+		s.Printf("%s%s\n", Dim.Of(prefix), l.Style.Of(strings.TrimSuffix(part, "\n")))
+	}
+}
+
+// Show writes an event. It is a wire.Tap.
+func (l *WireLog) Show(e wire.Event) {
+	l.To.Batch(func(s *Stream) { l.Describe(e).Print(s, l.Prefix) })
+}
+
+// Describe words an event. It must be given each of a connection's in turn.
+func (l *WireLog) Describe(e wire.Event) WireLine {
+	switch e.Kind {
+	case wire.Sent:
+		return l.message(e, Cyan, "-> ")
+	case wire.Received:
+		return l.message(e, Green, "<- ")
+	case wire.Stderr:
+		return WireLine{Style: Dim, Text: "stderr: " + EscapeLine(e.Text)}
+	case wire.Stray:
+		return WireLine{Style: Yellow, Text: "stray: " + EscapeLine(e.Text)}
+	case wire.Step:
+		return WireLine{Style: Dim, Text: "* " + EscapeLine(e.Text)}
+	}
+	if l.Full {
+		return WireLine{Style: Dim, Text: e.Text}
+	}
+	return WireLine{}
+}
+
+func (l *WireLog) message(e wire.Event, style Style, arrow string) WireLine {
+	m, method := e.Message, e.Message.Method
+	request, paired := l.pair(e)
+	if paired {
+		method = request.Message.Method
+	}
+	var text string
+	switch {
+	case l.Full:
+		text = m.JSON.OneLine()
+	case !m.IsResponse():
+		text = Summary(m)
+	case paired:
+		text = method + " " + Duration(e.Time.Sub(request.Time)) + verdict(m)
+	default:
+		text = "reply to unknown request " + m.ID.Raw() + verdict(m)
+	}
+	return WireLine{style, arrow + EscapeLine(text), method}
+}
+
+// verdict says how a reply differs from a plain success.
+func verdict(reply *jsonrpc.Message) string {
+	if err := reply.Err(); err != nil {
+		return " failed: " + err.Error()
+	}
+	if reply.Result.Get("isError").Bool() {
+		return " tool error"
+	}
+	if kind := reply.Result.Get("resultType").Text(); kind != "" && kind != "complete" {
+		return " " + kind
+	}
+	return ""
+}
+
+// pair notes a request, and for a response returns the request that it answers.
+func (l *WireLog) pair(e wire.Event) (request wire.Event, ok bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch m := e.Message; {
+	case m.IsRequest():
+		if l.requests == nil {
+			l.requests = map[requestKey]wire.Event{}
+		}
+		l.requests[requestKey{e.Kind, m.ID.Text()}] = e
+	case m.Method == mcp.NotifyCancelled:
+		delete(l.requests, requestKey{e.Kind, m.Params.Get("requestId").Text()})
+	case m.IsResponse():
+		key := requestKey{wire.Sent, m.ID.Text()}
+		if e.Kind == wire.Sent {
+			key.kind = wire.Received
+		}
+		request, ok = l.requests[key]
+		delete(l.requests, key)
+	}
+	return request, ok
+}
+
+// Summary returns a request or notification in one short line, without its _meta.
+func Summary(m *jsonrpc.Message) string {
+	words, params := []string{m.Method}, m.Params
+	if subject := mcp.Subject(m.Method, params); subject != "" {
+		words, params = append(words, subject), params.Get("arguments")
+	} else if params.IsObject() {
+		params = params.With("_meta", rawjson.Value{})
+	}
+	if params.Exists() && (params.Raw() != "{}" || m.Method == mcp.MethodCallTool) {
+		words = append(words, fault.Excerpt(params.OneLine(), 200))
+	}
+	return EscapeLine(strings.Join(words, " "))
+}
