@@ -11,9 +11,10 @@ import (
 	"testing"
 
 	"mcpry/internal/cli/command"
-	"mcpry/internal/interact"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/servers"
+	"mcpry/internal/session"
 	"mcpry/internal/suite"
 	"mcpry/internal/term"
 	"mcpry/internal/testkit"
@@ -21,7 +22,7 @@ import (
 
 // suiteRecording is a session whose steps go into a draft, as the REPL's do.
 type suiteRecording struct {
-	*command.Session
+	*session.Session
 	t        *testing.T
 	draft    suite.Draft
 	warnings testkit.Buffer
@@ -30,20 +31,25 @@ type suiteRecording struct {
 func suiteRecord(t *testing.T, u *testkit.User, name servers.Name, options servers.Options) *suiteRecording {
 	t.Helper()
 	r := &suiteRecording{t: t}
-	options.Base, options.Console = u.Dir, term.NewConsole(strings.NewReader(""), io.Discard, &r.warnings)
+	options.Base = u.Dir
 	server, err := options.Resolve(t.Context(), name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.Session = &command.Session{Console: options.Console, Target: server, OnStep: r.draft.Add}
-	r.Options.Responder = &interact.Responder{Console: options.Console, Answers: []string{"name=007"}, Reply: "Short."}
+	console := term.NewConsole(nil, io.Discard, &r.warnings)
+	r.Session = session.New(server, session.Options{
+		OnStep:  r.draft.Add,
+		Presets: session.Presets{Form: session.FormWords([]string{"name=007"}), Reply: "Short."},
+		NewTap:  func() wire.Tap { return console.Notify },
+	})
 	t.Cleanup(r.Close)
 	return r
 }
 
-func (r *suiteRecording) run(verb command.Verb, name string, words ...string) rawjson.Value {
+func (r *suiteRecording) run(verb session.Verb, name string, words ...string) rawjson.Value {
 	r.t.Helper()
-	step, err := r.Prepare(r.t.Context(), verb, name, words, name == "strict")
+	env := command.Env{InREPL: true}
+	step, err := r.Prepare(r.t.Context(), env.Request(verb, append([]string{name}, words...), name == "strict"))
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -71,16 +77,16 @@ func TestSuiteSavedFilePassesAnywhere(t *testing.T) {
 	}
 	u.Write("data.txt", "here")
 	r := suiteRecord(t, u, servers.Name{Command: []string{"./my server", "--api-key", "flag-secret"}}, servers.Options{Env: []string{"PAT=env-secret", "LEVEL=debug"}})
-	r.run(command.VerbCall, "cat", "path=data.txt")
-	r.run(command.VerbCall, "fetch", "id="+r.run(command.VerbCall, "create").Get("structuredContent", "note", "id").Text())
-	announced := r.run(command.VerbCall, "announce").Get("content").Raw()
-	r.run(command.VerbCall, "fetch", "id="+regexp.MustCompile(`n1\w+`).FindString(announced))
-	r.run(command.VerbCall, "getenv", "name=PAT")
-	r.run(command.VerbCall, "mirror", "text=${x} $${y} env-secret", "password=typed-secret")
-	r.run(command.VerbCall, "strict", "count=many")
-	r.run(command.VerbCall, "typed", `give:={"n":"one"}`)
-	r.run(command.VerbRaw, "nope")
-	r.run(command.VerbCall, "crash")
+	r.run(session.VerbCall, "cat", "path=data.txt")
+	r.run(session.VerbCall, "fetch", "id="+r.run(session.VerbCall, "create").Get("structuredContent", "note", "id").Text())
+	announced := r.run(session.VerbCall, "announce").Get("content").Raw()
+	r.run(session.VerbCall, "fetch", "id="+regexp.MustCompile(`n1\w+`).FindString(announced))
+	r.run(session.VerbCall, "getenv", "name=PAT")
+	r.run(session.VerbCall, "mirror", "text=${x} $${y} env-secret", "password=typed-secret")
+	r.run(session.VerbCall, "strict", "count=many")
+	r.run(session.VerbCall, "typed", `give:={"n":"one"}`)
+	r.run(session.VerbRaw, "nope")
+	r.run(session.VerbCall, "crash")
 
 	u.Env = append(u.Env, "PAT=another", "MCP_API_KEY=k", "MCP_PASSWORD=p")
 	for _, path := range []string{filepath.Join(u.Dir, "t.yaml"), filepath.Join(u.Home, "far", "t.yaml")} {
@@ -101,12 +107,12 @@ func TestSuiteSavedFilePassesAnywhere(t *testing.T) {
 func TestSuiteSavedFileAnswersAsTheUserDid(t *testing.T) {
 	u := newUser(t)
 	r := suiteRecord(t, u, servers.Name{Word: "mcpry serve demo"}, servers.Options{})
-	r.run(command.VerbCall, "get_time")
-	r.run(command.VerbCall, "ask_name")
-	r.run(command.VerbCall, "summarize", "text=Long.")
-	r.run(command.VerbRead, "greeting://{name}", "name=Ada L")
-	r.run(command.VerbRead, "no://such")
-	r.run(command.VerbPrompt, "greeting_prompt", "name=1.10")
+	r.run(session.VerbCall, "get_time")
+	r.run(session.VerbCall, "ask_name")
+	r.run(session.VerbCall, "summarize", "text=Long.")
+	r.run(session.VerbRead, "greeting://{name}", "name=Ada L")
+	r.run(session.VerbRead, "no://such")
+	r.run(session.VerbPrompt, "greeting_prompt", "name=1.10")
 	r.save(filepath.Join(u.Dir, "t.yaml"), 6)
 	u.Run("test", "t.yaml").Exit(0).Out("6 passed")
 

@@ -6,24 +6,22 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"mcpry/internal/agent/llm"
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
-	"mcpry/internal/mcp"
-	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/wire"
-	"mcpry/internal/rawjson"
-	"mcpry/internal/term"
+	"mcpry/internal/session"
 )
 
 // Server is a source of tools.
 type Server struct {
 	Label   string // what the user knows it by
 	Trusted bool   // its tools need no approval
-	Client  func(context.Context) (*client.Client, error)
-	Call    func(ctx context.Context, tool mcp.Item, arguments rawjson.Value) (rawjson.Value, error)
+	Session *session.Session
 }
 
 // Options shape a conversation.
@@ -44,7 +42,7 @@ type Audience interface {
 	Hear(text string)
 	// Replied ends a reply, which is the answer unless calls follow or it broke off.
 	Replied(isAnswer bool)
-	// Approve decides on a call that the policy does not. Without a person to ask, it returns term.ErrNoTerminal.
+	// Approve decides on a call that the policy does not. Without a person to ask, it returns fault.ErrUnattended.
 	Approve(context.Context, Call) (Decision, error)
 	// Used reports a call that has ended, or that was not run.
 	Used(Call)
@@ -64,7 +62,16 @@ type Agent struct {
 }
 
 // New returns a conversation with no history. Its Model must be set before Ask.
-func New(servers []*Server, options Options) *Agent {
+func New(sessions []*session.Session, options Options) *Agent {
+	servers := make([]*Server, len(sessions))
+	for i, s := range sessions {
+		label := s.Server.Label
+		// Long commands are shortened, and an approval must still say which server it is for.
+		if slices.ContainsFunc(sessions[:i], func(other *session.Session) bool { return other.Server.Label == label }) {
+			label += fmt.Sprintf("@%d", i+1)
+		}
+		servers[i] = &Server{Label: label, Trusted: s.Server.IsDemo(), Session: s}
+	}
 	return &Agent{Options: options, Servers: servers, memory: memory{scale: 1}}
 }
 
@@ -115,7 +122,7 @@ func (a *Agent) converse(ctx context.Context, audience Audience, answer *Answer)
 			stop = fault.Failed.Errorf("%s made no usable call in %d tries: %s", a.Model.Name(), flawed, reply.Calls[0].Flaw).
 				WithHint("try a larger model, or allow longer replies with --max-tokens")
 		} else if step >= a.MaxSteps {
-			stop = fault.Failed.Errorf("%s was still calling tools after %s", a.Model.Name(), term.Count(step, "step")).WithHint("allow more with --max-steps")
+			stop = fault.Failed.Errorf("%s was still calling tools after %s", a.Model.Name(), display.Count(step, "step")).WithHint("allow more with --max-steps")
 		}
 		answer.Calls = append(answer.Calls, a.answerCalls(ctx, audience, reply.Calls, stop)...)
 		if err := cmp.Or(ctx.Err(), stop); err != nil {
@@ -173,7 +180,7 @@ func (a *Agent) complete(ctx context.Context, audience Audience) (llm.Reply, err
 			audience.Hear(text)
 		}}
 		estimate := a.fit(ctx, &request)
-		a.Tap.Stepf("asking %s: %s, %s", a.Model.Name(), term.Count(len(request.Messages), "message"), term.Count(len(tools), "tool"))
+		a.Tap.Stepf("asking %s: %s, %s", a.Model.Name(), display.Count(len(request.Messages), "message"), display.Count(len(tools), "tool"))
 		audience.Waiting(a.Model.Name())
 		reply, err := a.Model.Complete(ctx, request)
 		if err == nil {

@@ -8,7 +8,6 @@ import (
 	"mcpry/internal/agent/llm"
 	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/term"
 )
 
 // Answer is the outcome of one question.
@@ -58,7 +57,7 @@ func (a Answer) Refused() error {
 	unasked := false
 	for _, call := range a.Calls {
 		if errors.Is(call.Err, ErrRefused) && !slices.Contains(tools, call.Tool) {
-			tools, unasked = append(tools, call.Tool), unasked || errors.Is(call.Err, term.ErrNoTerminal)
+			tools, unasked = append(tools, call.Tool), unasked || errors.Is(call.Err, fault.ErrUnattended)
 		}
 	}
 	if tools == nil {

@@ -14,7 +14,7 @@ import (
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/schema"
-	"mcpry/internal/term"
+	"mcpry/internal/session"
 )
 
 // maxConcurrentCalls bounds the read-only calls that run at once.
@@ -91,7 +91,11 @@ func (a *Agent) runBatch(ctx context.Context, audience Audience, batch []job) {
 		}
 		if j.Ran = j.Err == nil; j.Ran {
 			a.listedAt = time.Time{} // a call may change the list
-			running.Go(func() { j.Result, j.Err = j.tool.Server.Call(ctx, j.tool.Item, j.Arguments) })
+			running.Go(func() {
+				step := session.Step{Verb: session.VerbCall, Name: j.tool.ID, Item: j.tool.Item, Arguments: j.Arguments}
+				step = j.tool.Server.Session.Run(ctx, step)
+				j.Result, j.Err = step.Result, step.Err
+			})
 		}
 	}
 	running.Wait()
@@ -110,7 +114,7 @@ func (a *Agent) approve(ctx context.Context, audience Audience, j *job) error {
 	}
 	decision, err := audience.Approve(ctx, j.Call)
 	switch {
-	case errors.Is(err, term.ErrNoTerminal):
+	case errors.Is(err, fault.ErrUnattended):
 		return fmt.Errorf("%w: %w, and no --allow for it", ErrRefused, err)
 	case err != nil:
 		return err

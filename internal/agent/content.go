@@ -10,7 +10,6 @@ import (
 
 	"mcpry/internal/agent/llm"
 	"mcpry/internal/mcp"
-	"mcpry/internal/term"
 )
 
 const (
@@ -33,7 +32,7 @@ func toParts(contents []mcp.Content) []llm.Part {
 			parts = append(parts, media)
 			continue
 		}
-		text := term.Describe(c)
+		text := c.Describe()
 		if c.IsText() && c.URI != "" {
 			text = "[resource " + c.URI + "]\n" + text
 		}

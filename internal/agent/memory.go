@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"mcpry/internal/agent/llm"
-	"mcpry/internal/term"
+	"mcpry/internal/display"
 )
 
 // Sizes are estimated, since each model has its own tokenizer and loading one
@@ -121,7 +121,7 @@ func (a *Agent) dropTurns(wanted int) (freed int) {
 		a.first = next
 	}
 	if turns > 0 {
-		a.Warn(fmt.Sprintf("the conversation has outgrown the model's context; dropped %s", term.Count(turns, "old turn")))
+		a.Warn(fmt.Sprintf("the conversation has outgrown the model's context; dropped %s", display.Count(turns, "old turn")))
 	}
 	return freed
 }

@@ -5,14 +5,12 @@ import (
 	"strings"
 
 	"github.com/tidwall/match"
-
-	"mcpry/internal/mcp"
 )
 
-// Policy says which tools a model sees, and which it may use without asking.
+// Policy says which tools a model may use without asking.
 // A glob matches a tool's own name; "server:glob" binds it to one server.
 type Policy struct {
-	Allow, Hide   []string
+	Allow         []string
 	AllowReadOnly bool // believes the servers' readOnlyHint
 	AllowAll      bool
 }
@@ -41,16 +39,4 @@ func (a *Agent) matches(globs []string, server *Server, tool string) bool {
 		isForAnother := slices.ContainsFunc(a.Servers, func(other *Server) bool { return strings.HasPrefix(glob, other.Label+":") })
 		return !isForAnother && match.Match(tool, glob)
 	})
-}
-
-// checkHide warns of a glob that hides nothing, since a slip in it leaves a tool on offer.
-func (a *Agent) checkHide(offers []serverOffer) {
-	for _, glob := range a.Hide {
-		mayHide := func(offer serverOffer) bool {
-			return offer.err != nil || slices.ContainsFunc(offer.items, func(tool mcp.Item) bool { return a.matches([]string{glob}, offer.server, tool.ID) })
-		}
-		if !slices.ContainsFunc(offers, mayHide) {
-			a.Warn("--hide " + glob + " matches no tool")
-		}
-	}
 }

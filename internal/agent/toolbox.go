@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -68,13 +67,9 @@ func (a *Agent) Refresh(ctx context.Context) error {
 		listing.Go(func() { offers[i] = fetchOffer(ctx, server) })
 	}
 	listing.Wait()
-	if a.offers == nil {
-		a.checkHide(offers)
-	}
 	for i, offer := range offers {
 		switch {
 		case offer.err == nil:
-			offers[i].items = slices.DeleteFunc(slices.Clone(offer.items), func(item mcp.Item) bool { return a.matches(a.Hide, offer.server, item.ID) })
 		case a.offers == nil || ctx.Err() != nil:
 			return offer.err
 		default:
@@ -87,7 +82,7 @@ func (a *Agent) Refresh(ctx context.Context) error {
 }
 
 func fetchOffer(ctx context.Context, server *Server) serverOffer {
-	c, err := server.Client(ctx)
+	c, err := server.Session.Client(ctx)
 	if err != nil {
 		return serverOffer{server: server, err: err}
 	}

@@ -3,6 +3,7 @@ package bench
 import (
 	"time"
 
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/term"
 )
@@ -35,7 +36,9 @@ type Bucket struct {
 	Count   int64   `json:"count"`
 }
 
-func showMs(ms float64) string { return term.Duration(time.Duration(ms * float64(time.Millisecond))) }
+func showMs(ms float64) string {
+	return display.Duration(time.Duration(ms * float64(time.Millisecond)))
+}
 
 // WithStartup adds how long the server took to give its first answer.
 func (r Report) WithStartup(d time.Duration) Report {

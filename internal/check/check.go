@@ -8,12 +8,12 @@ import (
 	"slices"
 	"sync"
 
-	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/transport"
+	"mcpry/internal/session"
 )
 
 // Options are the flags of one check.
@@ -22,13 +22,15 @@ type Options struct {
 	Ignore []string // names of rules
 	Probe  []string // globs of the tools that may be called
 	Seed   uint64
+	// OnStatus, if set, is told what is being checked.
+	OnStatus func(doing string)
 }
 
 // checker is one run over all of a server's revisions. It keeps one connection
 // at a time, since two copies of a server may fight over a port, a lock or a file.
 type checker struct {
 	Options
-	session    *command.Session
+	session    *session.Session
 	found      findings
 	cataloguer *cataloguer
 	revisions  []mcp.Revision // those that were checked, newest first
@@ -38,16 +40,15 @@ type checker struct {
 }
 
 // Run checks a server. It fails only where there is nothing to report on.
-func Run(ctx context.Context, s *command.Session, options Options) (*Report, error) {
+func Run(ctx context.Context, s *session.Session, options Options) (*Report, error) {
 	for _, name := range options.Ignore {
 		if !slices.Contains(RuleNames(), name) {
 			return nil, fault.Usage.Errorf("--ignore: there is no rule %q", name).WithHint("%s", suggest.Hint(name, RuleNames()))
 		}
 	}
 	go vocabulary() // while the server starts
-	defer s.Console.Err.ClearStatus()
-	s.Console.Err.Status("checking %s", s.Target.Label)
 	c := &checker{Options: options, session: s, cataloguer: newCataloguer()}
+	c.status("checking %s", s.Server.Label)
 	first, err := c.connectFirst(ctx)
 	if errors.Is(err, errLostReply) {
 		c.found.merge(&first.found, "")
@@ -82,6 +83,12 @@ func Run(ctx context.Context, s *command.Session, options Options) (*Report, err
 	return c.report(first.server, costs), nil
 }
 
+func (c *checker) status(format string, args ...any) {
+	if c.OnStatus != nil {
+		c.OnStatus(fmt.Sprintf(format, args...))
+	}
+}
+
 // connectFirst finds the revision as any client would.
 func (c *checker) connectFirst(ctx context.Context) (*visit, error) {
 	v := &visit{session: c.session, pin: c.session.Options.Revision, leading: true}
@@ -106,7 +113,7 @@ func withFindings(err error, found *findings) error {
 
 // examine judges an open connection, and closes it.
 func (c *checker) examine(ctx context.Context, v *visit) error {
-	c.session.Console.Err.Status("checking %s on %s", c.session.Target.Label, v.server.Revision)
+	c.status("checking %s on %s", c.session.Server.Label, v.server.Revision)
 	var judging sync.WaitGroup
 	err := v.examine(ctx, func() { judging.Go(func() { c.cataloguer.judge(v.catalogue()) }) })
 	v.close()
@@ -159,9 +166,9 @@ func (c *checker) tryRevision(ctx context.Context, first *visit, revision mcp.Re
 }
 
 func (c *checker) tryUnknownRevision(ctx context.Context) {
-	options := c.session.Options
+	options := quietOptions(c.session)
 	options.Revision, options.LogLevel, options.Responder = noSuchRevision, "", nil
-	if agreed, err := client.Connect(ctx, c.session.Target.Dialer, options); err == nil {
+	if agreed, err := client.Connect(ctx, c.session.Server.Dialer, options); err == nil {
 		agreed.Close()
 		c.found.report(echoedRevision, mcp.MethodInitialize, "agrees to the revision %s", noSuchRevision)
 	}

@@ -28,7 +28,7 @@ func dropHeader(name string) alteration {
 // since a refusal of a spoilt request need not be a proper reply.
 func (v *visit) post(ctx context.Context, m *jsonrpc.Message, alter alteration) (answer, bool) {
 	return v.await(ctx, slowPatience, func(ctx context.Context) answer {
-		v.session.Options.Tap.Message(wire.Sent, m)
+		v.session.Tap.Message(wire.Sent, m)
 		return v.roundTrip(v.http.Post(ctx, m), alter)
 	})
 }
@@ -63,7 +63,7 @@ func (v *visit) roundTrip(request *http.Request, alter alteration) answer {
 		}
 	}
 	if a.reply != nil {
-		v.session.Options.Tap.Message(wire.Received, a.reply)
+		v.session.Tap.Message(wire.Received, a.reply)
 	}
 	return a
 }

@@ -11,14 +11,15 @@ import (
 
 	"github.com/tidwall/match"
 
-	"mcpry/internal/cli/command"
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/servers/warm"
+	"mcpry/internal/servers"
+	"mcpry/internal/session"
 )
 
 const (
@@ -46,8 +47,8 @@ type prober struct {
 }
 
 func (c *checker) probe(ctx context.Context, first *visit) error {
-	if _, isWarm := c.session.Target.Dialer.(*warm.Dialer); !isLive(c.session) && !isWarm {
-		return fault.Usage.Errorf("--probe needs a running server, and %s is a file", c.session.Target.Label)
+	if c.session.Server.Kind == servers.Stored {
+		return fault.Usage.Errorf("--probe needs a running server, and %s is a file", c.session.Server.Label)
 	}
 	if first.lists[mcp.Tools] == nil && first.found.hasError() { // the errors say why
 		c.found.skip("the probes, since no tools were listed")
@@ -64,7 +65,7 @@ func (c *checker) probe(ctx context.Context, first *visit) error {
 	}
 	c.probed.Seed = c.Seed
 	for _, tool := range tools {
-		c.session.Console.Err.Status("probing %s", tool.ID)
+		c.status("probing %s", tool.ID)
 		if err := p.probeTool(ctx, tool); err != nil {
 			c.found.skip("the probes from %s on: %v", brief(tool.ID), err)
 			return nil
@@ -211,9 +212,9 @@ func (p *prober) judge(rule *Rule, o outcome, sampler schema.Sampler, call func(
 		}
 		return again != ""
 	})
-	step := command.Step{Verb: command.VerbCall, Name: o.tool.ID, Item: o.tool, Arguments: smallest.Value}
+	step := session.Step{Verb: session.VerbCall, Name: o.tool.ID, Item: o.tool, Arguments: smallest.Value}
 	step.Unchecked = step.Schema().CheckArguments(step.Arguments) != nil
-	line := p.session.Line(step)
+	line := display.Quote(p.session.Line(step))
 	if pin := p.session.Options.Revision; pin != "" {
 		line += fmt.Sprintf(" --protocol %s", pin)
 	}

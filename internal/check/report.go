@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/dustin/go-humanize"
 
+	"mcpry/internal/display"
 	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/term"
@@ -99,7 +100,7 @@ func (r *Report) Print(to *term.Stream, label string) {
 		}
 		out.Printf("\n")
 		for _, note := range r.skipped {
-			out.Paragraph("", term.Dim, term.EscapeLine("Not checked: "+note+"."))
+			out.Paragraph("", term.Dim, display.EscapeLine("Not checked: "+note+"."))
 		}
 		r.printSummary(out)
 	})
@@ -165,7 +166,7 @@ func (r *Report) printCosts(out *term.Stream) {
 		term.Bold.Of(counted(r.tokens, "token")), counted(len(r.costs), "tool"), term.Dim.Of("("+encoding+")"))
 	dearest, names, width := r.costs[:min(shown, len(r.costs))], make([]string, shown), 0
 	for i, cost := range dearest {
-		names[i] = ansi.Truncate(term.EscapeLine(cost.Name), widestName, "…")
+		names[i] = ansi.Truncate(display.EscapeLine(cost.Name), widestName, "…")
 		width = max(width, ansi.StringWidth(names[i]))
 	}
 	digits := len(humanize.Comma(int64(dearest[0].Tokens)))

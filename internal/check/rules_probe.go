@@ -6,12 +6,12 @@ import (
 	"net/http"
 	"strings"
 
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/mcp/transport"
-	"mcpry/internal/term"
 )
 
 func probeRules() []*Rule {
@@ -131,7 +131,7 @@ var probeLargeResult = &Rule{
 		const mostBytes, mostTokens = 1 << 20, 25000
 		size, tokens := len(o.result.JSON.Raw()), 0
 		if size > mostBytes {
-			return "returns " + term.Size(size)
+			return "returns " + display.Size(size)
 		}
 		for _, content := range o.result.Content() {
 			if size > mostTokens && content.Type == mcp.ContentText {

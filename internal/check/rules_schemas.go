@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpry/internal/display"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/term"
 )
 
 func schemaRules() []*Rule {
@@ -84,7 +84,7 @@ var costlySchema = &Rule{
 		case !s.walk(func(s *site) bool { return s.depth < deepestSchema }):
 			report("", "nests %d schemas deep, or more", deepestSchema)
 		case s.doc.tangled:
-			report("", "has too many references for its %s, so they were not followed", term.Size(len(s.Raw())))
+			report("", "has too many references for its %s, so they were not followed", display.Size(len(s.Raw())))
 		case strings.Contains(s.Raw(), `"$ref"`) && s.doc.Multiplies():
 			report("", "has references that multiply past what a validator will follow")
 		}

@@ -2,29 +2,11 @@ package check
 
 import (
 	"net/http"
-
-	"mcpry/internal/mcp/transport"
-	"mcpry/internal/mcp/wire"
-	"mcpry/internal/servers"
 )
 
 // isIncidental reports whether a status comes of a rate limit or a gateway, whatever the request.
 func isIncidental(status int) bool {
 	return status == http.StatusTooManyRequests || http.StatusBadGateway <= status && status <= http.StatusGatewayTimeout
-}
-
-// dialerOf returns the server's dialer, over HTTP with a sieve on it.
-func dialerOf(t *servers.Server) transport.Dialer {
-	endpoint, overHTTP := t.Dialer.(*transport.Endpoint)
-	if !overHTTP {
-		return t.Dialer
-	}
-	sieved := *endpoint
-	sieved.Network = func(tap wire.Tap) (http.RoundTripper, error) {
-		network, err := endpoint.Network(tap)
-		return sieve{network}, err
-	}
-	return &sieved
 }
 
 // sieve drops the body of an incidental refusal. One in the form of a JSON-RPC

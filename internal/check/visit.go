@@ -4,19 +4,21 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/servers"
+	"mcpry/internal/session"
 )
 
 // The reasons to abandon a connection that is still open.
@@ -27,7 +29,7 @@ var (
 
 // visit is one connection, on one revision, and what was found on it.
 type visit struct {
-	session *command.Session
+	session *session.Session
 	pin     mcp.Revision
 	leading bool // it is the newest revision of its era, which stands for the rest over HTTP
 	found   findings
@@ -48,14 +50,17 @@ type visit struct {
 
 // isLive reports whether a server's own bytes reach us. A recording and a warm
 // server answer through mcpry, so only their lists can be judged.
-func isLive(s *command.Session) bool {
-	_, overHTTP := s.Target.Dialer.(*transport.Endpoint)
-	return overHTTP || isProcess(s)
+func isLive(s *session.Session) bool {
+	return s.Server.Kind == servers.Remote || isProcess(s)
 }
 
-func isProcess(s *command.Session) bool {
-	_, is := s.Target.Dialer.(*transport.Command)
-	return is
+func isProcess(s *session.Session) bool { return s.Server.Kind == servers.Process }
+
+// quietOptions are those of a connection whose faults become findings, and so need no warning.
+func quietOptions(s *session.Session) client.Options {
+	options := s.ClientOptions()
+	options.Tap, options.LogLevel = options.Tap.Without(wire.Warning), ""
+	return options
 }
 
 func (v *visit) stateless() bool  { return v.server.Revision.Stateless() }
@@ -63,8 +68,9 @@ func (v *visit) streamable() bool { return v.http != nil && v.http.Binding() == 
 
 // connect opens the connection, with a transcript on its tap.
 func (v *visit) connect(ctx context.Context) (err error) {
-	options := v.session.Options
-	options.Label, options.Revision, options.LogLevel = v.session.Target.Label, v.pin, ""
+	options := quietOptions(v.session)
+	options.Revision = v.pin
+	options.WrapHTTP = func(network http.RoundTripper) http.RoundTripper { return sieve{network} }
 	options.Responder = unattended{options.Responder}
 	v.abandoned, v.abandon = context.WithCancelCause(context.Background())
 	v.transcript = newTranscript(&v.found, options.Responder.Capabilities(), func() { v.abandon(errLostReply) })
@@ -73,11 +79,11 @@ func (v *visit) connect(ctx context.Context) (err error) {
 	}
 	ctx, stop := v.untilAbandoned(ctx)
 	defer stop()
-	if v.client, err = client.Connect(ctx, dialerOf(v.session.Target), options); err != nil {
+	if v.client, err = client.Connect(ctx, v.session.Server.Dialer, options); err != nil {
 		v.transcript.finish(v.channel())
 		return err
 	}
-	v.server, v.http = v.client.Server(), transport.ManualHTTP(v.client.Transport())
+	v.server, v.http = v.client.Server(), v.client.Carrier().HTTP
 	if v.stateless() {
 		v.heartbeat.Store(new(mcp.MethodDiscover))
 	}
@@ -166,7 +172,7 @@ func (v *visit) runTrials(ctx context.Context) {
 func (v *visit) close() {
 	v.client.Close()
 	v.transcript.finish(v.channel())
-	if process, ok := v.client.Transport().(*transport.Process); ok {
+	if process := v.client.Carrier().Process; process != nil {
 		v.lingered = process.Lingered()
 	}
 }

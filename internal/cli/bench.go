@@ -14,10 +14,12 @@ import (
 
 	"mcpry/internal/bench"
 	"mcpry/internal/cli/command"
+	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
 )
 
 type benchOptions struct {
@@ -58,13 +60,13 @@ It exits 1 when more calls fail than --max-errors allows, or p99 is over --max-p
 			flags.Var(allowance(&o.MaxErrors), "max-errors", "allow `N` failed calls, or N%")
 			flags.BoolVar(&shared.NoValidate, "no-validate", false, "send the tool's name and arguments unchecked")
 		},
-		Run: func(ctx context.Context, s *command.Session, args []string, shared command.Options) error {
-			return a.bench(ctx, s, args, shared, o)
+		Run: func(ctx context.Context, env *command.Env, args []string, shared command.Options) (view.Result, error) {
+			return nil, a.bench(ctx, env, args, shared, o)
 		},
 	})}
 }
 
-func (a *app) bench(ctx context.Context, s *command.Session, args []string, shared command.Options, o benchOptions) error {
+func (a *app) bench(ctx context.Context, s *command.Env, args []string, shared command.Options, o benchOptions) error {
 	if o.Rate > 0 {
 		o.Callers = cmp.Or(o.Callers, defaultRateCallers)
 	}
@@ -80,7 +82,7 @@ func (a *app) bench(ctx context.Context, s *command.Session, args []string, shar
 		return err
 	}
 	startup := time.Since(dialled)
-	step, err := s.Prepare(ctx, command.VerbCall, args[0], args[1:], shared.NoValidate)
+	step, err := s.Prepare(ctx, s.Request(session.VerbCall, args, shared.NoValidate))
 	if err != nil {
 		return err
 	}

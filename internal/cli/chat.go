@@ -13,9 +13,11 @@ import (
 	"mcpry/internal/agent"
 	"mcpry/internal/cli/chat"
 	"mcpry/internal/cli/command"
+	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/servers"
+	"mcpry/internal/session"
 	"mcpry/internal/sys/textfile"
 	"mcpry/internal/term"
 )
@@ -75,14 +77,14 @@ func (a *app) chatCommand() *cobra.Command {
 		},
 	}
 	flags.bind(cmd)
-	return cmd
+	return takes(cmd, a.flags.groups.forChat()...)
 }
 
 // isSentence keeps a question such as "make a list of cities" from being run as a command.
 func (a *app) isSentence(word string) bool {
 	isProse, _ := regexp.MatchString(`^[\pL']+,?( [\pL\d']+,?){2,}[.!]?$|^[\pL']+,? .*\?$`, word)
 	first, _, _ := strings.Cut(word, " ")
-	return isProse && !a.flags.target.IsProgram(first)
+	return isProse && !a.flags.server.IsProgram(first)
 }
 
 func (a *app) askCommand() *cobra.Command {
@@ -116,7 +118,7 @@ func (a *app) askCommand() *cobra.Command {
 	}
 	command.BindFormat(cmd.Flags(), &format)
 	flags.bind(cmd)
-	return cmd
+	return takes(cmd, a.flags.groups.forChat()...)
 }
 
 // question joins words, and puts standard input in the place of a last "-".
@@ -145,75 +147,65 @@ func (a *app) openChat(ctx context.Context, first servers.Name, flags chatFlags,
 	for _, word := range flags.with {
 		names = append(names, servers.Name{Word: word})
 	}
-	sessions := make([]*command.Session, len(names))
+	sessions := make([]*session.Session, len(names))
 	for i, name := range names {
-		session, err := a.openUnlogged(ctx, name, a.targetOptions())
+		options := a.flags.session
+		options.AskMissing = hasPrompt
+		if len(names) > 1 {
+			options.NewTap = func() wire.Tap { return a.newTap(fmt.Sprintf("[%d] ", i+1)) }
+		}
+		s, err := a.openWith(ctx, name, options)
 		if err != nil {
 			return nil, err
 		}
-		if a.flags.verbose || a.flags.trace {
-			log := &term.WireLog{To: a.console.Err, Full: a.flags.trace}
-			if len(names) > 1 {
-				log.Prefix = fmt.Sprintf("[%d] ", i+1)
-				wire.Tap(log.Show).Stepf("server: %s", session.Target.Label)
-			}
-			session.Options.Tap = wire.Join(log.Show, session.Options.Tap)
+		if len(names) > 1 {
+			s.Tap.Stepf("server: %s", s.Server.Label)
 		}
-		sessions[i], session.InREPL = session, hasPrompt
+		sessions[i] = s
 	}
-	conversation := a.newChat(sessions, a.flags.model.agent)
+	if err := session.CheckGlobs(ctx, sessions...); err != nil {
+		return nil, err
+	}
+	conversation := a.newChat(sessions, a.flags.agent)
 	if flags.resume != "" {
 		return conversation, conversation.Resume(flags.resume)
 	}
 	return conversation, nil
 }
 
-func (a *app) newChat(sessions []*command.Session, options agent.Options) *chat.Chat {
-	options.Tap, options.Warn = a.logTap(), a.warn
-	return chat.New(a.console, sessions, a.openModel, options)
-}
-
-// askOnce answers one question with no history and nobody to ask. A call that
-// allow does not name is not run, whatever the flags approve, and is no error:
-// a test may expect the model to pick a tool that must never really run.
-func (a *app) askOnce(ctx context.Context, session *command.Session, question string, allow []string) (agent.Answer, error) {
-	question, err := checkQuestion(question)
-	if err != nil {
-		return agent.Answer{}, err
-	}
-	options := a.flags.model.agent
-	options.Allow, options.AllowReadOnly, options.AllowAll = allow, false, false
-	return a.newChat([]*command.Session{session}, options).AskUnattended(ctx, question)
+func (a *app) newChat(sessions []*session.Session, options agent.Options) *chat.Chat {
+	return chat.New(a.console, sessions, a.flags.models.Open, options)
 }
 
 // replChatCommands returns ask and chat as the REPL offers them. They share one conversation.
 func (a *app) replChatCommands() []*command.Command {
 	var busy sync.Mutex
 	var conversation *chat.Chat
-	inChat := func(s *command.Session, use func(*chat.Chat) error) error {
+	inChat := func(s *session.Session, use func(*chat.Chat) error) error {
 		if !busy.TryLock() {
 			return fault.Usage.Errorf("the model is still busy with another question")
 		}
 		defer busy.Unlock()
 		if conversation == nil {
-			conversation = a.newChat([]*command.Session{s}, a.flags.model.agent)
+			conversation = a.newChat([]*session.Session{s}, a.flags.agent)
 		}
 		return use(conversation)
 	}
 	return []*command.Command{{
 		Name: "ask", Args: "<question>", Summary: "Have a model answer a question with the server's tools",
 		Help: "It remembers earlier questions, and shares them with chat.", MinArgs: 1, MaxArgs: command.Unlimited,
-		Run: func(ctx context.Context, s *command.Session, words []string, o command.Options) error {
+		Run: func(ctx context.Context, env *command.Env, words []string, o command.Options) (view.Result, error) {
 			question, err := checkQuestion(strings.Join(words, " "))
 			if err != nil {
-				return err
+				return nil, err
 			}
-			return inChat(s, func(c *chat.Chat) error { return c.Ask(ctx, question, o.Format) })
+			return nil, inChat(env.Session, func(c *chat.Chat) error { return c.Ask(ctx, question, o.Format) })
 		},
 	}, {
 		Name: "chat", Summary: "Talk to a model that can use the server's tools", Help: "quit or Ctrl-D comes back here.",
-		Run: func(ctx context.Context, s *command.Session, _ []string, _ command.Options) error {
-			return inChat(s, func(c *chat.Chat) error { return c.Run(ctx) })
+		Traits: command.Traits{NoJSON: true, Foreground: true},
+		Run: func(ctx context.Context, env *command.Env, _ []string, _ command.Options) (view.Result, error) {
+			return nil, inChat(env.Session, func(c *chat.Chat) error { return c.Run(ctx) })
 		},
 	}}
 }

@@ -29,17 +29,19 @@ hundred times, on valid, borderline and invalid input made from its schema.`,
 			if err != nil {
 				return err
 			}
-			session, err := a.open(cmd.Context(), name)
+			session, err := a.openApart(cmd.Context(), name)
 			if err != nil {
 				return err
 			}
+			options.OnStatus = func(doing string) { a.console.Err.Status("%s", doing) }
 			report, err := check.Run(cmd.Context(), session, options)
+			a.console.Err.ClearStatus()
 			switch {
 			case err != nil:
 			case format.WantsJSON():
 				err = format.Print(cmd.Context(), a.console.Out, report.JSON())
 			default:
-				report.Print(a.console.Out, session.Target.Label)
+				report.Print(a.console.Out, session.Server.Label)
 			}
 			if err == nil && report.Failed() {
 				return fault.ErrReported
@@ -56,5 +58,5 @@ hundred times, on valid, borderline and invalid input made from its schema.`,
 	_ = cmd.RegisterFlagCompletionFunc("ignore", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return check.RuleNames(), cobra.ShellCompDirectiveNoFileComp
 	})
-	return []*cobra.Command{cmd}
+	return []*cobra.Command{takes(cmd, a.flags.groups.forClient()...)}
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpry/internal/cli/command"
+	"mcpry/internal/display"
 	"mcpry/internal/servers"
 	"mcpry/internal/servers/hosts"
-	"mcpry/internal/term"
 )
 
 // completionPatience is how long a Tab may wait for a server.
@@ -83,16 +83,16 @@ func (a *app) completeAfterServer(c *command.Command) cobra.CompletionFunc {
 // on a line that is still being typed is no consent yet.
 func (a *app) askServer(ctx context.Context, c *command.Command, args []string, typed string) []command.Candidate {
 	word := args[0]
-	entry, err := a.flags.target.FindSaved(word)
+	entry, err := a.flags.server.FindSaved(word)
 	approvals, _ := hosts.ReadApprovals()
 	isWarm := slices.ContainsFunc(servers.Warm(), func(w servers.WarmServer) bool { return "@"+w.Name == word })
-	isTrusted := err == nil && entry != nil && approvals.Trusts(entry) && a.flags.target.Saved.Config == ""
+	isTrusted := err == nil && entry != nil && approvals.Trusts(entry) && a.flags.server.Saved.Config == ""
 	if !isTrusted && !isWarm && word != servers.Demo {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, completionPatience)
 	defer cancel()
-	session, err := a.openUnattended(ctx, word, entry)
+	session, err := a.openUnattended(ctx, word, entry, nil)
 	if err != nil {
 		return nil
 	}
@@ -102,7 +102,7 @@ func (a *app) askServer(ctx context.Context, c *command.Command, args []string, 
 func (a *app) serverCandidates() []command.Candidate {
 	candidates := []command.Candidate{{Value: servers.Demo, Description: "the built-in server"}}
 	for _, w := range servers.Warm() {
-		candidates = append(candidates, command.Candidate{Value: "@" + w.Name, Description: term.EscapeLine(w.Server)})
+		candidates = append(candidates, command.Candidate{Value: "@" + w.Name, Description: display.EscapeLine(w.Server)})
 	}
 	return append(candidates, a.savedCandidates(false)...)
 }
@@ -118,15 +118,15 @@ func (a *app) completeSaved(ownOnly bool) cobra.CompletionFunc {
 }
 
 func (a *app) savedCandidates(ownOnly bool) []command.Candidate {
-	catalog, err := a.flags.target.Catalog()
+	catalog, err := a.flags.server.Catalog()
 	if err != nil {
 		return nil
 	}
 	var candidates []command.Candidate
 	for _, e := range catalog.Entries {
 		if e.HiddenBy == nil && (e.IsOwn() || !ownOnly && e.Err == nil) {
-			about := term.EscapeLine(hosts.Abbreviate(e.File))
-			candidates = append(candidates, command.Candidate{Value: a.flags.target.WordFor(catalog, e), Description: about})
+			about := display.EscapeLine(hosts.Abbreviate(e.File))
+			candidates = append(candidates, command.Candidate{Value: a.flags.server.WordFor(catalog, e), Description: about})
 		}
 	}
 	return candidates
@@ -138,7 +138,7 @@ func completions(candidates []command.Candidate, typed string) []cobra.Completio
 	var offered []cobra.Completion
 	seen := map[string]bool{}
 	for _, c := range candidates {
-		harmless := !strings.ContainsAny(c.Value, "$`;&|<>()'\"\\") && term.EscapeLine(c.Value) == c.Value
+		harmless := !strings.ContainsAny(c.Value, "$`;&|<>()'\"\\") && display.EscapeLine(c.Value) == c.Value
 		if harmless && strings.HasPrefix(c.Value, typed) && !seen[c.Value] {
 			seen[c.Value], offered = true, append(offered, cobra.CompletionWithDesc(c.Value, c.Description))
 		}

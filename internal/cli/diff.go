@@ -9,6 +9,7 @@ import (
 	"mcpry/internal/diff"
 	"mcpry/internal/fault"
 	"mcpry/internal/servers"
+	"mcpry/internal/session"
 	"mcpry/internal/term"
 )
 
@@ -47,7 +48,7 @@ git as api.json, and run "mcpry diff api.json server.py" in CI.`,
 	}
 	command.BindFormat(cmd.Flags(), &options.Format)
 	cmd.Flags().BoolVar(&options.strict, "strict", false, "fail on any change")
-	return []*cobra.Command{cmd}
+	return []*cobra.Command{takes(cmd, a.flags.groups.forSession()...)}
 }
 
 func (a *app) runDiff(ctx context.Context, names [2]servers.Name, options diffOptions) error {
@@ -73,18 +74,16 @@ func (a *app) runDiff(ctx context.Context, names [2]servers.Name, options diffOp
 // readInterfaces starts neither server if one's name is wrong. It ends the first
 // before it starts the second, since two versions of a server want the same port or lock.
 func (a *app) readInterfaces(ctx context.Context, names [2]servers.Name) (sides [2]diff.Interface, err error) {
-	var sessions [2]*command.Session
+	var sessions [2]*session.Session
 	for i, name := range names {
 		if sessions[i], err = a.open(ctx, name); err != nil {
 			return sides, err
 		}
 	}
-	for i, session := range sessions {
-		options := session.Options
-		options.Label, options.Warn = session.Target.Label, a.warn
-		if sides[i], err = diff.Read(ctx, session.Target.Dialer, options); err != nil {
+	for i, s := range sessions {
+		if sides[i], err = diff.Read(ctx, s.Server.Dialer, s.ClientOptions()); err != nil {
 			return sides, err
 		}
 	}
-	return sides, nil
+	return sides, session.CheckListed(sessions[:]...)
 }

@@ -1,197 +1,179 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
-	"time"
-
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"mcpry/internal/fault"
-	"mcpry/internal/fault/suggest"
+	"mcpry/internal/agent"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/servers"
+	"mcpry/internal/session"
 )
 
-// sharedFlags are the flags that every command takes.
+// sharedFlags are the flags that several commands have in common. Each command takes just the groups that it
+// obeys, with app.takes, and any other flag is refused.
 type sharedFlags struct {
-	target servers.Options
-	client client.Options
-	model  modelFlags
+	server  servers.Options
+	session session.Options
+	models  agent.Models
+	agent   agent.Options
 
 	verbose, trace bool
 	record         string
 	meta           []string
-
 	roots, answers []string
-	reply          string
-	allowSampling  bool
 
-	sections []flagSection
+	groups flagGroups
+}
+
+// flagGroups holds each shared flag once.
+type flagGroups struct {
+	logs, logLevel          *pflag.FlagSet
+	launch, saved, protocol *pflag.FlagSet
+	tools                   *pflag.FlagSet
+	login                   *pflag.FlagSet
+	roots, answers          *pflag.FlagSet
+	model, talk, approval   *pflag.FlagSet
+	limits, clientLimits    *pflag.FlagSet
 }
 
 // flagSection is a heading in `mcpry help flags`.
 type flagSection struct {
-	title string
-	flags *pflag.FlagSet
+	title  string
+	groups []*pflag.FlagSet
 }
 
-func (f *sharedFlags) bind(all *pflag.FlagSet) {
-	section := func(title string, binders ...func(*pflag.FlagSet)) {
-		flags := pflag.NewFlagSet(title, pflag.ContinueOnError)
-		flags.SortFlags = false
-		for _, bind := range binders {
-			bind(flags)
-		}
-		f.sections = append(f.sections, flagSection{title, flags})
-		all.AddFlagSet(flags)
+func (g *flagGroups) sections() []flagSection {
+	return []flagSection{
+		{"Seeing what happens", []*pflag.FlagSet{g.logs, g.logLevel}},
+		{"Reaching a server", []*pflag.FlagSet{g.launch, g.saved, g.protocol}},
+		{"Choosing tools", []*pflag.FlagSet{g.tools}},
+		{"Logging in", []*pflag.FlagSet{g.login}},
+		{"Answering a server", []*pflag.FlagSet{g.roots, g.answers}},
+		{"Choosing a model", []*pflag.FlagSet{g.model}},
+		{"Talking to a model", []*pflag.FlagSet{g.talk, g.approval}},
+		{"Limits", []*pflag.FlagSet{g.limits, g.clientLimits}},
 	}
-	section("Seeing what happens", f.bindLogs)
-	section("Reaching a server", f.bindServer, f.bindSaved)
-	section("Logging in", f.bindLogin)
-	section("Answering a server", f.bindAnswers)
-	section("Models", f.model.bind)
-	section("Limits", f.bindLimits)
+}
+
+// forRelay is for a command that reaches a server, and leaves the talking to another client.
+func (g *flagGroups) forRelay() []*pflag.FlagSet {
+	return []*pflag.FlagSet{g.logs, g.launch, g.saved, g.tools, g.login, g.limits}
+}
+
+// forClient is for a command that talks to a server, and answers none of its questions but that for roots.
+func (g *flagGroups) forClient() []*pflag.FlagSet {
+	return append(g.forRelay(), g.protocol, g.roots, g.clientLimits)
+}
+
+// forSession is for a command that also answers a server's forms and sampling.
+func (g *flagGroups) forSession() []*pflag.FlagSet {
+	return append(g.forClient(), g.logLevel, g.answers, g.model)
+}
+
+// forChat is for a command that lets a model use tools.
+func (g *flagGroups) forChat() []*pflag.FlagSet { return append(g.forSession(), g.talk, g.approval) }
+
+// takes gives a command some groups of shared flags.
+func takes(cmd *cobra.Command, groups ...*pflag.FlagSet) *cobra.Command {
+	for _, group := range groups {
+		cmd.Flags().AddFlagSet(group)
+	}
+	return cmd
+}
+
+// lookUp returns a shared flag, or nil.
+func (g *flagGroups) lookUp(find func(*pflag.FlagSet) *pflag.Flag) *pflag.Flag {
+	for _, group := range g.forChat() {
+		if flag := find(group); flag != nil {
+			return flag
+		}
+	}
+	return nil
+}
+
+func (g *flagGroups) named(name string) *pflag.Flag {
+	return g.lookUp(func(group *pflag.FlagSet) *pflag.Flag { return group.Lookup(name) })
+}
+
+func (f *sharedFlags) define() {
+	group := func(bind func(*pflag.FlagSet)) *pflag.FlagSet {
+		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+		flags.SortFlags = false
+		bind(flags)
+		return flags
+	}
+	f.session.Limits = client.DefaultLimits
+	f.groups = flagGroups{
+		logs: group(f.bindLogs), logLevel: group(f.bindLogLevel),
+		launch: group(f.bindLaunch), saved: group(f.bindSaved), protocol: group(f.bindProtocol),
+		tools: group(f.bindTools),
+		login: group(f.bindLogin),
+		roots: group(f.bindRoots), answers: group(f.bindAnswers),
+		model: group(f.bindModel), talk: group(f.bindTalk), approval: group(f.bindApproval),
+		limits: group(f.bindLimits), clientLimits: group(f.bindClientLimits),
+	}
 }
 
 func (f *sharedFlags) bindLogs(flags *pflag.FlagSet) {
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log a line a step, and the server's stderr")
 	flags.BoolVar(&f.trace, "trace", false, "log every message as it is sent")
 	flags.StringVar(&f.record, "record", "", "append every message to this `FILE`")
-	flags.Var(oneOf(&f.client.LogLevel, mcp.LogLevels...), "log-level", "show the server's log messages from this `LEVEL` up")
 }
 
-func (f *sharedFlags) bindServer(flags *pflag.FlagSet) {
-	flags.StringArrayVarP(&f.target.Env, "env", "e", nil, "set a variable as `NAME=value`, or pass NAME on")
-	flags.StringArrayVar(&f.target.EnvFiles, "env-file", nil, "load variables from this `FILE`")
-	flags.BoolVar(&f.target.CleanEnv, "clean-env", false, "pass only the few variables that desktop hosts pass")
-	flags.StringVar(&f.target.Cwd, "cwd", "", "run the server in this `DIR`")
-	flags.StringArrayVarP(&f.target.Headers, "header", "H", nil, "add an HTTP header, as `'Name: value'`")
-	flags.Var(oneOf(&f.target.Binding, transport.Streamable, transport.LegacySSE), "transport", "pin the HTTP transport: `http|sse`")
-	flags.Var(oneOf(&f.client.Revision, mcp.Revisions...), "protocol", "pin a `REVISION`, such as "+string(mcp.LatestStateful))
+func (f *sharedFlags) bindLogLevel(flags *pflag.FlagSet) {
+	flags.Var(oneOf(&f.session.LogLevel, mcp.LogLevels...), "log-level",
+		"show the server's log messages from this `LEVEL` up")
+}
+
+func (f *sharedFlags) bindLaunch(flags *pflag.FlagSet) {
+	o := &f.server
+	flags.StringArrayVarP(&o.Env, "env", "e", nil, "set a variable as `NAME=value`, or pass NAME on")
+	flags.StringArrayVar(&o.EnvFiles, "env-file", nil, "load variables from this `FILE`")
+	flags.BoolVar(&o.CleanEnv, "clean-env", false, "pass only the few variables that desktop hosts pass")
+	flags.StringVar(&o.Cwd, "cwd", "", "run the server in this `DIR`")
+	flags.StringArrayVarP(&o.Headers, "header", "H", nil, "add an HTTP header, as `'Name: value'`")
+	flags.Var(oneOf(&o.Binding, transport.Streamable, transport.LegacySSE), "transport",
+		"pin the HTTP transport: `http|sse`")
+}
+
+func (f *sharedFlags) bindProtocol(flags *pflag.FlagSet) {
+	flags.Var(oneOf(&f.session.Revision, mcp.Revisions...), "protocol",
+		"pin a `REVISION`, such as "+string(mcp.LatestStateful))
 	flags.StringArrayVar(&f.meta, "meta", nil, "add `key=value` or key:=json to each request's _meta")
+}
+
+func (f *sharedFlags) bindTools(flags *pflag.FlagSet) {
+	rules := &f.server.Tools
+	flags.Var(globs(&rules.Only), "only", "keep only the tools that match this `GLOB`; repeat it, or use commas")
+	flags.Var(globs(&rules.Hide), "hide", "take out the tools that match this `GLOB`, whatever --only says")
+	flags.BoolVar(&rules.ReadOnly, "read-only", false, "keep only the tools that the server marks read-only")
+	flags.BoolVar(&f.server.AllTools, "all-tools", false, "lift the filter of a saved server, for this run")
+}
+
+func (f *sharedFlags) bindRoots(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&f.roots, "root", nil, "offer this `DIR` as a root")
 }
 
 func (f *sharedFlags) bindAnswers(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.answers, "answer", nil, "fill in a server's form with `name=value`; {} takes its defaults")
-	flags.StringArrayVar(&f.roots, "root", nil, "offer this `DIR` as a root")
-	flags.StringVar(&f.reply, "reply", "", "answer sampling requests with this `TEXT`")
-	flags.BoolVar(&f.allowSampling, "allow-sampling", false, "let servers use the model without asking")
+	flags.StringVar(&f.session.Presets.Reply, "reply", "", "answer sampling requests with this `TEXT`")
+	flags.BoolVar(&f.session.AllowSampling, "allow-sampling", false, "let servers use the model without asking")
+	flags.BoolVar(&f.agent.AllowAll, "yes", false, "approve sampling, and in chat and ask every tool call")
 }
 
 func (f *sharedFlags) bindLimits(flags *pflag.FlagSet) {
-	limits := &f.client.Limits
-	*limits = client.DefaultLimits
+	limits := &f.session.Limits
 	flags.Var(duration(&limits.Timeout), "timeout", "wait this `TIME` for a reply or progress")
-	flags.Var(duration(&limits.MaxTime), "max-time", "give one request this `TIME`, whatever its progress")
 	flags.Var(duration(&limits.StartTimeout), "start-timeout", "wait this `TIME` for a server's first reply")
 	flags.Var(byteSize(&limits.MaxMessage), "max-message", "refuse a message, or a whole list, over this `SIZE`")
+}
+
+func (f *sharedFlags) bindClientLimits(flags *pflag.FlagSet) {
+	limits := &f.session.Limits
+	flags.Var(duration(&limits.MaxTime), "max-time", "give one request this `TIME`, whatever its progress")
 	flags.Var(count(&limits.MaxItems), "max-items", "refuse a list of more than `N` items")
 	flags.Var(count(&limits.MaxRounds), "max-rounds", "let a request come back for input `N` times")
-}
-
-// parsed is a flag whose text is checked and converted by a function.
-type parsed[T any] struct {
-	value *T
-	parse func(string) (T, error)
-	show  func(T) string
-}
-
-func (p parsed[T]) Set(text string) error {
-	value, err := p.parse(text)
-	if err == nil {
-		*p.value = value
-	}
-	return err
-}
-
-func (p parsed[T]) String() string { return p.show(*p.value) }
-func (parsed[T]) Type() string     { return "value" }
-
-// choice is a flag with a fixed set of values, which Tab offers.
-type choice struct {
-	pflag.Value
-	words []string
-}
-
-func oneOf[T ~string](value *T, choices ...T) pflag.Value {
-	words := make([]string, len(choices))
-	for i, word := range choices {
-		words[i] = string(word)
-	}
-	return choice{parsed[T]{value, func(text string) (T, error) {
-		if text = strings.ToLower(text); slices.Contains(words, text) {
-			return T(text), nil
-		}
-		return "", fmt.Errorf("choose from %s", strings.Join(words, ", "))
-	}, func(word T) string { return string(word) }}, words}
-}
-
-func completeChoices(cmd *cobra.Command) {
-	cmd.PersistentFlags().VisitAll(func(flag *pflag.Flag) {
-		if c, ok := flag.Value.(choice); ok {
-			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(c.words, cobra.ShellCompDirectiveNoFileComp))
-		}
-	})
-}
-
-// duration takes a bare number as seconds.
-func duration(value *time.Duration) pflag.Value {
-	return parsed[time.Duration]{value, func(text string) (time.Duration, error) {
-		if _, err := strconv.ParseFloat(text, 64); err == nil {
-			text += "s"
-		}
-		if d, err := time.ParseDuration(text); err == nil && d > 0 {
-			return d, nil
-		}
-		return 0, errors.New("write a time above zero, such as 500ms, 30s or 5m")
-	}, func(d time.Duration) string {
-		if d == 0 {
-			return ""
-		}
-		return strings.Replace(strings.Replace(d.String(), "m0s", "m", 1), "h0m", "h", 1)
-	}}
-}
-
-func byteSize(value *int64) pflag.Value {
-	return parsed[int64]{value, func(text string) (int64, error) {
-		if size, err := humanize.ParseBytes(text); err == nil && size > 0 && size < 1<<40 {
-			return int64(size), nil
-		}
-		return 0, errors.New("write a size above zero, such as 512MiB")
-	}, func(size int64) string { return humanize.IBytes(uint64(size)) }}
-}
-
-func count(value *int) pflag.Value {
-	return parsed[int]{value, func(text string) (int, error) {
-		if n, err := strconv.Atoi(text); err == nil && n > 0 {
-			return n, nil
-		}
-		return 0, errors.New("write a whole number above zero")
-	}, strconv.Itoa}
-}
-
-func flagError(cmd *cobra.Command, err error) error {
-	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		return fault.Usage.Errorf("--%s: %w", bad.GetFlag().Name, errors.Unwrap(err))
-	}
-	usage := fault.Usage.Errorf("%w", err).WithHint("see %s --help; a server's own flags go in its quoted command, or after --", cmd.CommandPath())
-	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
-		var names []string
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-		if nearest := suggest.Nearest(unknown.GetSpecifiedName(), names); nearest != "" {
-			usage.Hint = "did you mean --" + nearest + "?"
-		}
-		if strings.Contains(cmd.Use, "[arguments]") {
-			usage.Hint = "an argument is written " + unknown.GetSpecifiedName() + "=value. Or, " + usage.Hint
-		}
-	}
-	return usage
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/term"
@@ -35,7 +36,7 @@ func usageLine(cmd *cobra.Command) string { return strings.TrimSuffix(cmd.UseLin
 const flagsTopicName = "flags"
 
 func (a *app) flagsTopic() *cobra.Command {
-	return &cobra.Command{Use: flagsTopicName, Short: "These flags work with every command."}
+	return &cobra.Command{Use: flagsTopicName, Short: "These flags are shared. The help of each command says which of them it takes."}
 }
 
 func (a *app) showHelp(cmd *cobra.Command, _ []string) {
@@ -48,8 +49,12 @@ func (a *app) showHelp(cmd *cobra.Command, _ []string) {
 		}
 		out.Lines(cmp.Or(cmd.Long, cmd.Short))
 		if cmd.Name() == flagsTopicName {
-			for _, s := range a.flags.sections {
-				section(s.title, s.flags.FlagUsagesWrapped(out.Width()))
+			for _, s := range a.flags.groups.sections() {
+				flags := &pflag.FlagSet{}
+				for _, group := range s.groups {
+					flags.AddFlagSet(group)
+				}
+				section(s.title, flags.FlagUsagesWrapped(out.Width()))
 			}
 			return
 		}
@@ -62,9 +67,51 @@ func (a *app) showHelp(cmd *cobra.Command, _ []string) {
 			section(group.Title, commandList(out, cmd, group.ID))
 		}
 		section("Examples", cmd.Example)
-		section("Flags", cmd.LocalNonPersistentFlags().FlagUsagesWrapped(out.Width()))
-		out.Printf("\nEvery command also takes -v, --trace, -e, -H, --timeout and more: see `mcpry help flags`.\n")
+		section("Flags", a.ownFlags(cmd).FlagUsagesWrapped(out.Width()))
+		if shared := a.sharedFlagsOf(cmd); shared != nil {
+			out.Printf("\n")
+			out.Paragraph("", term.Plain, "It also takes "+strings.Join(shared, ", ")+": see `mcpry help flags`.")
+		} else if !cmd.HasParent() {
+			out.Printf("\nFor -v, --trace, -e, -H, --only, --timeout and more, see `mcpry help flags`.\n")
+		}
 	})
+}
+
+func (a *app) ownFlags(cmd *cobra.Command) *pflag.FlagSet {
+	own := pflag.NewFlagSet("", pflag.ContinueOnError)
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if a.flags.groups.named(flag.Name) != flag {
+			own.AddFlag(flag)
+		}
+	})
+	return own
+}
+
+// sharedFlagsOf names the sections of `mcpry help flags` that a command takes whole, and its other shared flags.
+func (a *app) sharedFlagsOf(cmd *cobra.Command) (names []string) {
+	var titles []string
+	for _, section := range a.flags.groups.sections() {
+		var taken []string
+		isWhole := true
+		for _, group := range section.groups {
+			group.VisitAll(func(flag *pflag.Flag) {
+				if cmd.Flags().Lookup(flag.Name) == flag {
+					taken = append(taken, "--"+flag.Name)
+				} else {
+					isWhole = false
+				}
+			})
+		}
+		if isWhole {
+			titles = append(titles, strings.ToLower(section.title))
+		} else {
+			names = append(names, taken...)
+		}
+	}
+	if titles != nil {
+		names = append(names, "the flags for "+strings.Join(titles, ", "))
+	}
+	return names
 }
 
 func commandList(out *term.Stream, parent *cobra.Command, group string) string {

@@ -9,15 +9,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/auth"
-	"mcpry/internal/mcp/transport"
-	"mcpry/internal/servers/warm"
+	"mcpry/internal/servers"
+	"mcpry/internal/session"
 )
 
 func (f *sharedFlags) bindLogin(flags *pflag.FlagSet) {
-	o, tls := &f.target.Remote.Login, &f.target.Remote.TLS
+	o, tls := &f.server.Remote.Login, &f.server.Remote.TLS
 	o.Timeout = auth.DefaultTimeout
 	flags.BoolVar(&o.NoBrowser, "no-browser", false, "print the login page's address, and take the redirect pasted")
 	flags.StringArrayVar(&o.Scopes, "scope", nil, "ask for this `SCOPE`, in place of those the server suggests")
@@ -43,14 +42,14 @@ func (f *sharedFlags) bindLogin(flags *pflag.FlagSet) {
 // loginVariables names the variables that hold login secrets, which no child may inherit.
 func (f *sharedFlags) loginVariables() []string {
 	names := []string{auth.SecretVariable, auth.IDPSecretVariable}
-	if name := f.target.Remote.Login.SecretVariable; name != "" {
+	if name := f.server.Remote.Login.SecretVariable; name != "" {
 		names = append(names, name)
 	}
 	return names
 }
 
 func (a *app) loginCommands() []*cobra.Command {
-	return []*cobra.Command{{
+	commands := []*cobra.Command{{
 		Use:   "login <server>",
 		Short: "Log in to a server with OAuth",
 		Long: `Log in to a server with OAuth, and store the login for later commands.
@@ -80,10 +79,14 @@ is none or ` + auth.KeyringVariable + `=off, in a file that only you can read.`,
 		ValidArgsFunction: a.completeAfterServer(nil),
 		RunE:              a.withAccount(a.logOut),
 	}}
+	for _, cmd := range commands {
+		takes(cmd, a.flags.groups.forClient()...)
+	}
+	return commands
 }
 
 // withAccount runs a command on the login layer of the server that it names.
-func (a *app) withAccount(run func(context.Context, *command.Session, *auth.Transport) error) func(*cobra.Command, []string) error {
+func (a *app) withAccount(run func(context.Context, *session.Session, *auth.Transport) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		name, err := onlyServer(cmd, args)
 		if err != nil {
@@ -93,14 +96,13 @@ func (a *app) withAccount(run func(context.Context, *command.Session, *auth.Tran
 		if err != nil {
 			return err
 		}
-		endpoint, ok := session.Target.Dialer.(*transport.Endpoint)
-		if _, isWarm := session.Target.Dialer.(*warm.Dialer); isWarm {
+		if session.Server.Kind == servers.Kept {
 			return fault.Usage.Errorf("%s has no login of its own", name).WithHint("name the server that you gave to mcpry up")
-		} else if !ok {
-			return fault.Usage.Errorf("%s is not at a URL, so it has no login", session.Target.Label).
+		} else if session.Server.Kind != servers.Remote {
+			return fault.Usage.Errorf("%s is not at a URL, so it has no login", session.Server.Label).
 				WithHint("a local server takes its keys from the environment: -e NAME=value")
 		}
-		network, err := endpoint.Network(session.Options.Tap)
+		network, err := session.Server.Endpoint.Network(session.Tap)
 		if err != nil {
 			return err
 		}
@@ -108,8 +110,8 @@ func (a *app) withAccount(run func(context.Context, *command.Session, *auth.Tran
 	}
 }
 
-func (a *app) logIn(ctx context.Context, session *command.Session, account *auth.Transport) error {
-	label := session.Target.Label
+func (a *app) logIn(ctx context.Context, session *session.Session, account *auth.Transport) error {
+	label := session.Server.Label
 	if account.Header["Authorization"] != nil {
 		return fault.Usage.Errorf("%s is given credentials of your own, so no login would be used", label).
 			WithHint("leave out the Authorization header, or the user name in the URL")
@@ -139,15 +141,15 @@ func (a *app) logIn(ctx context.Context, session *command.Session, account *auth
 	return nil
 }
 
-func (a *app) logOut(ctx context.Context, session *command.Session, account *auth.Transport) error {
+func (a *app) logOut(ctx context.Context, session *session.Session, account *auth.Transport) error {
 	found, err := account.LogOut(ctx)
 	switch {
 	case err != nil:
 		return err
 	case found:
-		a.console.Out.Printf("Logged out of %s.\n", session.Target.Label)
+		a.console.Out.Printf("Logged out of %s.\n", session.Server.Label)
 	default:
-		a.console.Out.Printf("There is no stored login for %s.\n", session.Target.Label)
+		a.console.Out.Printf("There is no stored login for %s.\n", session.Server.Label)
 	}
 	return nil
 }

@@ -1,4 +1,8 @@
-// Package cli is the shell front end: flags, help, and exit codes.
+// Package cli is the front end for a shell: flags, help and exit codes.
+//
+// Main builds the tree of commands (root.go). A command takes only the groups of shared flags that it obeys
+// (flags.go), and applyFlags turns them into the options of the core (open.go). The command then asks the core
+// for a value, hands it to view.Present, and returns an error whose fault.Kind is the exit code.
 package cli
 
 import (
@@ -6,6 +10,7 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -21,7 +26,8 @@ type app struct {
 	args     []string
 	flags    sharedFlags
 	recorder *recording.Recorder
-	helpErr  error // of a help function, which cobra lets return none
+	tracing  atomic.Bool // --trace, which the REPL can switch
+	helpErr  error       // of a help function, which cobra lets return none
 
 	mu      sync.Mutex
 	closers []func()
@@ -31,7 +37,6 @@ type app struct {
 func Main(args []string) int {
 	collectLessOften()
 	a := &app{args: args, console: term.NewConsole(os.Stdin, os.Stdout, os.Stderr)}
-	a.flags.target.Console = a.console
 	ctx := interrupt.Listen(context.Background())
 	finished := make(chan error, 1)
 	go func() { finished <- a.run(ctx, args) }()

@@ -23,25 +23,25 @@ Piped lines run as a script, which fails if any of them does.`,
 			if err != nil {
 				return err
 			}
-			session, err := a.openUnlogged(cmd.Context(), name, a.targetOptions())
-			if err != nil {
-				return err
-			}
-			options.Verbose, options.Trace = a.flags.verbose, a.flags.trace
-			options.Commands = a.replChatCommands()
+			options.Tracing, options.Commands = &a.tracing, a.replChatCommands()
 			for _, other := range cmd.Root().Commands() {
 				options.ShellCommands = append(options.ShellCommands, other.Name())
 			}
-			return repl.Run(cmd.Context(), session, options)
+			r := repl.New(a.console, options)
+			s, err := a.openWith(cmd.Context(), name, r.Observe(a.flags.session))
+			if err != nil {
+				return err
+			}
+			return r.Run(cmd.Context(), s)
 		},
 	}
 	cmd.Flags().BoolVar(&options.WatchSource, "watch", false, "restart the server when its source changes")
-	return cmd
+	return takes(cmd, a.flags.groups.forChat()...)
 }
 
 // replServer gives the words after a script or a program to it, as in `mcpry server.py /tmp`.
 func (a *app) replServer(cmd *cobra.Command, args []string) (servers.Name, error) {
-	if len(args) > 1 && (servers.IsScript(args[0]) || a.flags.target.IsProgram(args[0])) {
+	if len(args) > 1 && (servers.IsScript(args[0]) || a.flags.server.IsProgram(args[0])) {
 		return servers.Name{Command: args}, nil
 	}
 	return onlyServer(cmd, args)

@@ -9,9 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpry/internal/cli/command"
-	"mcpry/internal/fault"
-	"mcpry/internal/fault/suggest"
-	"mcpry/internal/servers"
 	"mcpry/internal/sys/version"
 )
 
@@ -53,9 +50,9 @@ A <server> is any of:
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		ValidArgsFunction: a.completeAfterServer(nil),
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.startRecording(cmd) },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.applyFlags(cmd) },
 	}
-	a.flags.bind(root.PersistentFlags())
+	a.flags.define()
 	root.SetFlagErrorFunc(flagError)
 	root.SetHelpFunc(a.showHelp)
 	root.Flags().Bool("version", false, "print the version")
@@ -83,93 +80,4 @@ A <server> is any of:
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{Use: "version", Short: "Print the version", Example: examples("version"), Args: exactly(0),
 		Run: func(*cobra.Command, []string) { a.console.Out.Printf("mcpry %s\n", version.String()) }}
-}
-
-// shorthands are the flags that choose what `mcpry <server>` does.
-var shorthands = map[string]string{"--members": "members", "--chat": "chat"}
-
-// withSubcommand rewrites `mcpry <server> ...` into the subcommand that it stands for.
-func (a *app) withSubcommand(root *cobra.Command, args []string) ([]string, error) {
-	at := a.firstWord(root, args)
-	if at == len(args) || strings.HasPrefix(args[at], cobra.ShellCompRequestCmd) || isSubcommand(root, args[at]) {
-		return args, nil
-	}
-	first, subcommand := args[at], "repl"
-	own, rest := slices.Clone(args[:at]), args[at:]
-	var program []string
-	if first == "--" || a.flags.target.IsProgram(first) {
-		end := slices.IndexFunc(rest, func(word string) bool { return shorthands[word] != "" })
-		if end < 0 || first == "--" {
-			end = len(rest)
-		}
-		if program, rest = rest[:end], rest[end:]; first != "--" {
-			program = append([]string{"--"}, program...)
-		}
-		if len(program) == 2 && first != "--" { // a lone word keeps the checks on one
-			program, rest = nil, args[at:]
-		}
-	} else if err := a.checkServerLine(root, first, rest[1:]); err != nil {
-		return nil, err
-	}
-	own = slices.DeleteFunc(append(own, rest...), func(word string) bool {
-		if shorthands[word] != "" {
-			subcommand = shorthands[word]
-		}
-		return shorthands[word] != ""
-	})
-	return slices.Concat([]string{subcommand}, own, program), nil
-}
-
-// checkServerLine recognises a misspelt subcommand, and one that is put after the server.
-func (a *app) checkServerLine(root *cobra.Command, first string, rest []string) error {
-	var subcommands []string
-	for _, cmd := range root.Commands() {
-		subcommands = append(subcommands, cmd.Name())
-	}
-	isBare := first != servers.Demo && !strings.ContainsAny(first, `./\:@ `) && !slices.Contains(a.flags.target.SavedNames(), first)
-	if nearest := suggest.Nearest(first, subcommands); isBare && nearest != "" {
-		return fault.Usage.Errorf("%q is not a command or a known server, so nothing was run", first).
-			WithHint("did you mean %s? Or, to run it as a program: mcpry -- %s [arguments]", nearest, first)
-	}
-	if !isBare && len(rest) > 0 && isSubcommand(root, rest[0]) {
-		return fault.Usage.Errorf("the command comes before the server").
-			WithHint("mcpry %s", command.Quote(slices.Concat(rest[:1], []string{servers.Name{Word: first}.Masked()}, rest[1:])))
-	}
-	if isBare {
-		_, err := a.flags.target.Resolve(context.Background(), servers.Name{Word: first})
-		return err
-	}
-	return nil
-}
-
-// firstWord returns the index of the first word that is no flag and no flag's
-// value. It notes --config on the way, which decides what that word means.
-func (a *app) firstWord(root *cobra.Command, args []string) int {
-	flags := root.PersistentFlags()
-	for i, word := range args {
-		if name, value, _ := strings.Cut(word, "="); name == "--config" && flags.Lookup("config") != nil {
-			if value == "" && i+1 < len(args) {
-				value = args[i+1]
-			}
-			_ = flags.Set("config", value) // a bad value is reported when all flags are parsed
-		}
-	}
-	for i := 0; i < len(args); i++ {
-		word := args[i]
-		if word == "--" || word == "-" || !strings.HasPrefix(word, "-") {
-			return i
-		}
-		flag := flags.Lookup(strings.TrimPrefix(word, "--"))
-		if len(word) == 2 {
-			flag = flags.ShorthandLookup(word[1:])
-		}
-		if flag != nil && flag.NoOptDefVal == "" || word == "--jq" {
-			i++
-		}
-	}
-	return len(args)
-}
-
-func isSubcommand(root *cobra.Command, word string) bool {
-	return slices.ContainsFunc(root.Commands(), func(cmd *cobra.Command) bool { return cmd.Name() == word || cmd.HasAlias(word) })
 }

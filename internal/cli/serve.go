@@ -20,7 +20,6 @@ const tokenVariable = "MCPRY_TOKEN"
 
 type serveOptions struct {
 	address, token string
-	hide           []string
 }
 
 func (a *app) serveCommands() []*cobra.Command {
@@ -45,8 +44,7 @@ HTTP, to see what a host says (--record), or to play a recording as a mock.`,
 	}
 	cmd.Flags().StringVar(&o.address, "http", "", "listen on this `ADDR`, a port or host:port, in place of stdio")
 	cmd.Flags().StringVar(&o.token, "token", "", "require this bearer `TOKEN`, as any address but loopback must; or set "+tokenVariable)
-	cmd.Flags().StringArrayVar(&o.hide, "hide", nil, "remove tools that match this `GLOB` from lists, and refuse calls to them")
-	return []*cobra.Command{cmd, a.logCommand(), a.upCommand(), a.downCommand()}
+	return []*cobra.Command{takes(cmd, a.flags.groups.forRelay()...), a.logCommand(), a.upCommand(), a.downCommand()}
 }
 
 func (a *app) serve(ctx context.Context, name servers.Name, o serveOptions) error {
@@ -55,13 +53,13 @@ func (a *app) serve(ctx context.Context, name servers.Name, o serveOptions) erro
 	}
 	// The demo runs in this process, unless there is something for a proxy to do.
 	var proxy *server.Proxy
-	if f := &a.flags; name.Word != servers.Demo || len(o.hide) > 0 || f.record != "" || f.verbose || f.trace {
-		session, err := a.open(ctx, name)
+	if f := &a.flags; name.Word != servers.Demo || !f.server.Tools.IsZero() || f.record != "" || f.verbose || f.trace {
+		session, err := a.openApart(ctx, name)
 		if err != nil {
 			return err
 		}
-		proxy = &server.Proxy{Dialer: session.Target.Dialer, NewTap: a.proxyTap, Hide: o.hide,
-			MaxMessage: f.client.MaxMessage, StartTimeout: f.client.StartTimeout, Timeout: f.client.Timeout}
+		proxy = &server.Proxy{Dialer: session.Server.Dialer, NewTap: a.proxyTap,
+			MaxMessage: f.session.MaxMessage, StartTimeout: f.session.StartTimeout, Timeout: f.session.Timeout}
 	}
 	served := make(chan struct{})
 	defer close(served)
@@ -86,9 +84,9 @@ func (a *app) serve(ctx context.Context, name servers.Name, o serveOptions) erro
 // proxyTap also passes on what a server logs, since its host keeps our standard error.
 func (a *app) proxyTap() wire.Tap {
 	if a.flags.verbose || a.flags.trace {
-		return a.newTap()
+		return a.newTap("")
 	}
-	return wire.Join(a.newTap(), func(e wire.Event) {
+	return wire.Join(a.newTap(""), func(e wire.Event) {
 		switch e.Kind {
 		case wire.Stderr:
 			a.console.Err.Paragraph("", term.Plain, e.Text)

@@ -19,8 +19,8 @@ import (
 )
 
 func (f *sharedFlags) bindSaved(flags *pflag.FlagSet) {
-	flags.StringVar(&f.target.Saved.Config, "config", "", "take saved names from this `FILE` alone, in any host's format")
-	flags.BoolVar(&f.target.Saved.Trust, "trust", false, "use the servers of project files without approval, for this run")
+	flags.StringVar(&f.server.Saved.Config, "config", "", "take saved names from this `FILE` alone, in any host's format")
+	flags.BoolVar(&f.server.Saved.Trust, "trust", false, "use the servers of project files without approval, for this run")
 }
 
 func (a *app) serversCommands() []*cobra.Command {
@@ -42,7 +42,7 @@ Hosts: ` + strings.Join(hosts.HostNames(), ", "),
 				return fault.Usage.Errorf("servers has no command %q", word).
 					WithHint("%s", suggest.Hint(args[0], []string{"add", "remove", "export"}))
 			}
-			if status && len(a.flags.target.Headers) > 0 {
+			if status && len(a.flags.server.Headers) > 0 {
 				return fault.Usage.Errorf("with --status, a header would go to every server").WithHint("try one server: mcpry info NAME -H ...")
 			}
 			return a.listServers(cmd.Context(), status, format)
@@ -51,7 +51,8 @@ Hosts: ` + strings.Join(hosts.HostNames(), ", "),
 	cmd.Flags().BoolVar(&status, "status", false, "connect to each trusted server, and show how it answers")
 	command.BindFormat(cmd.Flags(), &format)
 	cmd.AddCommand(a.addCommand(), a.removeCommand(), a.exportCommand())
-	return []*cobra.Command{cmd}
+	g := &a.flags.groups
+	return []*cobra.Command{takes(cmd, g.logs, g.launch, g.saved, g.protocol, g.limits, g.clientLimits)}
 }
 
 func (a *app) addCommand() *cobra.Command {
@@ -88,7 +89,7 @@ of the file, write -e NAME or '${NAME}': the variable is then read at each run.`
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "replace a server of that name")
-	return cmd
+	return takes(cmd, a.flags.groups.forRelay()...)
 }
 
 // unsavedFlag returns a flag that was given, but has no place in a saved entry.
@@ -103,7 +104,7 @@ func unsavedFlag(cmd *cobra.Command) (name string) {
 }
 
 func (a *app) addServer(ctx context.Context, name string, server servers.Name, force bool) error {
-	options := a.targetOptions()
+	options := a.serverOptions()
 	if err := options.CheckNewName(name); err != nil {
 		return err
 	}
@@ -134,7 +135,7 @@ func errOwnListOnly() error {
 }
 
 func (a *app) removeCommand() *cobra.Command {
-	return &cobra.Command{
+	return takes(&cobra.Command{
 		Use:               "remove NAME",
 		Aliases:           []string{"rm"},
 		Short:             "Forget a server that add has saved",
@@ -142,7 +143,7 @@ func (a *app) removeCommand() *cobra.Command {
 		Args:              exactly(1),
 		ValidArgsFunction: a.completeSaved(true),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if a.flags.target.Saved.Config != "" {
+			if a.flags.server.Saved.Config != "" {
 				return errOwnListOnly()
 			}
 			path, err := hosts.Remove(cmd.Context(), args[0])
@@ -151,7 +152,7 @@ func (a *app) removeCommand() *cobra.Command {
 			}
 			return err
 		},
-	}
+	}, a.flags.groups.saved)
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -183,11 +184,11 @@ Hosts: ` + hostNames,
 		return nil
 	})
 	_ = cmd.RegisterFlagCompletionFunc("for", cobra.FixedCompletions(hosts.HostNames(), cobra.ShellCompDirectiveNoFileComp))
-	return cmd
+	return takes(cmd, a.flags.groups.saved)
 }
 
 func (a *app) exportServer(word string, host *hosts.Host) error {
-	catalog, err := a.flags.target.Catalog()
+	catalog, err := a.flags.server.Catalog()
 	if err != nil {
 		return err
 	}

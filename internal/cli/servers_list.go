@@ -64,7 +64,7 @@ func (a *app) listServers(ctx context.Context, withStatus bool, format term.Form
 }
 
 func (a *app) gatherServers() ([]*listedServer, error) {
-	options := a.flags.target
+	options := a.flags.server
 	catalog, err := options.Catalog()
 	if err != nil {
 		return nil, err

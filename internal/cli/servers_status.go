@@ -3,20 +3,20 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/auth"
 	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/servers"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/session"
 	"mcpry/internal/term"
 )
 
@@ -76,12 +76,12 @@ func (a *app) probeServers(ctx context.Context, servers []*listedServer) {
 }
 
 func (a *app) probe(ctx context.Context, s *listedServer) error {
-	session, err := a.openUnattended(ctx, s.Word, s.entry)
+	tap := func() wire.Tap { return a.newTap("").Without(wire.Warning) }
+	session, err := a.openUnattended(ctx, s.Word, s.entry, tap)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	session.Options.Tap = a.newTap()
 	start := time.Now()
 	c, err := session.Client(ctx)
 	if err != nil {
@@ -99,9 +99,9 @@ func (a *app) probe(ctx context.Context, s *listedServer) error {
 // openUnattended is open for a server that the user has not asked for in so
 // many words: nothing is asked or printed, and no login starts. entry, which
 // must be trusted, is nil where word is no saved name.
-func (a *app) openUnattended(ctx context.Context, word string, entry *hosts.Entry) (*command.Session, error) {
-	options := a.targetOptions()
-	options.Console = term.NewConsole(strings.NewReader(""), io.Discard, io.Discard)
+func (a *app) openUnattended(ctx context.Context, word string, entry *hosts.Entry, newTap func() wire.Tap) (*session.Session, error) {
+	options := a.serverOptions()
+	options.Prompter, options.Tap = nil, nil
 	options.Remote.Login = auth.Options{Timeout: auth.DefaultTimeout}
 	var t *servers.Server
 	err := ctx.Err()
@@ -113,9 +113,8 @@ func (a *app) openUnattended(ctx context.Context, word string, entry *hosts.Entr
 	if err != nil {
 		return nil, err
 	}
-	session := &command.Session{Console: options.Console, Target: t, Options: a.flags.client}
-	a.onExit(session.Close)
-	return session, nil
+	given := a.flags.session
+	return a.newSession(t, session.Options{Limits: given.Limits, Revision: given.Revision, Meta: given.Meta, NewTap: newTap}), nil
 }
 
 func (s *serverStatus) show(out *term.Stream, indent string) {

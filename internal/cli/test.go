@@ -12,6 +12,7 @@ import (
 
 	"mcpry/internal/cli/command"
 	"mcpry/internal/servers"
+	"mcpry/internal/session"
 	"mcpry/internal/suite"
 	"mcpry/internal/sys/filewatch"
 	"mcpry/internal/term"
@@ -86,7 +87,7 @@ In the REPL, "save FILE" writes such a file from the calls made so far.`,
 	flags.BoolVar(&options.force, "force", false, "let --junit replace a file that is no earlier report")
 	flags.BoolVar(&options.watch, "watch", false, "run again whenever a test file or the server's source changes")
 	flags.BoolVar(&options.schema, "schema", false, "print the JSON Schema of a test file, for editors")
-	return []*cobra.Command{cmd}
+	return []*cobra.Command{takes(cmd, append(a.flags.groups.forSession(), a.flags.groups.talk)...)}
 }
 
 func pattern(value **regexp.Regexp) parsed[*regexp.Regexp] {
@@ -109,17 +110,14 @@ func (a *app) planTests(ctx context.Context, paths []string, options testOptions
 			}
 		}()
 	}
-	files, err := suite.Find(paths, a.console)
+	files, err := suite.Find(paths, a.console.Notify)
 	if err != nil {
 		return nil, err
 	}
 	runner := options.runner
-	runner.Console, runner.Options, runner.Open = a.console, a.targetOptions(), a.openWith
-	runner.FindModel = func(ctx context.Context) error {
-		_, err := a.openModel(ctx, "")
-		return err
-	}
-	runner.Ask = a.askOnce
+	runner.Options, runner.Session, runner.Models = a.serverOptions(), a.flags.session, &a.flags.models
+	runner.OnOpen = func(s *session.Session) { a.onExit(s.Close) }
+	runner.Agent = a.flags.agent
 	return runner.Plan(ctx, files)
 }
 

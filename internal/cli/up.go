@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/server"
-	"mcpry/internal/mcp/transport"
+	"mcpry/internal/servers"
 	"mcpry/internal/servers/warm"
+	"mcpry/internal/session"
 )
 
 func (a *app) upCommand() *cobra.Command {
@@ -35,7 +35,7 @@ Many commands may use it at the same time. It ends with mcpry down, or when idle
 			if name = strings.TrimPrefix(name, "@"); name == "" {
 				return usageError(cmd, "give the server a --name")
 			}
-			session, err := a.open(cmd.Context(), server)
+			session, err := a.openApart(cmd.Context(), server)
 			if err != nil {
 				return err
 			}
@@ -48,32 +48,31 @@ Many commands may use it at the same time. It ends with mcpry down, or when idle
 	cmd.Flags().StringVar(&name, "name", "", "the `NAME` to use it by, as @NAME")
 	cmd.Flags().Var(duration(&idle), "idle", "end it after this `TIME` without a command")
 	cmd.Flags().BoolVar(&foreground, "foreground", false, "stay in the foreground, as under a service manager")
-	return cmd
+	return takes(cmd, a.flags.groups.forSession()...)
 }
 
-func (a *app) launchKeeper(ctx context.Context, session *command.Session, name string) error {
+func (a *app) launchKeeper(ctx context.Context, session *session.Session, name string) error {
 	// The keeper has no terminal, so any login happens here.
-	if _, isRemote := session.Target.Dialer.(*transport.Endpoint); isRemote {
+	if session.Server.Kind == servers.Remote {
 		if _, err := session.Client(ctx); err != nil {
 			return err
 		}
 	}
 	args := slices.Clone(a.args)
 	end := slices.Index(append(args, "--"), "--")
-	if err := warm.Launch(ctx, slices.Insert(args, end, "--foreground"), session.Target.Answers, os.Stderr); err != nil {
+	if err := warm.Launch(ctx, slices.Insert(args, end, "--foreground"), session.Server.Answers, os.Stderr); err != nil {
 		return err
 	}
 	a.console.Err.Printf("@%s is up; stop it with: mcpry down %s\n", name, name)
 	return nil
 }
 
-func (a *app) keep(ctx context.Context, session *command.Session, name string, idle time.Duration) error {
+func (a *app) keep(ctx context.Context, session *session.Session, name string, idle time.Duration) error {
 	claim, err := warm.Take(ctx, name)
 	if err != nil {
 		return err
 	}
-	keeper := &server.Keeper{Dialer: session.Target.Dialer, Options: session.Options, Idle: idle}
-	keeper.Options.Label = session.Target.Label
+	keeper := &server.Keeper{Dialer: session.Server.Dialer, Options: session.ClientOptions(), Idle: idle}
 	a.onExit(func() {
 		keeper.Close()
 		claim.Release()
@@ -81,7 +80,7 @@ func (a *app) keep(ctx context.Context, session *command.Session, name string, i
 	if err := keeper.Start(ctx); err != nil {
 		return err
 	}
-	listener, err := claim.Listen(session.Target.Name.Masked())
+	listener, err := claim.Listen(session.Server.Name.Masked())
 	if err != nil {
 		return fault.Unreachable.Errorf("cannot listen for commands: %w", err)
 	}

@@ -3,6 +3,7 @@ package diff
 import (
 	"fmt"
 
+	"mcpry/internal/display"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/term"
 )
@@ -46,9 +47,9 @@ func (c Changes) Print(to *term.Stream) {
 		case len(c) == 0:
 			out.Printf("%s\n", term.Green.Of("No changes."))
 		case breaking == 0:
-			out.Printf("%s, none breaking.\n", term.Count(len(c), "change"))
+			out.Printf("%s, none breaking.\n", display.Count(len(c), "change"))
 		default:
-			out.Printf("%s, %s.\n", term.Count(len(c), "change"), term.Red.Of(fmt.Sprint(breaking, " breaking")))
+			out.Printf("%s, %s.\n", display.Count(len(c), "change"), term.Red.Of(fmt.Sprint(breaking, " breaking")))
 		}
 	})
 }

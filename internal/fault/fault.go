@@ -25,6 +25,9 @@ const (
 // output has shown the failure.
 var ErrReported = errors.New("failed")
 
+// ErrUnattended means that a question came up, and nobody is there to answer it.
+var ErrUnattended = errors.New("no terminal to ask on")
+
 // Error is an error with a kind, and perhaps evidence and a hint.
 type Error struct {
 	Kind    Kind

@@ -1,11 +1,13 @@
 package mcp
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
 
+	"mcpry/internal/display"
 	"mcpry/internal/rawjson"
 )
 
@@ -181,3 +183,23 @@ type Progress struct {
 	Done, Total float64 // Total is 0 when unknown
 	Message     string
 }
+
+// Describe returns content as text: its own, or a note on what it is.
+func (c Content) Describe() string {
+	switch {
+	case c.IsText():
+		return c.Text.Text()
+	case c.IsBinary():
+		return note(c.Type, c.URI, cmp.Or(c.MIMEType, "unknown type")+",", display.Size(c.Size()))
+	case c.Type == ContentLink:
+		return note("link", c.URI, c.JSON.Get("name").Text(), c.MIMEType, c.JSON.Get("description").Text())
+	}
+	return note(cmp.Or(c.Type, "unknown"), "content") + " " + c.JSON.OneLine()
+}
+
+func note(words ...string) string {
+	return "[" + strings.Join(strings.Fields(strings.Join(words, " ")), " ") + "]"
+}
+
+// Heading names a resource above its text.
+func (c Content) Heading() string { return note(c.Type, c.URI, c.MIMEType) }

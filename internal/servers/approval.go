@@ -9,7 +9,6 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/servers/hosts"
-	"mcpry/internal/term"
 )
 
 // TrustsAll reports whether the flags stand in for every approval.
@@ -38,14 +37,12 @@ func (o Options) approve(ctx context.Context, word string, catalog *hosts.Catalo
 		notes = append(notes, "It takes the place of the program "+program)
 	}
 
-	agreed := false
-	err = o.Console.Converse(ctx, func(d *term.Dialog) (err error) {
-		d.Printf("%s:\n", term.Yellow.Of(refusal.Error()))
-		agreed, err = askApproval(d, entry, notes)
-		return err
-	})
+	agreed, err := false, fault.ErrUnattended
+	if o.Prompter != nil {
+		agreed, err = o.Prompter.Approve(ctx, Approval{Reason: refusal.Error(), Entry: entry, Notes: notes})
+	}
 	switch {
-	case errors.Is(err, term.ErrNoTerminal):
+	case errors.Is(err, fault.ErrUnattended):
 		return refusal.WithDetails(slices.Concat(entry.Describe(false), notes)...).
 			WithHint("approve it once on a terminal, or add --trust or --config %s", hosts.Abbreviate(entry.File))
 	case err != nil && !errors.Is(err, io.EOF):
@@ -54,22 +51,4 @@ func (o Options) approve(ctx context.Context, word string, catalog *hosts.Catalo
 		return fault.Usage.Errorf("%s was not approved, so nothing was run", word)
 	}
 	return hosts.Approve(ctx, entry)
-}
-
-func askApproval(d *term.Dialog, entry *hosts.Entry, notes []string) (bool, error) {
-	lines, inFull := entry.Describe(false), entry.Describe(true)
-	for {
-		for _, line := range slices.Concat(lines, notes) {
-			d.Printf("  %s\n", line)
-		}
-		choices := "y/N"
-		if !slices.Equal(lines, inFull) {
-			choices += ", or s to show it unmasked"
-		}
-		answer, err := d.Consent("Use it, now and until it changes? [%s] ", choices)
-		if answer != "s" {
-			return answer == "y" || answer == "yes", err
-		}
-		lines = inFull
-	}
 }

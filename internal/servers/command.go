@@ -9,7 +9,7 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/transport"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 )
 
 // command resolves a command line. A script at its start gets its runner.
@@ -17,14 +17,14 @@ func (o Options) command(words []string) (*Server, error) {
 	if len(words) == 0 {
 		return nil, fault.Usage.Errorf("no command follows --").WithHint("for example: -- python server.py")
 	}
-	wire.HideArgs(words)
+	secret.AddArgs(words)
 	label := commandLabel(words)
 	command, err := o.newCommand(label)
 	if err != nil {
 		return nil, err
 	}
 	host := machine{env: command.Env, dir: command.Dir}
-	t := &Server{Dialer: command, Label: label}
+	t := &Server{Dialer: command, Kind: Process, Command: command, Label: label}
 	program := words[0]
 	if isPath(program) || IsScript(program) {
 		if program, err = filepath.Abs(o.path(program)); err != nil {

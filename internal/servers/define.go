@@ -102,10 +102,10 @@ func (o Options) defineServer(ctx context.Context, name Name) (d hosts.Definitio
 	if words == nil {
 		words, _ = o.split(name.Word)
 	}
-	switch command, isCommand := t.Dialer.(*transport.Command); {
+	switch command := t.Command; {
 	case t.IsDemo():
 		words = command.Args
-	case !isCommand: // a recording
+	case t.Kind == Stored:
 		self, err := os.Executable()
 		if err != nil {
 			return d, err
@@ -256,8 +256,6 @@ func ForExport(entry *hosts.Entry) (hosts.Definition, error) {
 	if err != nil {
 		return d, err
 	}
-	if command, ok := t.Dialer.(*transport.Command); ok {
-		d.Command = slices.Concat(plainWords(command.Args), d.Command[1:])
-	}
+	d.Command = slices.Concat(plainWords(t.Command.Args), d.Command[1:])
 	return d, nil
 }

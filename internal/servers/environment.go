@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 	"mcpry/internal/sys/textfile"
 )
 
@@ -32,8 +32,10 @@ func (o Options) environment() (env, shown []string, _ error) {
 		}
 		return among(modelKeys) || among(o.Withheld) || strings.HasPrefix(name, answerPrefix) || o.CleanEnv && !among(desktopVariables)
 	})
+	secret.AddInherited(env)
 	set := func(name, value string) {
-		env, shown = append(env, name+"="+value), append(shown, name+"="+wire.Masked)
+		secret.AddGiven(name, value)
+		env, shown = append(env, name+"="+value), append(shown, name+"="+secret.Masked)
 	}
 	for _, file := range o.EnvFiles {
 		variables, err := textfile.ReadEnv(o.path(file))

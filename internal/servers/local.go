@@ -13,9 +13,9 @@ func Warm() []WarmServer { return warm.List() }
 
 func (o Options) warm(name string) (*Server, error) {
 	if len(o.Env)+len(o.EnvFiles)+len(o.Headers) > 0 || o.Cwd != "" || o.CleanEnv {
-		o.Console.Warnf("@%s keeps the environment, folder and headers that it was started with; to change them, run mcpry down and mcpry up", name)
+		o.Tap.Warnf("@%s keeps the environment, folder and headers that it was started with; to change them, run mcpry down and mcpry up", name)
 	}
-	return &Server{Dialer: &warm.Dialer{Name: name, Warn: o.Console.Warnf}, Label: "@" + name}, nil
+	return &Server{Dialer: &warm.Dialer{Name: name}, Kind: Kept, Label: "@" + name}, nil
 }
 
 func (o Options) stored(path string) (*Server, error) {
@@ -23,5 +23,5 @@ func (o Options) stored(path string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{Dialer: dialer, Label: path}, nil
+	return &Server{Dialer: dialer, Kind: Stored, Label: path}, nil
 }

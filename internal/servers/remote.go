@@ -15,6 +15,7 @@ import (
 	"mcpry/internal/mcp/auth"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 )
 
 // RemoteOptions say how a server at a URL is trusted and logged in to.
@@ -32,26 +33,29 @@ func (o Options) remote(address string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	secret.AddURL(u)
 	// As a header, it follows a redirect within the origin, like any other.
 	if password, _ := u.User.Password(); u.User != nil && header["Authorization"] == nil {
 		(&http.Request{Header: header}).SetBasicAuth(u.User.Username(), password)
 	}
+	secret.AddHeader(header)
 	trust, err := o.Remote.TLS.config()
 	if err != nil {
 		return nil, err
 	}
 	endpoint := &transport.Endpoint{URL: u, Binding: o.Binding, Header: header}
-	t := &Server{Dialer: endpoint, Label: endpoint.String()}
+	t := &Server{Dialer: endpoint, Kind: Remote, Endpoint: endpoint, Label: endpoint.String()}
 	// All connections share one account. It is made late, when t has its name.
-	account := sync.OnceValues(func() (*auth.Account, error) {
+	t.Account = sync.OnceValues(func() (*auth.Account, error) {
 		if header["Authorization"] != nil && !auth.IsConfidential(u) {
-			o.Console.Warnf("your credentials go to %s in plain HTTP, for anyone on the way to read", u.Host)
+			o.Tap.Warnf("your credentials go to %s in plain HTTP, for anyone on the way to read", u.Host)
 		}
 		name := shellquote.Join(append([]string{cmp.Or(t.Name.Masked(), t.Label)}, o.Remote.TLS.flags()...)...)
-		return auth.NewAccount(auth.Config{Options: o.Remote.Login, Server: u, Label: t.Label, Name: name, Header: header, Console: o.Console})
+		return auth.NewAccount(auth.Config{Options: o.Remote.Login, Server: u, Label: t.Label, Name: name, Header: header,
+			Tap: o.Tap, Prompter: o.Prompter})
 	})
 	endpoint.Network = func(tap wire.Tap) (http.RoundTripper, error) {
-		shared, err := account()
+		shared, err := t.Account()
 		if err != nil {
 			return nil, err
 		}

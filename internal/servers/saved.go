@@ -131,6 +131,8 @@ func (o Options) ResolveEntry(ctx context.Context, word string, entry *hosts.Ent
 		return nil, fault.KindOf(err).Errorf("%w", err).WithDetails(word + " is defined in " + hosts.Abbreviate(entry.File))
 	}
 	t.Name, t.Label, t.Answers = Name{Word: word}, word, values.answerVariables()
+	t.Names = []string{word, entry.Name}
+	o.filterByEntry(t, entry)
 	return t, nil
 }
 
@@ -156,7 +158,7 @@ func (o Options) savedRemote(entry *hosts.Entry, values *filler) (*Server, error
 		o.Binding = cmp.Or(o.Binding, transport.LegacySSE)
 	}
 	if entry.HasHelper && len(given) == 0 {
-		o.Console.Warnf("mcpry does not run the headersHelper of %s; pass its headers with -H", entry.Name)
+		o.Tap.Warnf("mcpry does not run the headersHelper of %s; pass its headers with -H", entry.Name)
 	}
 	return o.remote(address)
 }
@@ -199,9 +201,8 @@ func (o Options) savedCommand(entry *hosts.Entry, values *filler) (*Server, erro
 	if err != nil {
 		return nil, err
 	}
-	if command, ok := t.Dialer.(*transport.Command); ok {
-		command.Label, command.Env = values.word, append(command.Env, startedByVariable+"="+startedBy+self)
-	}
+	t.Command.Label = values.word
+	t.Command.Env = append(t.Command.Env, startedByVariable+"="+startedBy+self)
 	return t, nil
 }
 

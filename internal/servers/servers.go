@@ -14,9 +14,11 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
+	"mcpry/internal/mcp/auth"
+	"mcpry/internal/mcp/filter"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/mcp/wire"
-	"mcpry/internal/term"
+	"mcpry/internal/secret"
 )
 
 // Demo is the name of the built-in server.
@@ -40,11 +42,11 @@ func (n Name) String() string {
 func (n Name) Masked() string {
 	words := n.Command
 	if IsURL(n.Word) {
-		return wire.MaskURL(n.Word)
+		return secret.MaskURL(n.Word)
 	} else if words == nil {
 		words, _ = shellquote.Split(n.Word)
 	}
-	if masked := wire.MaskArgs(words); !slices.Equal(masked, words) {
+	if masked := secret.MaskArgs(words); !slices.Equal(masked, words) {
 		return shellquote.Join(masked...)
 	}
 	return n.String()
@@ -65,13 +67,37 @@ type Options struct {
 	Remote  RemoteOptions
 	Saved   SavedOptions
 
-	Console *term.Console // for questions on the way, such as consent and login
+	Tools    filter.Rules // narrow the tools on offer
+	AllTools bool         // lifts the filter of a saved entry
+
+	Tap      wire.Tap // for warnings
+	Prompter Prompter // nil where nobody can be asked
 }
 
-// Server is a server that is ready to be dialled.
+// Kind says where a server runs.
+type Kind int
+
+// The kinds of server.
+const (
+	Process Kind = iota // a child process of ours
+	Remote              // at a URL
+	Kept                // behind the keeper that `mcpry up` started
+	Stored              // a recording, or saved lists
+)
+
+// Server is a server that is ready to be dialled. Its Dialer may be wrapped any number of times, so all that
+// callers need to know is in the other fields.
 type Server struct {
-	transport.Dialer
+	Dialer   transport.Dialer
+	Kind     Kind
+	Command  *transport.Command            // of a Process
+	Endpoint *transport.Endpoint           // of a Remote
+	Account  func() (*auth.Account, error) // of a Remote
+
+	Filters []*filter.Filter // those that wrap it, innermost first
+
 	Name    Name
+	Names   []string // what "server:glob" may call it
 	Options Options  // those that it was resolved under
 	Label   string   // names it in messages, without credentials
 	Sources []string // the files that it is run from, for --watch
@@ -88,7 +114,8 @@ func (o Options) Resolve(ctx context.Context, name Name) (*Server, error) {
 		return nil, err
 	}
 	t.Name, t.Options = name, o
-	return t, nil
+	t.Names = append(t.Names, t.Label, name.String())
+	return t, o.filterByFlags(t)
 }
 
 func (o Options) resolve(ctx context.Context, name Name) (*Server, error) {
@@ -229,13 +256,13 @@ func (o Options) demo() (*Server, error) {
 		return nil, err
 	}
 	command.Args = []string{self, "serve", Demo}
-	return &Server{Dialer: command, Label: Demo}, nil
+	return &Server{Dialer: command, Kind: Process, Command: command, Label: Demo}, nil
 }
 
 // commandLabel shortens a long command in the middle, since its end tends to name the server.
 func commandLabel(words []string) string {
 	const head, tail = 16, 44
-	label := []rune(strings.Join(wire.MaskArgs(words), " "))
+	label := []rune(strings.Join(secret.MaskArgs(words), " "))
 	if len(label) <= head+tail {
 		return string(label)
 	}

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/mcp/transport"
 	"mcpry/internal/sys/userdir"
 )
 
@@ -30,7 +29,7 @@ func FuzzServerName(f *testing.F) {
 			}
 			return
 		}
-		command, runs := resolved.Dialer.(*transport.Command)
+		command, runs := resolved.Command, resolved.Kind == Process
 		if runs && len(command.Args) == 1 && !isPath(word) && !namesMCP(filepath.Base(command.Args[0])) {
 			t.Fatalf("%q would run %s", word, command)
 		}

@@ -3,7 +3,6 @@ package servers
 import (
 	"path/filepath"
 
-	"mcpry/internal/mcp/transport"
 	"mcpry/internal/sys/filewatch"
 )
 
@@ -12,12 +11,11 @@ import (
 // names no file, such as "python -m server", has the scripts of its working
 // folder. A server that is no process of ours has none.
 func (t *Server) SourceTrees() []filewatch.Tree {
-	command, isProcess := t.Dialer.(*transport.Command)
-	if !isProcess || t.IsDemo() {
+	if t.Kind != Process || t.IsDemo() {
 		return nil
 	}
 	if len(t.Sources) == 0 {
-		return []filewatch.Tree{{Folder: filepath.Clean(command.Dir), Deep: true, Matches: IsScript}}
+		return []filewatch.Tree{{Folder: filepath.Clean(t.Command.Dir), Deep: true, Matches: IsScript}}
 	}
 	var trees []filewatch.Tree
 	for _, source := range t.Sources {

@@ -11,21 +11,20 @@ import (
 	"strings"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 	"mcpry/internal/servers/hosts"
 	"mcpry/internal/sys/textfile"
-	"mcpry/internal/term"
 )
 
 // filler fills in the references of one saved entry. It gathers what is
 // missing, so that one error can name it all.
 type filler struct {
-	ctx     context.Context
-	console *term.Console
-	word    string
-	folder  string
-	given   map[string]string // by -e and --env-file
-	answers map[string]string
+	ctx      context.Context
+	prompter Prompter
+	word     string
+	folder   string
+	given    map[string]string // by -e and --env-file
+	answers  map[string]string
 
 	secrets []string              // which no message may repeat
 	missing map[string]hosts.Part // by source
@@ -37,7 +36,7 @@ func (o Options) newFiller(ctx context.Context, word string, entry *hosts.Entry)
 	if err != nil {
 		return nil, err
 	}
-	f := &filler{ctx: ctx, console: o.Console, word: word, folder: entry.Folder,
+	f := &filler{ctx: ctx, prompter: o.Prompter, word: word, folder: entry.Folder,
 		given: map[string]string{}, answers: map[string]string{}, missing: map[string]hosts.Part{}}
 	for _, variable := range env[len(env)-len(shown):] {
 		name, value, _ := strings.Cut(variable, "=")
@@ -70,7 +69,7 @@ func (f *filler) fillShown(text hosts.Text) string {
 			f.secrets = append(f.secrets, value)
 		}
 	}
-	f.secrets = append(f.secrets, hosts.Keys(filled.String())...)
+	f.secrets = append(f.secrets, secret.Keys(filled.String())...)
 	return filled.String()
 }
 
@@ -101,16 +100,10 @@ func (f *filler) ask(input hosts.Part) (answer string, answered bool) {
 	if answer, answered = os.LookupEnv(answerPrefix + input.Value); answered {
 		return answer, true
 	}
-	err := f.console.Converse(f.ctx, func(d *term.Dialog) (err error) {
-		ask, question := d.AskSecret, cmp.Or(input.Question, input.Value)
-		if input.Open {
-			if ask = d.Ask; input.Default != nil {
-				question += " [" + *input.Default + "]"
-			}
-		}
-		answer, err = ask("%s asks for %s: ", term.Bold.Of(f.word), fault.Excerpt(question, 200))
-		return err
-	})
+	if f.prompter == nil {
+		return "", false
+	}
+	answer, err := f.prompter.AskInput(f.ctx, f.word, input)
 	if errors.Is(err, context.Canceled) {
 		f.err = err
 	} else if err == nil {
@@ -132,7 +125,7 @@ func (f *filler) answerVariables() (variables []string) {
 
 // done hides the secrets, and reports what could not be filled in.
 func (f *filler) done() error {
-	wire.Hide(f.secrets...)
+	secret.Add(f.secrets...)
 	if f.err != nil || len(f.missing) == 0 {
 		return f.err
 	}

@@ -3,14 +3,12 @@ package suite
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
-	"mcpry/internal/interact"
 	"mcpry/internal/mcp"
-	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
 )
 
 // What a form can be answered with.
@@ -23,66 +21,61 @@ const (
 // responder answers a server's questions from the step that is running, and
 // leaves the rest to the flags.
 type responder struct {
-	*interact.Responder
+	hasFlags bool // --answer was given
 
 	mu       sync.Mutex
 	step     *test
-	values   variables
 	asked    map[string]bool // by method
 	filled   rawjson.Value   // the fields that some form had, as it typed them
 	problem  error
 	declined string // the message of a form that the step has no answer to
 }
 
-func (r *responder) begin(step *test, values variables) {
+// begin returns a context under which the server gets a step's answers.
+func (r *responder) begin(ctx context.Context, step *test, values variables) context.Context {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.step, r.values, r.problem, r.declined = step, values, nil, ""
+	r.step, r.problem, r.declined = step, nil, ""
 	r.asked, r.filled = map[string]bool{}, rawjson.EmptyObject
-}
-
-// Respond answers one question.
-func (r *responder) Respond(ctx context.Context, q client.Question) (rawjson.Value, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.step == nil {
-		return r.Responder.Respond(ctx, q)
-	}
-	r.asked[q.Method] = true
-	result, err := r.respond(ctx, q)
-	if err != nil && r.problem == nil && (q.Method == mcp.MethodElicit || q.Method == mcp.MethodSample) {
-		r.problem = fmt.Errorf("cannot answer the server's %s: %w", q.Method, err)
-	}
-	return result, err
-}
-
-func (r *responder) respond(ctx context.Context, q client.Question) (rawjson.Value, error) {
-	inner, answer := *r.Responder, r.step.answer
-	action := func(name string) (rawjson.Value, error) {
-		return rawjson.Object(rawjson.Field("action", rawjson.String(name))), nil
-	}
-	switch {
-	case q.Method == mcp.MethodSample && r.step.reply != "":
-		inner.Reply = r.values.text(r.step.reply)
-	case q.Method != mcp.MethodElicit:
-	case answer == nil && len(inner.Answers) == 0:
-		r.declined = q.Params.Get("message").Text()
-		return action(actionDecline)
+	presets := session.Presets{Reply: values.text(step.reply)}
+	switch answer := step.answer; {
+	case answer == nil && !r.hasFlags:
+		presets.Refusal = session.Decline
 	case answer == nil:
 	case answer.kind == scalarNode:
-		return action(answer.text)
+		presets.Refusal = session.Action(answer.text)
 	default:
-		form := schema.New(q.Params.Get("requestedSchema"))
-		members := slices.DeleteFunc(slices.Clone(r.values.json(answer, form).Members()), func(m rawjson.Member) bool {
-			_, declared := form.Property(m.Name)
-			if declared {
-				r.filled = r.filled.With(m.Name, m.Value)
-			}
-			return !declared // it may be meant for a later form
-		})
-		ctx = interact.WithAnswers(ctx, []string{rawjson.Object(members...).Raw()})
+		presets.Form = func(form schema.Schema) (rawjson.Value, error) { return r.fill(form, values.json(answer, form)), nil }
 	}
-	return inner.Respond(ctx, q)
+	return session.WithPresets(ctx, presets)
+}
+
+// fill keeps the answers that a form has fields for. The others may be meant for a later form.
+func (r *responder) fill(form schema.Schema, answers rawjson.Value) rawjson.Value {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var fields []rawjson.Member
+	for _, m := range answers.Members() {
+		if _, declared := form.Property(m.Name); declared {
+			fields, r.filled = append(fields, m), r.filled.With(m.Name, m.Value)
+		}
+	}
+	return rawjson.Object(fields...)
+}
+
+// note learns what the server asked during a request.
+func (r *responder) note(sent session.Step) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, a := range sent.Answers {
+		r.asked[a.Method] = true
+		if a.Err != nil && r.problem == nil && (a.Method == mcp.MethodElicit || a.Method == mcp.MethodSample) {
+			r.problem = fmt.Errorf("cannot answer the server's %s: %w", a.Method, a.Err)
+		}
+		if a.Method == mcp.MethodElicit && r.step.answer == nil && !r.hasFlags {
+			r.declined = a.Params.Get("message").Text()
+		}
+	}
 }
 
 // end returns why the server could not be answered, or else the failures of
@@ -91,7 +84,6 @@ func (r *responder) end() (unasked []Failure, hint string, problem error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	step := r.step
-	r.step = nil
 	if r.declined != "" {
 		hint = fmt.Sprintf("the server asked %q, and was declined; fill in its form with answer:", r.declined)
 	}

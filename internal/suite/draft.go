@@ -7,12 +7,12 @@ import (
 	"strings"
 	"sync"
 
-	"mcpry/internal/cli/command"
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
 	"mcpry/internal/sys/savefile"
-	"mcpry/internal/term"
 )
 
 // The bounds of a draft. Its first steps are the ones kept, since later ones may build on them.
@@ -34,7 +34,7 @@ type Draft struct {
 
 // draftStep shares no memory with the messages that it came from.
 type draftStep struct {
-	verb      command.Verb
+	verb      session.Verb
 	name      string
 	arguments rawjson.Value
 	unchecked bool
@@ -48,13 +48,13 @@ type draftStep struct {
 }
 
 // Add notes a step that has run.
-func (d *Draft) Add(step command.Step) {
+func (d *Draft) Add(step session.Step) {
 	kept := draftStep{verb: step.Verb, name: strings.Clone(step.Name), arguments: step.Arguments.Compact(), unchecked: step.Unchecked}
 	rpcErr := serverError(step.Err)
 	if kept.failed = isFailure(step); rpcErr != nil {
 		kept.code = rpcErr.Code
 	}
-	kept.offSchema = new(outputSchemas).check(0, step.Item, step.Result) != nil
+	kept.offSchema = step.Judge() != nil
 	if len(step.Result.Raw()) <= maxKeptResult {
 		kept.result, kept.text = step.Result.Compact(), fault.Excerpt(strings.Clone(textOf(step)), maxKeptResult)
 	}
@@ -79,7 +79,7 @@ func (d *Draft) Add(step command.Step) {
 }
 
 // noteAnswers keeps what the server was told, and reports whether a file can tell it the same.
-func (s *draftStep) noteAnswers(step command.Step) bool {
+func (s *draftStep) noteAnswers(step session.Step) bool {
 	for _, a := range step.Answers {
 		action := a.Result.Get("action").Text()
 		switch {
@@ -108,7 +108,7 @@ func nestsPast(v rawjson.Value, levels int) bool {
 
 // Save writes the steps so far as a test file for the session's server, and
 // returns their number. It warns of what it left out.
-func (d *Draft) Save(path string, session *command.Session, force bool) (steps int, err error) {
+func (d *Draft) Save(path string, session *session.Session, force bool) (steps int, err error) {
 	d.mu.Lock()
 	kept, unanswered, overflow := slices.Clone(d.steps), d.unanswered, d.overflow
 	d.mu.Unlock()
@@ -133,13 +133,13 @@ func (d *Draft) Save(path string, session *command.Session, force bool) (steps i
 		return 0, err
 	}
 	if unanswered > 0 {
-		session.Console.Warnf("left out %s that got no answer, or cannot run without a person", term.Count(unanswered, "step"))
+		session.Tap.Warnf("left out %s that got no answer, or cannot run without a person", display.Count(unanswered, "step"))
 	}
 	if overflow > 0 {
-		session.Console.Warnf("left out the last %s: a saved file holds %s, nested at most %d deep", term.Count(overflow, "step"), term.Size(maxDraftSize), maxDepth)
+		session.Tap.Warnf("left out the last %s: a saved file holds %s, nested at most %d deep", display.Count(overflow, "step"), display.Size(maxDraftSize), maxDepth)
 	}
 	if len(w.secrets) > 0 {
-		session.Console.Warnf("the file holds no credentials; set %s before you run it", strings.Join(w.secretNames(), ", "))
+		session.Tap.Warnf("the file holds no credentials; set %s before you run it", strings.Join(w.secretNames(), ", "))
 	}
 	return len(kept), nil
 }

@@ -7,8 +7,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"mcpry/internal/cli/command"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
 )
 
 // links finds the values that a server made up in one step and was given back
@@ -67,7 +67,7 @@ func (l *links) offer(step draftStep, test *yaml.Node) {
 		}
 	}
 	const deepest, firstText = 8, ".content[0].text"
-	if step.verb == command.VerbRaw {
+	if step.verb == session.VerbRaw {
 		walk("", "", step.result, deepest)
 		return
 	}
@@ -99,7 +99,7 @@ func (l *links) variableFor(name string, v rawjson.Value) string {
 
 // inURI returns the link that a resource's URI is, or ends in.
 func (l *links) inURI(step draftStep) *link {
-	if step.verb != command.VerbRead {
+	if step.verb != session.VerbRead {
 		return nil
 	}
 	last := step.name[strings.LastIndexAny(step.name, "/:=")+1:]

@@ -11,21 +11,19 @@ import (
 	"github.com/kballard/go-shellquote"
 	"go.yaml.in/yaml/v4"
 
-	"mcpry/internal/cli/command"
-	"mcpry/internal/interact"
-	"mcpry/internal/mcp/transport"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 	"mcpry/internal/servers"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/session"
 )
 
 // draftWriter turns a draft into YAML for a file in one folder.
 type draftWriter struct {
 	folder  string
-	secrets []secret // what the file reads from the environment
+	secrets []hiddenValue // what the file reads from the environment
 }
 
-type secret struct{ name, value string }
+type hiddenValue struct{ name, value string }
 
 // hide returns the reference that stands for a credential in the file.
 func (w *draftWriter) hide(name, value string) string {
@@ -36,11 +34,11 @@ func (w *draftWriter) hide(name, value string) string {
 		return '_'
 	}, name)
 	name = stem
-	for n := 2; !slices.Contains(w.secrets, secret{name, value}); n++ {
-		if slices.ContainsFunc(w.secrets, func(s secret) bool { return s.name == name }) {
+	for n := 2; !slices.Contains(w.secrets, hiddenValue{name, value}); n++ {
+		if slices.ContainsFunc(w.secrets, func(s hiddenValue) bool { return s.name == name }) {
 			name = stem + "_" + strconv.Itoa(n)
 		} else {
-			w.secrets = append(w.secrets, secret{name, value})
+			w.secrets = append(w.secrets, hiddenValue{name, value})
 		}
 	}
 	return reference(envPrefix + name)
@@ -60,16 +58,16 @@ func (w *draftWriter) secretNames() []string {
 }
 
 // header returns the keys that say how the session's server is reached.
-func (w *draftWriter) header(session *command.Session) *yaml.Node {
-	options, header := session.Target.Options, newMap()
+func (w *draftWriter) header(session *session.Session) *yaml.Node {
+	options, header := session.Server.Options, newMap()
 	put(header, "version", plainNode(strconv.Itoa(formatVersion)))
-	put(header, "server", w.server(session.Target))
+	put(header, "server", w.server(session.Server))
 	under := func(path string) *yaml.Node {
 		return textNode(escapeTemplate(w.relative(inFolder(options.Base, path))))
 	}
-	entry, _ := options.FindSaved(session.Target.Name.Word) // it has been found once already
-	_, isProcess := session.Target.Dialer.(*transport.Command)
-	if cwd := under(options.Cwd); options.Cwd != "" || cwd.Value != "." && isProcess && entry == nil && !session.Target.IsDemo() {
+	entry, _ := options.FindSaved(session.Server.Name.Word) // it has been found once already
+	isProcess := session.Server.Kind == servers.Process
+	if cwd := under(options.Cwd); options.Cwd != "" || cwd.Value != "." && isProcess && entry == nil && !session.Server.IsDemo() {
 		put(header, "cwd", cwd)
 	}
 	if entry != nil && (options.Saved.Config != "" || entry.Scope == hosts.Project) { // from another folder, the name might not be found
@@ -92,10 +90,8 @@ func (w *draftWriter) header(session *command.Session) *yaml.Node {
 	for _, file := range options.EnvFiles {
 		files.Content = append(files.Content, under(file))
 	}
-	if responder, ok := session.Options.Responder.(*interact.Responder); ok {
-		for _, root := range responder.Roots {
-			roots.Content = append(roots.Content, under(rootPath(root)))
-		}
+	for _, root := range session.Options.Roots {
+		roots.Content = append(roots.Content, under(rootPath(root)))
 	}
 	put(header, "env-file", unlessEmpty(files))
 	put(header, "env", unlessEmpty(env))
@@ -112,7 +108,7 @@ func (w *draftWriter) server(t *servers.Server) *yaml.Node {
 		return err == nil && !info.IsDir() && strings.ContainsAny(word, "./"+string(filepath.Separator))
 	}
 	if servers.IsURL(word) {
-		return textNode(w.hideIn(word, wire.MaskURL(word), "url"))
+		return textNode(w.hideIn(word, secret.MaskURL(word), "url"))
 	}
 	if words == nil {
 		var err error
@@ -134,7 +130,7 @@ func (w *draftWriter) server(t *servers.Server) *yaml.Node {
 		return textNode(escapeTemplate(words[0]))
 	}
 	list, label := flowList(), ""
-	for i, masked := range wire.MaskArgs(words) {
+	for i, masked := range secret.MaskArgs(words) {
 		list.Content, label = append(list.Content, textNode(w.hideIn(words[i], masked, label))), masked
 	}
 	return list
@@ -142,7 +138,7 @@ func (w *draftWriter) server(t *servers.Server) *yaml.Node {
 
 // hideIn hides all of a word from the first part that its masked form lacks.
 func (w *draftWriter) hideIn(word, masked, label string) string {
-	open, _, isMasked := strings.Cut(masked, wire.Masked)
+	open, _, isMasked := strings.Cut(masked, secret.Masked)
 	if !isMasked || masked == word {
 		return escapeTemplate(word)
 	}

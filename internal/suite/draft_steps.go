@@ -7,12 +7,12 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"mcpry/internal/cli/command"
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
-	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/term"
+	"mcpry/internal/secret"
+	"mcpry/internal/session"
 )
 
 // tests writes the steps. What one answer said need not hold for the next, so
@@ -24,10 +24,10 @@ func (w *draftWriter) tests(steps []draftStep) *yaml.Node {
 		if step.offSchema {
 			test.HeadComment = "This output breaks its outputSchema, which raw does not check. Make it a call once that is mended."
 			step.arguments = rawjson.Object(rawjson.Field("name", rawjson.String(step.name)), rawjson.Field("arguments", step.arguments))
-			step.verb, step.name, step.unchecked = command.VerbRaw, mcp.MethodCallTool, false
+			step.verb, step.name, step.unchecked = session.VerbRaw, mcp.MethodCallTool, false
 		}
 		put(test, string(step.verb), textNode(w.template(step.name, links.inURI(step))))
-		if step.arguments.Exists() && (step.arguments.Raw() != "{}" || step.verb == command.VerbRaw) {
+		if step.arguments.Exists() && (step.arguments.Raw() != "{}" || step.verb == session.VerbRaw) {
 			put(test, "args", w.value("", step.arguments, links))
 		}
 		if step.unchecked {
@@ -52,7 +52,7 @@ func (w *draftWriter) tests(steps []draftStep) *yaml.Node {
 	}
 	for i, step := range steps { // by now every credential is known
 		if test := list.Content[i]; !step.failed && !step.offSchema && w.isHarmless(step) {
-			test.Content[len(test.Content)-2].FootComment = "expect: {equals: " + term.EscapeLine(rawjson.String(escapeTemplate(step.text)).Raw()) + "}"
+			test.Content[len(test.Content)-2].FootComment = "expect: {equals: " + display.EscapeLine(rawjson.String(escapeTemplate(step.text)).Raw()) + "}"
 		}
 	}
 	return list
@@ -62,10 +62,10 @@ func (w *draftWriter) tests(steps []draftStep) *yaml.Node {
 func (w *draftWriter) isHarmless(step draftStep) bool {
 	const longestText, longestWord = 200, 19
 	words := strings.FieldsFunc(step.text, endsName)
-	return step.text != "" && fault.Excerpt(step.text, longestText) == step.text && !wire.IsSecretName(step.name+" "+step.text) &&
+	return step.text != "" && fault.Excerpt(step.text, longestText) == step.text && !secret.IsName(step.name+" "+step.text) &&
 		!strings.ContainsAny(step.text, "\ufeff\ufffe\uffff") &&
 		!slices.ContainsFunc(words, func(word string) bool { return len(word) > longestWord }) &&
-		!slices.ContainsFunc(w.secrets, func(s secret) bool { return strings.Contains(step.text, bareSecret(s.value)) })
+		!slices.ContainsFunc(w.secrets, func(s hiddenValue) bool { return strings.Contains(step.text, bareSecret(s.value)) })
 }
 
 func (w *draftWriter) value(name string, v rawjson.Value, links *links) *yaml.Node {
@@ -108,7 +108,7 @@ func (w *draftWriter) scalar(name string, v rawjson.Value, links *links) *yaml.N
 	return textNode(w.template(v.Text(), nil))
 }
 
-// isCredentialName is narrower than wire.IsSecretName, which would take key and author too.
+// isCredentialName is narrower than secret.IsName, which would take key and author too.
 func isCredentialName(name string) bool {
 	name = strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name))
 	endings := []string{"password", "passwd", "passphrase", "secret", "apikey", "secretkey", "privatekey", "accesskey",

@@ -3,13 +3,13 @@ package suite
 import (
 	"go.yaml.in/yaml/v4"
 
-	"mcpry/internal/term"
+	"mcpry/internal/display"
 )
 
 // textNode is a scalar that reads back as this text, whatever the schema.
 func textNode(text string) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: stringTag, Value: text}
-	if text == "<<" || yamlScalar(text).Exists() || term.EscapeLine(text) != text {
+	if text == "<<" || yamlScalar(text).Exists() || display.EscapeLine(text) != text {
 		n.Style = yaml.DoubleQuotedStyle
 	}
 	return n

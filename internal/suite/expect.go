@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"mcpry/internal/display"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/term"
 )
 
 // observation is what came back from one step.
@@ -47,7 +47,7 @@ func (r *fileRun) check(ctx context.Context, e expectations, seen observation) [
 		add(n, r.checkCondition(ctx, n.text, seen.json))
 	}
 	if e.within != nil && seen.took > e.limit {
-		add(e.within, &Failure{Message: "the answer came too late", Expected: "within " + e.limit.String(), Actual: term.Duration(seen.took)})
+		add(e.within, &Failure{Message: "the answer came too late", Expected: "within " + e.limit.String(), Actual: display.Duration(seen.took)})
 	}
 	return failures
 }
@@ -141,7 +141,7 @@ func subset(want, got rawjson.Value, path string) *Failure {
 	case want.IsArray() && got.IsArray():
 		wanted, items := itemsOf(want), itemsOf(got)
 		if len(wanted) != len(items) {
-			return differs(fmt.Sprintf("has %s, not %d", term.Count(len(items), "item"), len(wanted)))
+			return differs(fmt.Sprintf("has %s, not %d", display.Count(len(items), "item"), len(wanted)))
 		}
 		for i := range wanted {
 			if failure := subset(wanted[i], items[i], fmt.Sprintf("%s[%d]", path, i)); failure != nil {

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/sys/textfile"
-	"mcpry/internal/term"
 )
 
 // formatVersion is the newest format of test file that this release reads.
@@ -46,7 +46,7 @@ type File struct {
 // Load reads a test file. An error names the line of the first mistake.
 func Load(path string) (*File, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > maxFileSize {
-		return nil, fault.Usage.Errorf("%s is larger than %s", path, term.Size(maxFileSize)).WithHint("split it into several files")
+		return nil, fault.Usage.Errorf("%s is larger than %s", path, display.Size(maxFileSize)).WithHint("split it into several files")
 	}
 	data, err := textfile.Read(path)
 	if err != nil {

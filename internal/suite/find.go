@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/sys/filewatch"
-	"mcpry/internal/term"
 )
 
 // Find loads the files that are named, and the test files under the folders.
 // Other YAML in a folder is passed over with a warning.
-func Find(paths []string, console *term.Console) ([]*File, error) {
+func Find(paths []string, tap wire.Tap) ([]*File, error) {
 	var files []*File
 	seen := map[string]bool{}
 	for _, path := range paths {
@@ -27,7 +27,7 @@ func Find(paths []string, console *term.Console) ([]*File, error) {
 		for _, candidate := range candidates {
 			file, err := Load(candidate)
 			if isFolder && errors.Is(err, errOtherYAML) {
-				console.Warnf("passed over %s, which has neither server nor tests", candidate)
+				tap.Warnf("passed over %s, which has neither server nor tests", candidate)
 				continue
 			} else if err != nil {
 				return nil, err

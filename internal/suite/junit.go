@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/sys/savefile"
 	"mcpry/internal/term"
@@ -94,16 +95,16 @@ func (r *Report) WriteJUnit(path string, force bool) error {
 
 func totalsOf(name string, took time.Duration, files ...FileReport) junitTotals {
 	n := count(files...)
-	return junitTotals{term.EscapeLine(name), n[Passed] + n[Failed] + n[NotRun] + n[Skipped], n[Failed], n[NotRun], n[Skipped], seconds(took)}
+	return junitTotals{display.EscapeLine(name), n[Passed] + n[Failed] + n[NotRun] + n[Skipped], n[Failed], n[NotRun], n[Skipped], seconds(took)}
 }
 
 func caseOf(file FileReport, t Result) junitCase {
-	path := term.EscapeLine(file.Path)
-	c := junitCase{Name: term.EscapeLine(t.Name), Class: path, File: path, Line: t.Line, Time: seconds(t.Took)}
+	path := display.EscapeLine(file.Path)
+	c := junitCase{Name: display.EscapeLine(t.Name), Class: path, File: path, Line: t.Line, Time: seconds(t.Took)}
 	problem := func(result Result) *junitProblem {
 		var text strings.Builder
 		printFailures(term.NewStream(&text), "", file.Path, result)
-		return &junitProblem{term.EscapeLine(result.Failures[0].Message), text.String()}
+		return &junitProblem{display.EscapeLine(result.Failures[0].Message), text.String()}
 	}
 	switch {
 	case t.Outcome == Failed:

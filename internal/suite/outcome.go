@@ -4,10 +4,9 @@ import (
 	"errors"
 	"strings"
 
-	"mcpry/internal/cli/command"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/jsonrpc"
-	"mcpry/internal/term"
+	"mcpry/internal/session"
 )
 
 // serverError returns the error that the server itself answered with. One of
@@ -20,17 +19,17 @@ func serverError(err error) *jsonrpc.Error {
 }
 
 // isFailure reports whether the server answered a step with an error of either kind.
-func isFailure(step command.Step) bool {
-	isTool := step.Verb == command.VerbCall || step.Verb == command.VerbRaw
+func isFailure(step session.Step) bool {
+	isTool := step.Verb == session.VerbCall || step.Verb == session.VerbRaw
 	return serverError(step.Err) != nil || isTool && step.Result.Get("isError").Bool()
 }
 
 // textOf returns a step's answer as its command prints it.
-func textOf(step command.Step) string {
+func textOf(step session.Step) string {
 	if rpcErr := serverError(step.Err); rpcErr != nil {
 		return rpcErr.Message
 	}
-	if step.Verb == command.VerbRaw {
+	if step.Verb == session.VerbRaw {
 		return step.Result.Raw()
 	}
 	if contents := step.Contents(); len(contents) > 0 {
@@ -42,7 +41,7 @@ func textOf(step command.Step) string {
 func describe(contents []mcp.Content) string {
 	texts := make([]string, len(contents))
 	for i, c := range contents {
-		texts[i] = term.Describe(c)
+		texts[i] = c.Describe()
 	}
 	return strings.Join(texts, "\n")
 }

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpry/internal/interact"
+	"mcpry/internal/session"
 )
 
 // realPath returns an absolute path without links, from which .. means what it seems to.
@@ -24,7 +24,7 @@ func inFolder(folder, path string) string {
 	return filepath.Join(folder, path)
 }
 
-func rootPath(root interact.Root) string {
+func rootPath(root session.Root) string {
 	address, err := url.Parse(root.URI)
 	if err != nil {
 		return root.URI

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"mcpry/internal/display"
 	"mcpry/internal/term"
 )
 
@@ -16,12 +17,12 @@ func (p Printer) startFile(path string) { p.To.Printf("%s\n", term.Bold.Of(path)
 func (p Printer) result(path string, result Result) {
 	switch result.Outcome {
 	case Passed:
-		p.To.Printf("  %s    %s %s\n", term.Green.Of("ok"), result.Name, term.Dim.Of("("+term.Duration(result.Took)+")"))
+		p.To.Printf("  %s    %s %s\n", term.Green.Of("ok"), result.Name, term.Dim.Of("("+display.Duration(result.Took)+")"))
 	case Skipped:
 		p.To.Printf("  %s  %s: %s\n", term.Yellow.Of("skip"), result.Name, result.Reason)
 	case Failed:
 		p.To.Batch(func(out *term.Stream) {
-			out.Printf("  %s  %s %s\n", term.Red.Of("FAIL"), result.Name, term.Dim.Of("("+term.Duration(result.Took)+")"))
+			out.Printf("  %s  %s %s\n", term.Red.Of("FAIL"), result.Name, term.Dim.Of("("+display.Duration(result.Took)+")"))
 			printFailures(out, "        ", path, result)
 		})
 	case NotRun:
@@ -31,7 +32,7 @@ func (p Printer) result(path string, result Result) {
 // endFile says why tests were not run.
 func (p Printer) endFile(file FileReport) {
 	if file.Err != nil {
-		p.To.Printf("  %s %s could not run\n", term.Red.Of("ERROR"), term.Count(count(file)[NotRun], "test"))
+		p.To.Printf("  %s %s could not run\n", term.Red.Of("ERROR"), display.Count(count(file)[NotRun], "test"))
 		printFailures(p.To, "        ", file.Path, Result{Failures: []Failure{failureOf(0, file.Err)}})
 	}
 }
@@ -80,7 +81,7 @@ func (p Printer) Summary(report *Report) {
 			if names == "" {
 				out.Printf("%s: every tool was called\n", c.Server)
 			} else {
-				out.Printf("%s: no test called %d of %s: %s\n", c.Server, len(c.Uncalled), term.Count(c.Tools, "tool"), names)
+				out.Printf("%s: no test called %d of %s: %s\n", c.Server, len(c.Uncalled), display.Count(c.Tools, "tool"), names)
 			}
 		}
 		for _, file := range report.Files {
@@ -96,6 +97,6 @@ func (p Printer) Summary(report *Report) {
 				totals, style = append(totals, fmt.Sprint(counts[outcome], " ", outcome)), term.Red
 			}
 		}
-		out.Printf("%s in %s\n", style.Of(strings.Join(totals, ", ")), term.Duration(report.Took))
+		out.Printf("%s in %s\n", style.Of(strings.Join(totals, ", ")), display.Duration(report.Took))
 	})
 }

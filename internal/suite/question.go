@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"mcpry/internal/agent"
-	"mcpry/internal/cli/command"
+	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
 )
 
 // runQuestion runs an ask step. Each run costs money, so it stops as soon as the verdict is sure.
@@ -42,9 +43,9 @@ func (r *fileRun) runQuestion(ctx context.Context, t *test) (_ []Failure, repeat
 }
 
 func (r *fileRun) askOnce(ctx context.Context, t *test, question string, allow []string) (rawjson.Value, []Failure) {
-	r.responder.begin(t, r.values)
+	answering := r.responder.begin(ctx, t, r.values)
 	started := time.Now()
-	answer, err := r.runner.Ask(ctx, r.session, question, allow)
+	answer, err := r.ask(answering, question, allow)
 	seen := observation{text: answer.Text, json: answer.JSON(), took: time.Since(started)}
 	failures, _, problem := r.responder.end()
 	switch {
@@ -59,7 +60,7 @@ func (r *fileRun) askOnce(ctx context.Context, t *test, question string, allow [
 		}
 		r.called[call.Tool] = true
 		if call.Err == nil {
-			failures = append(failures, r.outputs.check(t.line, r.tool(ctx, call.Tool), call.Result)...)
+			failures = append(failures, checkOutput(t.line, session.Step{Verb: session.VerbCall, Item: r.tool(ctx, call.Tool), Result: call.Result})...)
 		} else if serverError(call.Err) == nil { // a crash or a timeout, which the model may talk over
 			failures = append(failures, failureOf(t.line, fmt.Errorf("the call to %s: %w", call.Tool, call.Err)))
 		}
@@ -93,7 +94,7 @@ func (r *fileRun) checkCalls(ctx context.Context, expected *node, calls []agent.
 	}
 	for _, n := range expected.items {
 		tool := r.tool(ctx, r.values.text(n.get("tool").text))
-		arguments := r.values.json(n.get("args"), command.Step{Item: tool}.Schema())
+		arguments := r.values.json(n.get("args"), session.Step{Item: tool}.Schema())
 		at := slices.IndexFunc(calls, func(call agent.Call) bool {
 			return call.Tool == tool.ID && (!arguments.IsSet() || subset(arguments, call.Arguments, "") == nil)
 		})
@@ -103,4 +104,15 @@ func (r *fileRun) checkCalls(ctx context.Context, expected *node, calls []agent.
 		calls = calls[at+1:]
 	}
 	return nil
+}
+
+// ask answers a question with no history and nobody to ask. A call that allow does not name is not run, whatever
+// the flags approve, and is no error: a test may expect the model to pick a tool that must never really run.
+func (r *fileRun) ask(ctx context.Context, question string, allow []string) (agent.Answer, error) {
+	if strings.TrimSpace(question) == "" {
+		return agent.Answer{}, fault.Usage.Errorf("the question is empty")
+	}
+	options := r.runner.Agent
+	options.Policy = agent.Policy{Allow: allow}
+	return agent.AskOnce(ctx, r.session, r.runner.Models, options, strings.TrimSpace(question))
 }

@@ -5,19 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
-	"mcpry/internal/cli/command"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/display"
+	"mcpry/internal/secret"
 	"mcpry/internal/servers"
+	"mcpry/internal/session"
 )
 
 // repeatStep returns the shell line that sends a step again.
-func (r *fileRun) repeatStep(t *test, step command.Step) string {
-	words, err := shellquote.Split(r.session.Line(step))
-	if err != nil {
-		return ""
-	}
+func (r *fileRun) repeatStep(t *test, step session.Step) string {
+	words := r.session.Line(step)
 	if t.answer != nil && t.answer.kind == mapNode {
 		words = append(words, "--answer", r.responder.answered().Raw())
 	}
@@ -37,7 +33,7 @@ func (r *fileRun) repeatQuestion(t *test, question string, allow []string) strin
 // the user's folder, and reads from the shell what the file read from the environment.
 func (r *fileRun) repeat(t *test, words []string) string {
 	const serverWord = 2
-	server := r.session.Target
+	server := r.session.Server
 	if t.reply != "" {
 		words = append(words, "--reply", r.values.text(t.reply))
 	}
@@ -46,7 +42,7 @@ func (r *fileRun) repeat(t *test, words []string) string {
 		words[i] = r.secrets.mask(word)
 	}
 	words[serverWord] = r.maskServer(server.Name)
-	line := command.Quote(words)
+	line := display.Quote(words)
 	for name := range r.values {
 		if variable, isEnv := strings.CutPrefix(name, envPrefix); isEnv { // Quote has put it between single quotes
 			shell := `"$` + variable + `"`
@@ -55,7 +51,7 @@ func (r *fileRun) repeat(t *test, words []string) string {
 		}
 	}
 	if folder := filepath.Dir(r.file.Path); server.Options.Base != "" && folder != "." && !server.IsDemo() && !servers.IsURL(server.Name.Word) {
-		return "(cd " + command.Quote([]string{folder}) + " && " + line + ")"
+		return "(cd " + display.Quote([]string{folder}) + " && " + line + ")"
 	}
 	return line
 }
@@ -65,9 +61,9 @@ func (r *fileRun) maskServer(name servers.Name) string {
 	word := name.String()
 	if name.Command != nil {
 		words := slices.Clone(name.Command)
-		for i, masked := range wire.MaskArgs(words) {
+		for i, masked := range secret.MaskArgs(words) {
 			if words[i] = r.secrets.mask(words[i]); words[i] == name.Command[i] {
-				words[i] = command.Quote([]string{masked})
+				words[i] = display.Quote([]string{masked})
 			}
 		}
 		return strings.Join(words, " ")
@@ -79,7 +75,7 @@ func (r *fileRun) maskServer(name servers.Name) string {
 }
 
 func (r *fileRun) serverFlags() []string {
-	options := r.session.Target.Options
+	options := r.session.Server.Options
 	var flags []string
 	add := func(flag, value string) {
 		if value != "" {
@@ -95,12 +91,12 @@ func (r *fileRun) serverFlags() []string {
 	for _, variable := range options.Env {
 		// What the file says is no secret, but a flag's value may be one under any name.
 		if name, value, _ := strings.Cut(variable, "="); slices.Contains(r.runner.Options.Env, variable) && !isSetting(name, value) {
-			variable = name + "=" + wire.Masked
+			variable = name + "=" + secret.Masked
 		}
 		add("-e", variable)
 	}
 	for name, value := range lastOfEach(options.Headers, ":") {
-		shown := wire.Masked
+		shown := secret.Masked
 		for variable, secret := range r.values { // as in "Bearer ${env:TOKEN}"
 			if scheme, ok := strings.CutSuffix(strings.TrimSpace(value), secret.Text()); ok && strings.HasPrefix(variable, envPrefix) && slices.Contains([]string{"", "Bearer ", "Basic "}, scheme) {
 				shown = scheme + reference(variable)
@@ -108,7 +104,7 @@ func (r *fileRun) serverFlags() []string {
 		}
 		add("-H", name+": "+shown)
 	}
-	for _, root := range r.responder.Roots {
+	for _, root := range r.session.Options.Roots {
 		add("--root", rootPath(root))
 	}
 	return flags

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"time"
 
-	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
 )
 
 const uncheckedHint = "to send it as it is written, add validate: false"
@@ -31,14 +31,14 @@ func (r *fileRun) runRequest(ctx context.Context, t *test) (_ []Failure, repeat 
 		}
 		return []Failure{failure}, nil
 	}
-	r.responder.begin(t, r.values)
+	answering := r.responder.begin(ctx, t, r.values)
 	started := time.Now()
-	step = r.session.Run(ctx, step)
+	step = r.session.Run(answering, step)
 	seen := observe(step, time.Since(started))
 	unasked, hint, problem := r.responder.end()
-	if step.Verb == command.VerbCall {
+	if step.Verb == session.VerbCall {
 		r.called[step.Name] = true
-	} else if step.Verb == command.VerbRaw && step.Name == mcp.MethodCallTool {
+	} else if step.Verb == session.VerbRaw && step.Name == mcp.MethodCallTool {
 		r.called[step.Arguments.Get("name").Text()] = true
 	}
 	repeat = func() string { return r.repeatStep(t, step) }
@@ -47,7 +47,7 @@ func (r *fileRun) runRequest(ctx context.Context, t *test) (_ []Failure, repeat 
 	}
 	failures := checkOutcome(t, step, seen)
 	if failures == nil {
-		failures = append(r.outputs.check(t.line, step.Item, step.Result), r.check(ctx, t.expect, seen)...)
+		failures = append(checkOutput(t.line, step), r.check(ctx, t.expect, seen)...)
 		failures = append(failures, unasked...)
 	}
 	if len(failures) == 0 {
@@ -62,47 +62,47 @@ func (r *fileRun) runRequest(ctx context.Context, t *test) (_ []Failure, repeat 
 // prepare types a step's arguments by their schema. A step that expects an error
 // sends whatever values it has, but must name things rightly: a misspelt name
 // would get its error for the wrong reason.
-func (r *fileRun) prepare(ctx context.Context, t *test) (command.Step, error) {
+func (r *fileRun) prepare(ctx context.Context, t *test) (session.Step, error) {
 	name, wantsError := r.values.text(t.subject), t.expect.failure != nil
 	var s schema.Schema
-	if t.checked && (t.verb == command.VerbCall || t.verb == command.VerbPrompt) {
+	if t.checked && (t.verb == session.VerbCall || t.verb == session.VerbPrompt) {
 		var err error
 		if s, err = r.argumentSchema(ctx, t.verb, name); err != nil {
-			return command.Step{}, err
+			return session.Step{}, err
 		}
 	}
-	var words []string
+	var given session.Arguments
 	if arguments := r.values.json(t.args, s); arguments.Exists() {
-		if t.verb != command.VerbRaw && !arguments.IsObject() {
-			return command.Step{}, fault.Usage.Errorf("args must be a map, and %s is %s", t.args.text, arguments.Kind())
+		if t.verb != session.VerbRaw && !arguments.IsObject() {
+			return session.Step{}, fault.Usage.Errorf("args must be a map, and %s is %s", t.args.text, arguments.Kind())
 		}
-		if t.checked && t.verb == command.VerbPrompt {
+		if t.checked && t.verb == session.VerbPrompt {
 			arguments = asTexts(arguments)
 		}
 		if wantsError && s.CheckArguments(arguments) != nil {
 			if err := misspelling(arguments, s); err != nil {
-				return command.Step{}, err
+				return session.Step{}, err
 			}
 		}
-		if t.verb != command.VerbRead || arguments.Len() > 0 {
-			words = []string{arguments.Raw()}
+		if t.verb != session.VerbRead || arguments.Len() > 0 {
+			given = session.JSON(arguments)
 		}
 	}
-	unchecked := !t.checked || wantsError && t.verb != command.VerbRead && t.verb != command.VerbRaw
-	return r.session.Prepare(ctx, t.verb, name, words, unchecked)
+	unchecked := !t.checked || wantsError && t.verb != session.VerbRead && t.verb != session.VerbRaw
+	return r.session.Prepare(ctx, session.Request{Verb: t.verb, Name: name, Arguments: given, Unchecked: unchecked})
 }
 
-func (r *fileRun) argumentSchema(ctx context.Context, verb command.Verb, name string) (schema.Schema, error) {
+func (r *fileRun) argumentSchema(ctx context.Context, verb session.Verb, name string) (schema.Schema, error) {
 	c, err := r.session.Client(ctx)
 	if err != nil {
 		return schema.Schema{}, err
 	}
 	list := mcp.Tools
-	if verb == command.VerbPrompt {
+	if verb == session.VerbPrompt {
 		list = mcp.Prompts
 	}
 	item, err := c.Find(ctx, list, name)
-	return command.Step{Verb: verb, Item: item}.Schema(), err
+	return session.Step{Verb: verb, Item: item}.Schema(), err
 }
 
 // asTexts lets a saved number fill in a prompt, whose arguments are all text.
@@ -133,12 +133,12 @@ func misspelling(arguments rawjson.Value, s schema.Schema) error {
 	return nil
 }
 
-func observe(step command.Step, took time.Duration) observation {
+func observe(step session.Step, took time.Duration) observation {
 	seen := observation{text: textOf(step), json: step.Result, took: took}
 	switch rpcErr := serverError(step.Err); {
 	case rpcErr != nil:
 		seen.json = rawjson.From(rpcErr)
-	case step.Verb == command.VerbRaw:
+	case step.Verb == session.VerbRaw:
 		seen.structured = step.Result
 	default:
 		seen.structured, seen.outputSchema = mcp.ToolResult{JSON: step.Result}.Structured(), schema.New(step.Item.OutputSchema())
@@ -148,7 +148,7 @@ func observe(step command.Step, took time.Duration) observation {
 
 // checkOutcome holds a step to success, or to the error that it expects. Only
 // the server's own answer can be that error: a timeout or a crash is none.
-func checkOutcome(t *test, step command.Step, seen observation) []Failure {
+func checkOutcome(t *test, step session.Step, seen observation) []Failure {
 	rpcErr, wanted := serverError(step.Err), t.expect.failure
 	actual := showText(seen.text)
 	if rpcErr != nil {

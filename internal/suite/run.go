@@ -10,28 +10,25 @@ import (
 	"time"
 
 	"mcpry/internal/agent"
-	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/servers"
+	"mcpry/internal/session"
 	"mcpry/internal/sys/filewatch"
-	"mcpry/internal/term"
 )
 
 // Runner runs test files. Each has a connection of its own.
 type Runner struct {
-	Console *term.Console   // for warnings
 	Options servers.Options // from the flags
 	Server  servers.Name    // if set, replaces each file's
 	Pattern *regexp.Regexp  // if set, picks tests by name
 	Jobs    int             // files at a time
 
-	// Open resolves a server. The session's Responder must be an *interact.Responder.
-	Open func(context.Context, servers.Name, servers.Options) (*command.Session, error)
-	// FindModel fails where no model is set up.
-	FindModel func(context.Context) error
-	// Ask puts a question to the model, and runs only the calls that allow names.
-	Ask func(ctx context.Context, session *command.Session, question string, allow []string) (agent.Answer, error)
+	Session session.Options // from the flags
+	Models  *agent.Models
+	// OnOpen is told of each session, which Run closes.
+	OnOpen func(*session.Session)
+	Agent  agent.Options
 }
 
 // Plan is a run whose files, variables and servers have been checked.
@@ -47,9 +44,8 @@ type fileRun struct {
 	tests     []*test // those that were picked
 	values    variables
 	secrets   secrets
-	session   *command.Session
+	session   *session.Session
 	responder responder
-	outputs   outputSchemas
 
 	results chan Result // closed when the fields below are final
 	err     error       // why some tests did not run
@@ -69,7 +65,7 @@ func (r *Runner) Plan(ctx context.Context, files []*File) (*Plan, error) {
 			return nil, run.secrets.maskError(file.locate(run.err))
 		}
 		if i := slices.IndexFunc(run.tests, func(t *test) bool { return t.verb == verbAsk }); i >= 0 {
-			if err := r.FindModel(ctx); err != nil {
+			if _, err := r.Models.Open(ctx, ""); err != nil {
 				return nil, fault.KindOf(err).Errorf("%s:%d: ask needs a model: %w", file.Path, run.tests[i].line, err)
 			}
 		}
@@ -99,7 +95,7 @@ func (p *Plan) SourceTrees() []filewatch.Tree {
 	var sources []filewatch.Tree
 	for _, run := range p.files {
 		if run.session != nil {
-			sources = append(sources, run.session.Target.SourceTrees()...)
+			sources = append(sources, run.session.Server.SourceTrees()...)
 		}
 	}
 	return sources
@@ -166,7 +162,11 @@ func (r *fileRun) runTest(ctx context.Context, t *test, passed map[*test]bool) R
 		return result
 	}
 	c, err := r.session.Client(ctx)
-	if r.err = err; err != nil {
+	if err == nil && t == r.tests[0] {
+		err = session.CheckGlobs(ctx, r.session)
+	}
+	if err != nil {
+		r.err = err
 		return result
 	}
 	if t == r.tests[0] && r.runner.Pattern == nil {
@@ -202,7 +202,7 @@ func (p *Plan) coverage() []Coverage {
 		key := strings.Join(slices.Sorted(slices.Values(run.tools)), "\n")
 		if _, known := index[key]; !known {
 			index[key] = len(all)
-			all = append(all, Coverage{Server: run.secrets.mask(run.session.Target.Label), Tools: len(run.tools), Uncalled: run.tools})
+			all = append(all, Coverage{Server: run.secrets.mask(run.session.Server.Label), Tools: len(run.tools), Uncalled: run.tools})
 		}
 		c := &all[index[key]]
 		c.Uncalled = slices.DeleteFunc(c.Uncalled, func(tool string) bool { return run.called[tool] })

@@ -13,11 +13,11 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
-	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 	"mcpry/internal/servers"
-	"mcpry/internal/term"
 )
 
 // secrets are the values that no report may show, even where a server repeats
@@ -32,13 +32,14 @@ func (s *secrets) add(value, standIn string) {
 	if s.standIns == nil {
 		s.standIns = map[string]string{}
 	}
+	secret.AddAs(value, standIn)
 	inJSON := func(text string) string { quoted := rawjson.String(text).Raw(); return quoted[1 : len(quoted)-1] }
 	forHTML := strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`).Replace(inJSON(value))
 	spellings := []string{value, strings.TrimSpace(value), inJSON(value), inJSON(inJSON(value)), forHTML, inJSON(forHTML),
 		inASCII(inJSON(value)), inJSON(inASCII(inJSON(value))),
-		url.QueryEscape(value), url.PathEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), term.EscapeLine(value)}
+		url.QueryEscape(value), url.PathEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), display.EscapeLine(value)}
 	if servers.IsURL(value) { // as messages name a server
-		spellings = append(spellings, wire.MaskURL(value))
+		spellings = append(spellings, secret.MaskURL(value))
 	}
 	for _, piece := range append(strings.Split(value, "\n"), bareSecret(value)) {
 		if piece = strings.TrimSpace(piece); len(piece) >= shortestSecret {
@@ -134,29 +135,18 @@ func (s *secrets) maskError(err error) error {
 	return fault.KindOf(err).Errorf("%s", f.Message).WithDetails(f.Details...).WithHint("%s", f.Hint)
 }
 
-// maskedStream passes on a session's warnings. It is no terminal, so nothing can be asked on it.
-type maskedStream struct {
-	secrets *secrets
-	to      *term.Stream
-}
-
-func (m maskedStream) Write(text []byte) (int, error) {
-	m.to.Text(m.secrets.mask(string(text)))
-	return len(text), nil
-}
-
 // noteCredentials hides every header's value, and the credentials among the variables.
 func (r *fileRun) noteCredentials(options servers.Options, env environment) {
 	for name, value := range lastOfEach(options.Headers, ":") {
 		if value = strings.TrimSpace(value); !isSetting(name, value) { // or a header of 1 would hide every 1
-			r.secrets.add(value, wire.Masked)
+			r.secrets.add(value, secret.Masked)
 		}
 	}
 	maps.Insert(env, lastOfEach(options.Env, "="))
 	for name, value := range env {
-		for _, secret := range wire.Credentials(name, value) {
-			if !isSetting(name, secret) {
-				r.secrets.add(secret, wire.Masked)
+		for _, part := range secret.In(name, value) {
+			if !isSetting(name, part) {
+				r.secrets.add(part, secret.Masked)
 			}
 		}
 	}
@@ -167,7 +157,7 @@ func isSetting(name, value string) bool {
 	const words = " true false yes no on off trace debug info warn warning error dev development test staging prod production "
 	_, notNumber := strconv.ParseUint(value, 10, 16)
 	_, notPath := os.Stat(value)
-	return value == "" || strings.Contains(words, " "+strings.ToLower(value)+" ") || !wire.IsSecretName(name) && (notNumber == nil || notPath == nil)
+	return value == "" || strings.Contains(words, " "+strings.ToLower(value)+" ") || !secret.IsName(name) && (notNumber == nil || notPath == nil)
 }
 
 // bareSecret drops the scheme of a value such as "Bearer abc".

@@ -3,16 +3,13 @@ package suite
 import (
 	"cmp"
 	"context"
-	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/kballard/go-shellquote"
 
-	"mcpry/internal/interact"
 	"mcpry/internal/servers"
-	"mcpry/internal/term"
+	"mcpry/internal/session"
 )
 
 // open resolves the file's server, and starts nothing. What the flags say wins over what the file says.
@@ -29,21 +26,24 @@ func (r *fileRun) open(ctx context.Context) error {
 		}
 		name, options.Base = r.serverName(), r.file.folder
 	}
-	options.Console = term.NewConsole(strings.NewReader(""), io.Discard, maskedStream{&r.secrets, r.runner.Console.Err})
-	if r.session, err = r.runner.Open(ctx, name, options); err != nil {
+	options.Prompter = nil // a test asks nobody
+	server, err := options.Resolve(ctx, name)
+	if err != nil {
 		return err
 	}
-	r.session.Console, r.outputs.console = options.Console, options.Console
-	r.session.Options.Revision = cmp.Or(r.session.Options.Revision, r.file.revision)
-	r.responder.Responder, _ = r.session.Options.Responder.(*interact.Responder)
-	r.responder.Console, r.session.Options.Responder = options.Console, &r.responder
+	given := r.runner.Session
+	given.Prompter, given.Roots, given.OnStep = nil, slices.Clone(given.Roots), r.responder.note
+	given.Revision = cmp.Or(given.Revision, r.file.revision)
 	for _, n := range r.file.roots {
-		root, err := interact.NewRoot(r.path(n))
+		root, err := session.NewRoot(r.path(n))
 		if err != nil {
 			return mistake(n.line, "%v", err)
 		}
-		r.responder.Roots = append(r.responder.Roots, root)
+		given.Roots = append(given.Roots, root)
 	}
+	r.responder.hasFlags = given.Presets.Form != nil
+	r.session = session.New(server, given)
+	r.runner.OnOpen(r.session)
 	return nil
 }
 

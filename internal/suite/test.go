@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"mcpry/internal/cli/command"
+	"mcpry/internal/session"
 )
 
 // verbAsk is the one kind of step that is no single request.
-const verbAsk command.Verb = "ask"
+const verbAsk session.Verb = "ask"
 
 // maxRuns bounds what one slip of a finger can cost at a model's vendor.
 const maxRuns = 1000
@@ -19,19 +19,19 @@ const maxRuns = 1000
 // The keys of a test and of its expect, for each kind of step.
 var (
 	verbs    = []string{"call", "read", "prompt", "raw", "ask"}
-	stepKeys = map[command.Verb][]string{
-		command.VerbCall:   {"args", "validate"},
-		command.VerbRead:   {"args", "validate"},
-		command.VerbPrompt: {"args", "validate"},
-		command.VerbRaw:    {"args"},
+	stepKeys = map[session.Verb][]string{
+		session.VerbCall:   {"args", "validate"},
+		session.VerbRead:   {"args", "validate"},
+		session.VerbPrompt: {"args", "validate"},
+		session.VerbRaw:    {"args"},
 		verbAsk:            {"allow", "runs", "pass"},
 	}
 	commonStepKeys = []string{"name", "expect", "save", "answer", "reply"}
-	expectKeys     = map[command.Verb][]string{
-		command.VerbCall:   {"error", "structured"},
-		command.VerbRead:   {"error"},
-		command.VerbPrompt: {"error"},
-		command.VerbRaw:    {"error", "structured"},
+	expectKeys     = map[session.Verb][]string{
+		session.VerbCall:   {"error", "structured"},
+		session.VerbRead:   {"error"},
+		session.VerbPrompt: {"error"},
+		session.VerbRaw:    {"error", "structured"},
 		verbAsk:            {"calls"},
 	}
 	commonExpectKeys = []string{"contains", "equals", "matches", "jq", "within"}
@@ -41,7 +41,7 @@ var (
 type test struct {
 	name    string
 	line    int
-	verb    command.Verb
+	verb    session.Verb
 	subject string // a tool, URI, prompt, method or question
 	args    *node
 	checked bool
@@ -106,27 +106,27 @@ func (p *parser) test(n *node) *test {
 	return t
 }
 
-func (p *parser) verb(n *node) command.Verb {
+func (p *parser) verb(n *node) session.Verb {
 	given := slices.DeleteFunc(slices.Clone(verbs), func(verb string) bool { return n.get(verb) == nil })
 	if len(given) == 1 {
-		return command.Verb(given[0])
+		return session.Verb(given[0])
 	}
 	if len(given) > 1 {
 		p.fail(mistake(n.get(given[1]).line, "this test has both %s and %s", given[0], given[1]).WithHint(`start each test with "- "`))
 	}
-	p.keys(n, "a test", slices.Concat(verbs, commonStepKeys, stepKeys[command.VerbCall], stepKeys[verbAsk]))
+	p.keys(n, "a test", slices.Concat(verbs, commonStepKeys, stepKeys[session.VerbCall], stepKeys[verbAsk]))
 	p.fail(mistake(n.line, "this test does nothing").WithHint("give it one of %s", strings.Join(verbs, ", ")))
 	return ""
 }
 
 // keysFor is keys for a map whose keys depend on the kind of step.
-func (p *parser) keysFor(verb command.Verb, n *node, what string, common []string, own map[command.Verb][]string) {
+func (p *parser) keysFor(verb session.Verb, n *node, what string, common []string, own map[session.Verb][]string) {
 	known := slices.Concat(common, own[verb])
 	for _, f := range n.fields {
 		if slices.Contains(known, f.name) {
 			continue
 		}
-		if slices.ContainsFunc(verbs, func(other string) bool { return slices.Contains(own[command.Verb(other)], f.name) }) {
+		if slices.ContainsFunc(verbs, func(other string) bool { return slices.Contains(own[session.Verb(other)], f.name) }) {
 			p.fail(mistake(f.line, "%s does not apply to %s", f.name, verb))
 		} else if slices.Contains(commonExpectKeys, f.name) || slices.Contains(expectKeys[verb], f.name) {
 			p.fail(mistake(f.line, "unknown key %q in %s", f.name, what).WithHint("indent it under expect:"))
@@ -135,11 +135,11 @@ func (p *parser) keysFor(verb command.Verb, n *node, what string, common []strin
 	p.keys(n, what, known)
 }
 
-func (p *parser) arguments(n *node, verb command.Verb) *node {
+func (p *parser) arguments(n *node, verb session.Verb) *node {
 	if n == nil || n.isNull() {
 		return nil
 	}
-	if n.kind != mapNode && verb != command.VerbRaw && !isWholeVariable(n) {
+	if n.kind != mapNode && verb != session.VerbRaw && !isWholeVariable(n) {
 		p.fail(mistake(n.line, "args must be a map, as in {city: London}"))
 	}
 	return n
@@ -152,7 +152,7 @@ func (p *parser) answer(n *node) *node {
 	return n
 }
 
-func (p *parser) expectations(n *node, verb command.Verb) expectations {
+func (p *parser) expectations(n *node, verb session.Verb) expectations {
 	if n == nil {
 		return expectations{}
 	}
@@ -204,7 +204,7 @@ func (p *parser) calls(n *node) *node {
 		if p.text(call.get("tool"), "tool") == "" {
 			p.fail(mistake(call.line, "this call names no tool"))
 		}
-		p.arguments(call.get("args"), command.VerbCall)
+		p.arguments(call.get("args"), session.VerbCall)
 	}
 	return n
 }

@@ -7,10 +7,10 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"mcpry/internal/cli/command"
 	"mcpry/internal/mcp/schema"
-	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
+	"mcpry/internal/session"
 )
 
 func TestScalarsAreTypedByTheSchema(t *testing.T) {
@@ -71,7 +71,7 @@ func TestADraftsArgumentsReadBackExactly(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
 		arguments := rawjson.Object(rawjson.Field("v", randomJSON(random, 3)))
-		tests := new(draftWriter).tests([]draftStep{{verb: command.VerbCall, name: "t", arguments: arguments, text: randomJSON(random, 0).Text()}})
+		tests := new(draftWriter).tests([]draftStep{{verb: session.VerbCall, name: "t", arguments: arguments, text: randomJSON(random, 0).Text()}})
 		text, err := dump(put(&yaml.Node{Kind: yaml.MappingNode}, "tests", tests))
 		var f File
 		if err == nil {
@@ -90,7 +90,7 @@ func TestADraftIsBounded(t *testing.T) {
 	var d Draft
 	large := rawjson.Object(rawjson.Field("text", rawjson.String(strings.Repeat("x", 1<<20))))
 	for range 20 {
-		d.Add(command.Step{Verb: command.VerbCall, Name: "t", Arguments: large, Result: large})
+		d.Add(session.Step{Verb: session.VerbCall, Name: "t", Arguments: large, Result: large})
 	}
 	if d.size > maxDraftSize || len(d.steps) != 7 || d.overflow != 13 || d.steps[0].result.Exists() {
 		t.Errorf("it holds %d steps in %d bytes, and left out %d", len(d.steps), d.size, d.overflow)
@@ -107,7 +107,7 @@ func TestCredentialsInAServersNameBecomeVariables(t *testing.T) {
 		"--db=postgres://user:pw@db/my": "${env:MCP_URL}",
 	} {
 		w := new(draftWriter)
-		got := w.hideIn(word, wire.MaskArgs([]string{word})[0], "")
+		got := w.hideIn(word, secret.MaskArgs([]string{word})[0], "")
 		values := variables{}
 		for _, s := range w.secrets {
 			values[envPrefix+s.name] = rawjson.String(s.value)

@@ -10,8 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
-	"mcpry/internal/term"
 )
 
 // parseYAML reads one document. That of an empty file is null.
@@ -140,7 +140,7 @@ func (c *composer) alias(source *yaml.Node, depth int) (*node, error) {
 		return nil, mistake(source.Line, "the alias *%s is inside its own anchor", source.Value)
 	}
 	if c.expanded += n.weight; c.expanded > maxExpansion {
-		return nil, mistake(source.Line, "the aliases expand to more than %s", term.Size(maxExpansion))
+		return nil, mistake(source.Line, "the aliases expand to more than %s", display.Size(maxExpansion))
 	}
 	if depth+n.height > maxDepth {
 		return nil, tooDeep(source.Line)

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp/wire"
 )
 
 // Console is a program's contact with its user. Out carries results alone.
@@ -50,6 +51,16 @@ func (c *Console) Warnf(format string, args ...any) {
 	c.Err.Printf("%s "+format+"\n", append([]any{Yellow.Of("warning:")}, args...)...)
 }
 
+// Notify shows the events that are meant for the user whether or not logs are on. It is a wire.Tap.
+func (c *Console) Notify(e wire.Event) {
+	switch e.Kind {
+	case wire.Warning:
+		c.Warnf("%s", e.Text)
+	case wire.Notice:
+		c.Err.Printf("%s\n", e.Text)
+	}
+}
+
 // Report shows an error on standard error, unless the output has shown it.
 func (c *Console) Report(err error) {
 	switch {
@@ -64,7 +75,7 @@ func (c *Console) Report(err error) {
 // Error writes an error behind a label, then its details and its hint.
 func (s *Stream) Error(label string, err error) {
 	details, hint := fault.Explain(err)
-	lines := strings.Split(strings.TrimSpace(Escape(err.Error())), "\n")
+	lines := strings.Split(strings.TrimSpace(safe(err.Error())), "\n")
 	s.Batch(func(s *Stream) {
 		s.Printf("%s %s\n", Red.Of(label), lines[0])
 		for _, line := range append(lines[1:], details...) {

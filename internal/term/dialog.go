@@ -9,12 +9,11 @@ import (
 	"os"
 	"strings"
 
+	"mcpry/internal/fault"
+
 	"github.com/muesli/cancelreader"
 	"golang.org/x/term"
 )
-
-// ErrNoTerminal means that there is nobody to ask.
-var ErrNoTerminal = errors.New("no terminal to ask on")
 
 // Dialog is an exchange with the person at the terminal. It writes to standard
 // error and reads the terminal itself, so pipes stay clean.
@@ -29,10 +28,10 @@ type Dialog struct {
 // CanAsk reports whether a person is there to answer a question.
 func (c *Console) CanAsk() bool { return c.Err.IsTerminal() }
 
-// Converse runs one dialog at a time, or returns ErrNoTerminal.
+// Converse runs one dialog at a time, or returns fault.ErrUnattended.
 func (c *Console) Converse(ctx context.Context, talk func(*Dialog) error) error {
 	if !c.CanAsk() {
-		return ErrNoTerminal
+		return fault.ErrUnattended
 	}
 	release, err := c.TakeKeyboard(ctx)
 	if err != nil {
@@ -44,7 +43,7 @@ func (c *Console) Converse(ctx context.Context, talk func(*Dialog) error) error 
 	c.dialog.Store(&cancel)
 	keyboard, err := os.OpenFile(keyboardDevice, os.O_RDWR, 0)
 	if err != nil {
-		return ErrNoTerminal
+		return fault.ErrUnattended
 	}
 	defer keyboard.Close()
 	reader, err := cancelreader.NewReader(keyboard)

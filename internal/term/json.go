@@ -5,8 +5,10 @@ import (
 
 	"github.com/tidwall/pretty"
 
+	"mcpry/internal/display"
 	"mcpry/internal/jq"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 )
 
 // JSON writes a value and a newline: as it arrived into a pipe, and indented
@@ -16,7 +18,7 @@ func (s *Stream) JSON(v rawjson.Value) {
 		s.Lines(v.Raw())
 		return
 	}
-	text := Escape(Indent(v))
+	text := display.Escape(Indent(secret.MaskJSON(v)))
 	if s.colour {
 		text = string(pretty.Color([]byte(text), jsonColours))
 	}
@@ -38,8 +40,6 @@ var jsonColours = &pretty.Style{
 type Format struct {
 	JSON bool
 	JQ   Filter
-	// ForPeople indents in a pipe too, as for a file whose changes are read in git.
-	ForPeople bool
 }
 
 // WantsJSON reports whether either flag was given.
@@ -48,10 +48,6 @@ func (f Format) WantsJSON() bool { return f.JSON || f.JQ.query != nil }
 // Print writes v, through the filter if there is one. As with `jq -r`, the
 // filter's strings come out bare.
 func (f Format) Print(ctx context.Context, s *Stream, v rawjson.Value) (err error) {
-	if f.JQ.query == nil && f.ForPeople && !s.IsTerminal() {
-		s.Lines(Indent(v))
-		return nil
-	}
 	if f.JQ.query == nil {
 		s.JSON(v)
 		return nil

@@ -42,7 +42,7 @@ func (s *Stream) Entry(label Span, column int, text string) {
 // wrap escapes text and breaks it into rows. None may overflow, or the terminal
 // would go on in the first column, where the text could pass for ours.
 func wrap(text string, room int) string {
-	text = Escape(strings.TrimRight(text, " \t\r\n"))
+	text = safe(strings.TrimRight(text, " \t\r\n"))
 	if room < narrowest {
 		return text
 	}

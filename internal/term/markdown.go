@@ -113,10 +113,10 @@ func (m *Markdown) endLine() {
 		return
 	case m.fence != "" && strings.HasPrefix(start, m.fence) && strings.Trim(start, m.fence[:1]) == "":
 		m.fence = ""
-		m.showRow(m.s.paint(Dim, Escape(line)))
+		m.showRow(m.s.paint(Dim, safe(line)))
 		return
 	case m.fence != "":
-		m.showRow(m.s.paint(Cyan, Escape(line)))
+		m.showRow(m.s.paint(Cyan, safe(line)))
 		return
 	case strings.HasPrefix(start, "|"):
 		m.table = append(m.table, splitRow(start))
@@ -141,7 +141,7 @@ func (m *Markdown) showWholeLine(line, start string) bool {
 		m.paragraph = m.begun
 	case fenceOf(start) != "" && !strings.Contains(strings.TrimLeft(start, "`"), "`"):
 		m.fence = fenceOf(start)
-		m.showRow(m.s.paint(Dim, Escape(line)))
+		m.showRow(m.s.paint(Dim, safe(line)))
 	case strings.Count(start, start[:1]) >= 3 && strings.ContainsAny(start[:1], "-*_") && strings.Trim(start, start[:1]+" ") == "":
 		m.showRow(m.s.paint(Dim, strings.Repeat("─", ruleWidth)))
 	default:
@@ -219,7 +219,7 @@ func (m *Markdown) wrap(spans []Span) {
 		m.spaces, size = 0, 0
 	}
 	for _, span := range spans {
-		for i, piece := range strings.Split(EscapeLine(strings.ReplaceAll(span.Text, "\t", "    ")), " ") {
+		for i, piece := range strings.Split(safeLine(strings.ReplaceAll(span.Text, "\t", "    ")), " ") {
 			if i > 0 {
 				endWord()
 				m.spaces++

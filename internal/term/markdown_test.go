@@ -94,7 +94,7 @@ func FuzzMarkdown(f *testing.F) {
 				t.Fatalf("an escape that is no style: %q", shown)
 			}
 		}
-		if plain := ansi.Strip(shown); Escape(plain) != plain {
+		if plain := ansi.Strip(shown); safe(plain) != plain {
 			t.Fatalf("a control character: %q", shown)
 		}
 	})

@@ -3,9 +3,13 @@ package term
 import (
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"strings"
 	"sync"
+
+	"mcpry/internal/display"
+	"mcpry/internal/secret"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
@@ -107,11 +111,11 @@ func (s *Stream) Sprintf(format string, args ...any) string {
 	for i, arg := range args {
 		switch arg := arg.(type) {
 		case Span:
-			safe[i] = s.paint(arg.Style, EscapeLine(arg.Text))
+			safe[i] = s.paint(arg.Style, safeLine(arg.Text))
 		case int, int64, uint64, float64, bool:
 			safe[i] = arg
 		default:
-			safe[i] = EscapeLine(fmt.Sprint(arg))
+			safe[i] = safeLine(fmt.Sprint(arg))
 		}
 	}
 	return fmt.Sprintf(format, safe...)
@@ -121,11 +125,10 @@ func (s *Stream) Sprintf(format string, args ...any) string {
 // so that none can pass for a line of ours. Use %s for a Span.
 func (s *Stream) Printf(format string, args ...any) { s.write(s.Sprintf(format, args...)) }
 
-// Text writes a server's or a model's text: exactly into a pipe, and escaped
-// on a terminal.
+// Text writes a server's or a model's text: exactly into a pipe, and masked and escaped on a terminal.
 func (s *Stream) Text(text string) {
 	if s.IsTerminal() {
-		text = Escape(text)
+		text = safe(text)
 	}
 	s.write(text)
 }
@@ -136,6 +139,11 @@ func (s *Stream) Lines(text string) {
 	if !strings.HasSuffix(text, "\n") {
 		s.write("\n")
 	}
+}
+
+// Link writes an address on a line of its own. It is for opening, so nothing in it is masked.
+func (s *Stream) Link(address *url.URL) {
+	s.write(s.paint(Cyan, display.EscapeLine(address.String())) + "\n")
 }
 
 // Status shows one line that the next output replaces, on a terminal only.
@@ -180,3 +188,9 @@ func (s *Stream) writeLocked(text string) {
 		_, s.err = io.WriteString(s.w, text)
 	}
 }
+
+// safe masks the run's secrets in text, and escapes it.
+func safe(text string) string { return display.Escape(secret.Mask(text)) }
+
+// safeLine is safe for text that must stay on one line.
+func safeLine(text string) string { return display.EscapeLine(secret.Mask(text)) }

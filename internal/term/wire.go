@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync"
 
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/jsonrpc"
@@ -55,14 +56,14 @@ func (l *WireLog) Describe(e wire.Event) WireLine {
 	case wire.Received:
 		return l.message(e, Green, "<- ")
 	case wire.Stderr:
-		return WireLine{Style: Dim, Text: "stderr: " + EscapeLine(e.Text)}
+		return WireLine{Style: Dim, Text: "stderr: " + safeLine(e.Text)}
 	case wire.Stray:
-		return WireLine{Style: Yellow, Text: "stray: " + EscapeLine(e.Text)}
-	case wire.Step:
-		return WireLine{Style: Dim, Text: "* " + EscapeLine(e.Text)}
+		return WireLine{Style: Yellow, Text: "stray: " + safeLine(e.Text)}
+	case wire.Step, wire.Warning, wire.Notice:
+		return WireLine{Style: Dim, Text: "* " + safeLine(e.Text)}
 	}
 	if l.Full {
-		return WireLine{Style: Dim, Text: e.Text}
+		return WireLine{Style: Dim, Text: e.Words()}
 	}
 	return WireLine{}
 }
@@ -80,11 +81,11 @@ func (l *WireLog) message(e wire.Event, style Style, arrow string) WireLine {
 	case !m.IsResponse():
 		text = Summary(m)
 	case paired:
-		text = method + " " + Duration(e.Time.Sub(request.Time)) + verdict(m)
+		text = method + " " + display.Duration(e.Time.Sub(request.Time)) + verdict(m)
 	default:
 		text = "reply to unknown request " + m.ID.Raw() + verdict(m)
 	}
-	return WireLine{style, arrow + EscapeLine(text), method}
+	return WireLine{style, arrow + safeLine(text), method}
 }
 
 // verdict says how a reply differs from a plain success.
@@ -135,5 +136,5 @@ func Summary(m *jsonrpc.Message) string {
 	if params.Exists() && (params.Raw() != "{}" || m.Method == mcp.MethodCallTool) {
 		words = append(words, fault.Excerpt(params.OneLine(), 200))
 	}
-	return EscapeLine(strings.Join(words, " "))
+	return safeLine(strings.Join(words, " "))
 }

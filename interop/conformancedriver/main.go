@@ -11,16 +11,17 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"mcpry/internal/cli/command"
-	"mcpry/internal/interact"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/auth"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/schema"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/servers"
+	"mcpry/internal/session"
 	"mcpry/internal/sys/userdir"
 	"mcpry/internal/term"
+	"mcpry/internal/term/prompt"
 )
 
 const browseWord = "browse"
@@ -60,7 +61,7 @@ func run(ctx context.Context, console *term.Console, server string) error {
 	given, _ := rawjson.Parse(os.Getenv("MCP_CONFORMANCE_CONTEXT")) // most scenarios give none
 	s := scenario{os.Getenv("MCP_CONFORMANCE_SCENARIO"), given}
 	login, err := s.login(home)
-	root, rootErr := interact.NewRoot(home)
+	root, rootErr := session.NewRoot(home)
 	if err := errors.Join(err, rootErr,
 		os.Setenv(userdir.Variable, home),
 		os.Setenv(auth.KeyringVariable, "off"),
@@ -68,15 +69,16 @@ func run(ctx context.Context, console *term.Console, server string) error {
 		os.Setenv("BROWSER", shellquote.Join(os.Args[0], browseWord))); err != nil {
 		return err
 	}
-	t, err := servers.Options{Console: console, Remote: servers.RemoteOptions{Login: login}}.Resolve(ctx, servers.Name{Word: server})
+	t, err := servers.Options{Prompter: prompt.Terminal{Console: console}, Tap: console.Notify, Remote: servers.RemoteOptions{Login: login}}.Resolve(ctx, servers.Name{Word: server})
 	if err != nil {
 		return err
 	}
-	session := &command.Session{Console: console, Target: t, Options: client.Options{
-		Revision:  mcp.Revision(os.Getenv("MCP_CONFORMANCE_PROTOCOL_VERSION")),
-		Responder: &interact.Responder{Console: console, Answers: s.answers(), Roots: []interact.Root{root}},
-		Tap:       (&term.WireLog{To: console.Err}).Show,
-	}}
+	session := session.New(t, session.Options{
+		Revision: mcp.Revision(os.Getenv("MCP_CONFORMANCE_PROTOCOL_VERSION")),
+		Presets:  session.Presets{Form: session.FormWords(s.answers())},
+		Roots:    []session.Root{root},
+		NewTap:   func() wire.Tap { return (&term.WireLog{To: console.Err}).Show },
+	})
 	defer session.Close()
 	c, err := session.Client(ctx)
 	if err != nil {

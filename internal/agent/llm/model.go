@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 )
 
 // API is one of the three ways to speak to a model.
@@ -90,15 +90,15 @@ func (m *Model) String() string {
 	return m.name + " at " + m.address() + " (" + m.api.dialect().title + ")"
 }
 
-func (m *Model) address() string { return wire.MaskURL(m.base.String()) }
+func (m *Model) address() string { return secret.MaskURL(m.base.String()) }
 
 // Mask hides the keys in a text. A server that needs none is given a word such
 // as "ollama", which is no secret and which a text may well hold.
 func (m *Model) Mask(text string) string {
 	const shortestKey = 10
-	for _, secret := range m.secrets {
-		if len(secret) >= shortestKey {
-			text = strings.ReplaceAll(text, secret, wire.Masked)
+	for _, key := range m.secrets {
+		if len(key) >= shortestKey {
+			text = strings.ReplaceAll(text, key, secret.Masked)
 		}
 	}
 	return text

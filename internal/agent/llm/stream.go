@@ -17,6 +17,7 @@ import (
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 	"mcpry/internal/sys/frame"
 	"mcpry/internal/sys/version"
 )
@@ -64,7 +65,7 @@ func (m *Model) stream(ctx context.Context, body rawjson.Value, r Request, hasRe
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 		RequestLogHook: func(retryablehttp.Logger, *http.Request, int) {
 			x.silence.Reset(m.config.Timeout)
-			x.trace("> POST " + wire.MaskURL(address) + " " + body.Raw())
+			x.trace("> POST " + secret.MaskURL(address) + " " + body.Raw())
 		},
 		CheckRetry: func(ctx context.Context, response *http.Response, err error) (bool, error) {
 			failure = m.networkError(err)

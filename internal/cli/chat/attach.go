@@ -11,14 +11,16 @@ import (
 	"mcpry/internal/agent"
 	"mcpry/internal/agent/llm"
 	"mcpry/internal/cli/command"
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
+	"mcpry/internal/session"
 	"mcpry/internal/term"
 )
 
 // known returns a list of a server, or nothing if it cannot: a command that needs it will say why.
-func known(ctx context.Context, s *command.Session, list *mcp.List) []mcp.Item {
+func known(ctx context.Context, s *session.Session, list *mcp.List) []mcp.Item {
 	c, err := s.Client(ctx)
 	if err != nil {
 		return nil
@@ -44,7 +46,7 @@ func (c *Chat) withPrompts(ctx context.Context, commands []slash) []slash {
 				usage = append(usage, argument.Get("name").Text()+"=")
 			}
 			taken[name] = true
-			commands = append(commands, slash{name, strings.Join(usage, " "), term.Headline(prompt.About()),
+			commands = append(commands, slash{name, strings.Join(usage, " "), display.Headline(prompt.About()),
 				func(ctx context.Context, args []string) error { return c.usePrompt(ctx, s, prompt.ID, args) },
 				func(ctx context.Context, args []string, typed string) []command.Candidate {
 					return command.Prompt.Complete(ctx, s, append([]string{prompt.ID}, args...), typed)
@@ -62,18 +64,9 @@ func plainRune(r rune) rune {
 	return r
 }
 
-func run(ctx context.Context, s *command.Session, verb command.Verb, name string, args []string) (command.Step, error) {
-	step, err := s.Prepare(ctx, verb, name, args, false)
-	if err != nil {
-		return step, err
-	}
-	step = s.Run(ctx, step)
-	return step, step.Err
-}
-
 // usePrompt sends a prompt's messages, unless it ends with the assistant's and so waits for a question.
-func (c *Chat) usePrompt(ctx context.Context, s *command.Session, name string, args []string) error {
-	step, err := run(ctx, s, command.VerbPrompt, name, args)
+func (c *Chat) usePrompt(ctx context.Context, s *session.Session, name string, args []string) error {
+	step, err := c.env(s).Send(ctx, session.VerbPrompt, append([]string{name}, args...), false)
 	if err != nil {
 		return err
 	}
@@ -103,7 +96,7 @@ func (c *Chat) attach(ctx context.Context, args []string) error {
 	}
 	var failure, lacking error
 	for _, s := range c.sessions {
-		step, err := run(ctx, s, command.VerbRead, args[0], args[1:])
+		step, err := c.env(s).Send(ctx, session.VerbRead, args, false)
 		if errors.Is(err, client.ErrUnsupported) {
 			lacking = err
 			continue
@@ -127,4 +120,8 @@ func (c *Chat) completeResource(ctx context.Context, args []string, typed string
 		candidates = append(candidates, command.Read.Complete(ctx, s, args, typed)...)
 	}
 	return candidates
+}
+
+func (c *Chat) env(s *session.Session) *command.Env {
+	return &command.Env{Session: s, Console: c.console, InREPL: true}
 }

@@ -5,15 +5,14 @@ package chat
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"mcpry/internal/agent"
 	"mcpry/internal/agent/llm"
-	"mcpry/internal/cli/command"
-	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
 	"mcpry/internal/term"
 )
 
@@ -23,28 +22,15 @@ type OpenModel func(ctx context.Context, name string) (*llm.Model, error)
 // Chat is a conversation in which a model can use some servers.
 type Chat struct {
 	console   *term.Console
-	sessions  []*command.Session
+	sessions  []*session.Session
 	openModel OpenModel
 	agent     *agent.Agent
 	pending   []llm.Message // attachments and prompts that wait for the next question
 }
 
 // New returns an empty conversation. It contacts nobody yet.
-func New(console *term.Console, sessions []*command.Session, openModel OpenModel, options agent.Options) *Chat {
-	servers := make([]*agent.Server, len(sessions))
-	for i, s := range sessions {
-		label := s.Target.Label
-		// Long commands are shortened, and an approval must still say which server it is for.
-		if slices.ContainsFunc(sessions[:i], func(other *command.Session) bool { return other.Target.Label == label }) {
-			label += fmt.Sprintf("@%d", i+1)
-		}
-		servers[i] = &agent.Server{Label: label, Trusted: s.Target.IsDemo(), Client: s.Client,
-			Call: func(ctx context.Context, tool mcp.Item, arguments rawjson.Value) (rawjson.Value, error) {
-				step := s.Run(ctx, command.Step{Verb: command.VerbCall, Name: tool.ID, Item: tool, Arguments: arguments})
-				return step.Result, step.Err
-			}}
-	}
-	return &Chat{console: console, sessions: sessions, openModel: openModel, agent: agent.New(servers, options)}
+func New(console *term.Console, sessions []*session.Session, openModel OpenModel, options agent.Options) *Chat {
+	return &Chat{console: console, sessions: sessions, openModel: openModel, agent: agent.New(sessions, options)}
 }
 
 // start finds the model while the servers start and list their tools.
@@ -71,17 +57,15 @@ func (c *Chat) ask(ctx context.Context, audience agent.Audience, messages ...llm
 	if err := c.start(ctx); err != nil {
 		return agent.Answer{}, err
 	}
+	if !client.HasProgress(ctx) {
+		ctx = client.WithProgress(ctx, c.console.Err.Progress())
+	}
 	before := len(c.agent.History())
 	answer, err := c.agent.Ask(ctx, audience, slices.Concat(c.pending, messages)...)
 	if len(c.agent.History()) > before { // after a question that failed at once, they wait for the next
 		c.pending = nil
 	}
 	return answer, err
-}
-
-// AskUnattended answers a question without showing or asking anything. A call that needs approval is refused.
-func (c *Chat) AskUnattended(ctx context.Context, question string) (agent.Answer, error) {
-	return c.ask(ctx, nobody{}, llm.Say(llm.User, question))
 }
 
 // Ask answers one question. Standard output gets the answer alone, so into a

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcpry/internal/agent/llm"
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/servers/hosts"
@@ -55,7 +56,7 @@ func (c *Chat) Resume(path string) error {
 	}
 	c.agent.SetHistory(saved.Messages)
 	c.agent.System = cmp.Or(c.agent.System, saved.System)
-	c.console.Err.Printf("resuming %s, with %s\n", path, term.Count(len(saved.Messages), "message"))
+	c.console.Err.Printf("resuming %s, with %s\n", path, display.Count(len(saved.Messages), "message"))
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mcpry/internal/agent/llm"
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/sys/interrupt"
 	"mcpry/internal/term"
@@ -60,7 +61,7 @@ func (c *Chat) greet() {
 		labels[i] = server.Label
 	}
 	c.console.Err.Printf("%s from %s. Type /help for commands, and quit to leave.\n\n",
-		term.Count(len(c.agent.Tools()), "tool"), strings.Join(labels, ", "))
+		display.Count(len(c.agent.Tools()), "tool"), strings.Join(labels, ", "))
 }
 
 // take carries out one line. For a person, Ctrl-C stops that line alone.

@@ -8,6 +8,7 @@ import (
 
 	"mcpry/internal/agent/llm"
 	"mcpry/internal/cli/command"
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/term"
@@ -124,7 +125,7 @@ func (c *Chat) showTools(ctx context.Context, _ []string) error {
 				if tool.Name != tool.ID {
 					state += ", as " + tool.Name
 				}
-				out.Entry(term.Cyan.Of(tool.ID), 0, "("+state+") "+term.Headline(tool.About()))
+				out.Entry(term.Cyan.Of(tool.ID), 0, "("+state+") "+display.Headline(tool.About()))
 			}
 		}
 	})
@@ -167,7 +168,7 @@ func (c *Chat) showUsage(ctx context.Context, _ []string) error {
 	if a.Requests > 0 && a.Usage == (llm.Usage{}) {
 		used = "the model's server reports no counts"
 	}
-	c.console.Out.Printf("%s: %s.\nThe conversation now takes %s.\n", term.Count(a.Requests, "request"), used, size)
+	c.console.Out.Printf("%s: %s.\nThe conversation now takes %s.\n", display.Count(a.Requests, "request"), used, size)
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mcpry/internal/agent"
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/term"
@@ -64,7 +65,7 @@ func (v *view) Used(call agent.Call) {
 	case result.IsError():
 		said := ""
 		if contents := result.Content(); len(contents) > 0 {
-			said = strings.TrimSpace(term.Describe(contents[0]))
+			said = strings.TrimSpace(contents[0].Describe())
 		}
 		v.notes.Printf("%s %s %s\n", term.Dim.Of("[Used "+named+"]"), term.Red.Of("tool error:"), fault.Excerpt(said, longest))
 	default:
@@ -76,7 +77,7 @@ func (v *view) Approve(ctx context.Context, call agent.Call) (decision agent.Dec
 	err := v.console.Converse(ctx, func(d *term.Dialog) error {
 		tool, server := term.Bold.Of(unmistakable(call.Tool)), term.Bold.Of(call.Server)
 		d.Printf("The model wants to call %s on %s with:\n", tool, server)
-		d.Paragraph("  ", term.Plain, term.Reveal(term.Indent(call.Arguments)))
+		d.Paragraph("  ", term.Plain, display.Reveal(term.Indent(call.Arguments)))
 		for { // the question names them again, since long arguments push the heading off the screen
 			answer, err := d.Consent("Allow %s on %s? [y]es, [N]o, or [a]lways: ", tool, server)
 			switch answer {
@@ -104,16 +105,4 @@ func unmistakable(name string) string {
 		return strconv.QuoteToASCII(fault.Excerpt(name, longest/2))
 	}
 	return name
-}
-
-// nobody is the audience of a question that is asked unattended.
-type nobody struct{}
-
-func (nobody) Waiting(string)  {}
-func (nobody) Hear(string)     {}
-func (nobody) Replied(bool)    {}
-func (nobody) Used(agent.Call) {}
-
-func (nobody) Approve(context.Context, agent.Call) (agent.Decision, error) {
-	return agent.No, term.ErrNoTerminal
 }

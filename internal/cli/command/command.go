@@ -1,13 +1,17 @@
-// Package command holds the commands that work on a connected server. The
-// shell, the REPL and test files all run this code.
+// Package command holds the commands that work on one server. Each is written once, as a Command, and the
+// shell and the REPL both offer it. A command turns words into a request on a session and returns a
+// view.Result. It does not print that: Execute does, in the format that the flags ask for.
 package command
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/pflag"
 
+	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
+	"mcpry/internal/session"
 	"mcpry/internal/term"
 )
 
@@ -20,15 +24,33 @@ type Command struct {
 	Examples []string // each as typed after "mcpry"
 	MinArgs  int
 	MaxArgs  int // or Unlimited
+	Traits
 
-	Flags    func(*pflag.FlagSet, *Options) // beside --json and --jq
-	Run      func(ctx context.Context, s *Session, args []string, o Options) error
+	Flags func(*pflag.FlagSet, *Options) // beside --json and --jq
+	// Run may return both a result and an error, as for a tool that reports a failure.
+	Run      func(ctx context.Context, env *Env, args []string, o Options) (view.Result, error)
 	Complete Completer
 	Explain  *Command // shows what the first argument names, when --help follows it
 }
 
+// Traits are what a front end must know of a command to offer it rightly.
+type Traits struct {
+	NoJSON     bool // it has no result, so it takes neither --json nor --jq
+	Foreground bool // it cannot run as a background job
+	Offline    bool // it does not need the connection
+	Answered   bool // the server may answer it with a form, so in the REPL it takes --answer
+}
+
 // Unlimited is the MaxArgs of a command that takes any number.
 const Unlimited = -1
+
+// Env is what a command runs in.
+type Env struct {
+	*session.Session
+	Console *term.Console
+	// InREPL means that standard input is taken, and that the server goes without saying.
+	InREPL bool
+}
 
 // Options are the flags of one run of a command.
 type Options struct {
@@ -43,9 +65,20 @@ func All() []*Command {
 	return []*Command{Info, Members, Tools, Resources, Prompts, Call, Read, Prompt, Raw, Watch}
 }
 
+// Execute runs the command, and shows its result.
+func (c *Command) Execute(ctx context.Context, env *Env, args []string, o Options) error {
+	result, err := c.Run(ctx, env, args, o)
+	if ctx.Err() != nil { // what was done before an interruption is still shown
+		ctx = context.WithoutCancel(ctx)
+	}
+	return cmp.Or(view.Present(ctx, env.Console, o.Format, result), err)
+}
+
 // Bind defines the command's flags, to be stored in o.
 func (c *Command) Bind(flags *pflag.FlagSet, o *Options) {
-	BindFormat(flags, &o.Format)
+	if !c.NoJSON {
+		BindFormat(flags, &o.Format)
+	}
 	if c.Flags != nil {
 		c.Flags(flags, o)
 	}
@@ -57,20 +90,17 @@ func BindFormat(flags *pflag.FlagSet, format *term.Format) {
 	flags.Var(&format.JQ, "jq", "filter that JSON with a jq expression")
 }
 
-// CheckArgs fails on too few or too many arguments. prefix is what comes
-// before them where the command was typed, such as "mcpry call <server>".
+// CheckArgs fails on too few or too many arguments. prefix is what comes before them where the command was
+// typed, such as "mcpry call <server>".
 func (c *Command) CheckArgs(prefix string, args []string) error {
+	var err *fault.Error
 	switch {
 	case len(args) < c.MinArgs:
-		return fault.Usage.Errorf("%s needs more arguments", c.Name).WithHint("usage: %s %s", prefix, c.Args)
+		err = fault.Usage.Errorf("%s needs more arguments", c.Name)
 	case len(args) > c.MaxArgs && c.MaxArgs != Unlimited:
-		return fault.Usage.Errorf("%s does not take the argument %q", c.Name, args[c.MaxArgs]).WithHint("usage: %s %s", prefix, c.Args)
+		err = fault.Usage.Errorf("%s does not take the argument %q", c.Name, args[c.MaxArgs])
+	default:
+		return nil
 	}
-	return nil
-}
-
-func outputFlags(flags *pflag.FlagSet, o *Options) {
-	flags.StringVarP(&o.Output, "output", "o", "", "save binary content, or else the text, to this `PATH`; - is standard output")
-	flags.BoolVar(&o.Force, "force", false, "let -o replace a file")
-	flags.BoolVar(&o.NoValidate, "no-validate", false, "send names and arguments unchecked")
+	return err.WithHint("usage: %s %s", prefix, c.Args)
 }

@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"mcpry/internal/display"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/term"
+	"mcpry/internal/session"
 	"mcpry/internal/term/lineedit"
 )
 
@@ -17,11 +18,11 @@ import (
 type Candidate = lineedit.Candidate
 
 // Completer finds the candidates for the word that follows args.
-type Completer func(ctx context.Context, s *Session, args []string, typed string) []Candidate
+type Completer func(ctx context.Context, s *session.Session, args []string, typed string) []Candidate
 
 // NewCandidate makes a server's words safe to show.
 func NewCandidate(value, description string) Candidate {
-	return Candidate{Value: term.EscapeLine(value), Description: term.EscapeLine(term.Headline(description))}
+	return Candidate{Value: display.EscapeLine(value), Description: display.EscapeLine(display.Headline(description))}
 }
 
 // Choices returns the texts that start with what is typed.
@@ -29,7 +30,7 @@ func Choices(typed string, texts ...string) []Candidate { return matching(typed,
 
 // CompleteChoice completes a command's first argument from a fixed list.
 func CompleteChoice(choices ...string) Completer {
-	return func(_ context.Context, _ *Session, args []string, typed string) []Candidate {
+	return func(_ context.Context, _ *session.Session, args []string, typed string) []Candidate {
 		if len(args) > 0 {
 			return nil
 		}
@@ -52,7 +53,7 @@ func matching(typed string, candidates []Candidate) []Candidate {
 // completeItem completes the name of an item in these lists, and then its
 // arguments. Failures give no candidates: a command will report them better.
 func completeItem(lists ...*mcp.List) Completer {
-	return func(ctx context.Context, s *Session, args []string, typed string) []Candidate {
+	return func(ctx context.Context, s *session.Session, args []string, typed string) []Candidate {
 		c, err := s.Client(ctx)
 		if err != nil {
 			return nil
@@ -72,8 +73,10 @@ func completeItem(lists ...*mcp.List) Completer {
 	}
 }
 
-func completeArgument(ctx context.Context, c *client.Client, list *mcp.List, item mcp.Item, words []string, typed string) []Candidate {
-	object := argumentSchema(list, item)
+func completeArgument(
+	ctx context.Context, c *client.Client, list *mcp.List, item mcp.Item, words []string, typed string,
+) []Candidate {
+	object := session.ArgumentSchema(list, item)
 	name, value, isValue := strings.Cut(typed, "=")
 	if !isValue {
 		return matching(typed, argumentNames(object, words, typed))
@@ -123,3 +126,6 @@ func argumentNames(object schema.Schema, words []string, typed string) []Candida
 	}
 	return candidates
 }
+
+// isFlag reports whether a server's name for something would be read as a flag, such as --output.
+func isFlag(name string) bool { return strings.HasPrefix(name, "-") }

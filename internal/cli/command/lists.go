@@ -7,12 +7,40 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/match"
-
+	"mcpry/internal/cli/view"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
-	"mcpry/internal/term"
+	"mcpry/internal/session"
 )
+
+// Info shows who a server is.
+var Info = &Command{
+	Name:     "info",
+	Summary:  "Show a server's name, version, revision, capabilities and instructions",
+	Examples: []string{`info demo`, `info demo --protocol 2025-06-18 --json`},
+	Run: func(ctx context.Context, env *Env, _ []string, _ Options) (view.Result, error) {
+		c, err := env.Client(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return view.Info(c.Server()), nil
+	},
+}
+
+// Members shows all that a server offers.
+var Members = &Command{
+	Name:     "members",
+	Summary:  "List all of a server's tools, prompts and resources",
+	Help:     "Its JSON can be saved, and then stands in for the server in list commands and diff.",
+	Examples: []string{`members demo`, `members demo --json`},
+	Run: func(ctx context.Context, env *Env, _ []string, _ Options) (view.Result, error) {
+		members, err := env.Members(ctx, mcp.Lists...)
+		if err != nil {
+			return nil, err
+		}
+		return view.Overview{Members: members, Label: env.Server.Label}, members.Err()
+	},
+}
 
 // The commands that show one kind of member.
 var (
@@ -27,10 +55,10 @@ var (
 func listCommand(name, summary string, examples []string, lists ...*mcp.List) *Command {
 	return &Command{
 		Name: name, Args: "[name or glob]", Summary: summary, Examples: examples, MaxArgs: 1,
-		Run: func(ctx context.Context, s *Session, args []string, o Options) error {
-			return runList(ctx, s, lists, strings.Join(args, ""), o)
+		Run: func(ctx context.Context, env *Env, args []string, _ Options) (view.Result, error) {
+			return env.list(ctx, lists, strings.Join(args, ""))
 		},
-		Complete: func(ctx context.Context, s *Session, args []string, typed string) []Candidate {
+		Complete: func(ctx context.Context, s *session.Session, args []string, typed string) []Candidate {
 			if len(args) > 0 {
 				return nil
 			}
@@ -39,46 +67,28 @@ func listCommand(name, summary string, examples []string, lists ...*mcp.List) *C
 	}
 }
 
-func runList(ctx context.Context, s *Session, lists []*mcp.List, pattern string, o Options) error {
-	c, err := s.Client(ctx)
+func (env *Env) list(ctx context.Context, lists []*mcp.List, glob string) (view.Result, error) {
+	all, err := env.Members(ctx, lists...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	sections := fetchSections(ctx, c, lists)
-	if errors.Is(sections[0].err, client.ErrUnsupported) {
-		return sections[0].err
+	succeeded := func(listing session.Listing) bool { return listing.Err == nil }
+	switch first := all.Listings[0]; {
+	case errors.Is(first.Err, client.ErrUnsupported):
+		return nil, first.Err
+	case !slices.ContainsFunc(all.Listings, succeeded):
+		return nil, all.Err()
+	case glob == "":
+		return view.List{Members: all}, all.Err()
 	}
-	if !slices.ContainsFunc(sections, func(s section) bool { return s.err == nil }) {
-		return sectionsError(sections)
-	}
-	var all, shown []mcp.Item
-	for i := range sections {
-		section := &sections[i]
-		if pattern != "" {
-			all, section.glob = append(all, section.items...), pattern
-			section.items = slices.DeleteFunc(slices.Clone(section.items), func(item mcp.Item) bool {
-				return item.ID != pattern && !match.Match(item.ID, pattern) && !match.Match(item.Name(), pattern)
-			})
-		}
-		shown = append(shown, section.items...)
-	}
-	named := pattern != "" && !match.IsPattern(pattern)
+	chosen := view.List{Members: all.Matching(glob), Glob: glob}
 	switch {
-	case named && len(shown) == 0:
-		return cmp.Or(sectionsError(sections), c.NotFound(lists[0], pattern, all))
-	case o.WantsJSON():
-		return cmp.Or(o.Print(ctx, s.Console.Out, mcp.ItemsJSON(shown)), sectionsError(sections))
+	case strings.ContainsAny(glob, "*?"):
+		return chosen, all.Err()
+	case len(chosen.Items()) == 0:
+		return nil, cmp.Or(all.Err(), client.NotFound(env.Server.Label, lists[0], glob, all.Items()))
+	case env.InREPL:
+		return view.Details{List: chosen, Line: session.Step.Words}, all.Err()
 	}
-	s.Console.Out.Batch(func(out *term.Stream) {
-		if !named {
-			showSections(out, sections, showWithParameters)
-			return
-		}
-		for _, section := range sections {
-			for _, item := range section.items {
-				s.showInFull(out, section.list, item)
-			}
-		}
-	})
-	return sectionsError(sections)
+	return view.Details{List: chosen, Line: env.Line}, all.Err()
 }

@@ -3,15 +3,15 @@ package command
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"mcpry/internal/cli/view"
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
+	"mcpry/internal/session"
 	"mcpry/internal/sys/savefile"
 	"mcpry/internal/term"
 )
@@ -31,95 +31,92 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// present prints or saves a step's result, as the flags ask.
-func (s *Session) present(ctx context.Context, step Step, o Options, show func(*Session, Step) error) error {
-	display := func(to *Session) error {
-		if o.WantsJSON() {
-			return o.Print(ctx, to.Console.Out, step.Result)
+func binariesOf(step session.Step) []mcp.Content {
+	return slices.DeleteFunc(step.Contents(), func(c mcp.Content) bool { return !c.IsBinary() })
+}
+
+// part is the contents of one file.
+type part struct {
+	mediaType string
+	data      []byte
+}
+
+// save writes a step's result where -o says, and returns what is left to show.
+func (env *Env) save(ctx context.Context, step session.Step, o Options) (view.Result, error) {
+	parts, isWhole, err := partsOf(ctx, step, o.Format)
+	if err == nil {
+		err = env.writeParts(parts, o)
+	}
+	switch {
+	case o.Output == standardOutput:
+		return nil, err
+	case err != nil: // the call may not be one to make twice
+		return view.Unfiltered{Result: view.Raw(step.Result)}, err
+	case isWhole:
+		return nil, nil
+	}
+	return view.Step{Step: step}, nil
+}
+
+// partsOf returns a result's binary content, or else its text, and whether that is all there is to see.
+func partsOf(ctx context.Context, step session.Step, format term.Format) (parts []part, isWhole bool, _ error) {
+	contents, binaries, isRead := step.Contents(), binariesOf(step), step.Verb == session.VerbRead
+	if isRead && len(contents) == 1 { // exactly, with no newline added
+		binaries = contents
+	}
+	if format.WantsJSON() || len(binaries) == 0 {
+		text, err := view.Render(ctx, format, view.Step{Step: step})
+		if format.WantsJSON() {
+			return []part{{"application/json", []byte(text)}}, true, err
 		}
-		return show(to, step)
+		return []part{{"text/plain", []byte(text)}}, true, err
 	}
-	if o.Output == "" || toolFailure(step) != nil { // an error message must not replace a file
-		return display(s)
-	}
-	binaries := slices.DeleteFunc(step.Contents(), func(c mcp.Content) bool { return !c.IsBinary() })
-	var err error
-	if len(binaries) == 0 || o.WantsJSON() {
-		err = s.saveText(step, o, display)
-	} else if err = s.saveBinaries(binaries, o); err == nil && o.Output != standardOutput && step.Verb != VerbRead {
-		return display(s)
-	}
-	if err != nil && o.Output != standardOutput {
-		s.Console.Out.JSON(step.Result) // the call may not be one to make twice
-	}
-	return err
-}
-
-func (s *Session) saveText(step Step, o Options, display func(*Session) error) error {
-	if contents := step.Contents(); step.Verb == VerbRead && len(contents) == 1 && !o.WantsJSON() {
-		return s.save(o, 0, contents[0].MIMEType, []byte(contents[0].Text.Text())) // exactly, with no newline added
-	}
-	var text strings.Builder
-	if err := display(&Session{Console: term.NewConsole(nil, &text, io.Discard), InREPL: true}); err != nil {
-		return err
-	}
-	mediaType := "text/plain"
-	if o.WantsJSON() {
-		mediaType = "application/json"
-	}
-	return s.save(o, 0, mediaType, []byte(text.String()))
-}
-
-func (s *Session) saveBinaries(binaries []mcp.Content, o Options) error {
-	for i, c := range binaries {
+	for _, c := range binaries {
 		data, err := c.Bytes()
-		if err == nil {
-			err = s.save(o, i, c.MIMEType, data)
-		}
 		if err != nil {
-			return err
+			return nil, false, err
 		}
+		parts = append(parts, part{c.MIMEType, data})
 	}
-	return nil
+	return parts, isRead, nil
 }
 
 // extensions is a closed list, so that a server cannot choose one such as .exe.
 var extensions = map[string]string{
-	"application/json": ".json", "application/pdf": ".pdf", "audio/mpeg": ".mp3", "audio/wav": ".wav", "image/gif": ".gif",
-	"image/jpeg": ".jpg", "image/png": ".png", "image/webp": ".webp", "text/markdown": ".md", "text/plain": ".txt",
+	"application/json": ".json", "application/pdf": ".pdf", "audio/mpeg": ".mp3", "audio/wav": ".wav",
+	"image/gif": ".gif", "image/jpeg": ".jpg", "image/png": ".png", "image/webp": ".webp",
+	"text/markdown": ".md", "text/plain": ".txt",
 }
 
-// save writes the nth file of a result. The first goes to the path given.
-// Later ones, and those in a folder, get the next free number.
-func (s *Session) save(o Options, nth int, mediaType string, data []byte) error {
-	path, force := o.Output, o.Force
-	if path == standardOutput {
-		if s.Console.Out.IsTerminal() {
+// writeParts writes the first part to the path given, and numbers the later ones. In a folder, each gets the
+// next free name.
+func (env *Env) writeParts(parts []part, o Options) error {
+	if o.Output == standardOutput {
+		if env.Console.Out.IsTerminal() {
 			return fault.Usage.Errorf("-o - is for a pipe, not a terminal")
 		}
-		s.Console.Out.Text(string(data))
+		for _, p := range parts {
+			env.Console.Out.Text(string(p.data))
+		}
 		return nil
 	}
-	if inFolder := isFolder(path); inFolder || nth > 0 {
-		if inFolder {
-			path = filepath.Join(path, "output"+cmp.Or(extensions[mediaType], ".bin"))
+	inFolder := isFolder(o.Output)
+	for i, p := range parts {
+		path := savefile.Numbered(o.Output, i+1)
+		var err error
+		switch {
+		case inFolder:
+			name := "output" + cmp.Or(extensions[p.mediaType], ".bin")
+			path, err = savefile.WriteNew(filepath.Join(o.Output, name), p.data, 0o666)
+		case i > 0 && !o.Force:
+			path, err = savefile.WriteNew(o.Output, p.data, 0o666)
+		default:
+			err = savefile.Write(path, p.data, 0o666, o.Force)
 		}
-		path, force = freeName(path), false
+		if err != nil {
+			return err
+		}
+		env.Console.Err.Printf("saved %s (%s)\n", path, display.Size(len(p.data)))
 	}
-	if err := savefile.Write(path, data, 0o666, force); err != nil {
-		return err
-	}
-	s.Console.Err.Printf("saved %s (%s)\n", path, term.Size(len(data)))
 	return nil
-}
-
-func freeName(path string) string {
-	extension := filepath.Ext(path)
-	stem := strings.TrimSuffix(path, extension)
-	for n := 2; ; n++ {
-		if _, err := os.Lstat(path); err != nil {
-			return path
-		}
-		path = fmt.Sprintf("%s-%d%s", stem, n, extension)
-	}
 }

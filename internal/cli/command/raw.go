@@ -2,18 +2,18 @@ package command
 
 import (
 	"context"
-	"strings"
 
+	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
-	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
 )
 
 // Raw sends any request.
 var Raw = &Command{
-	Name:    string(VerbRaw),
+	Name:    string(session.VerbRaw),
 	Args:    "<method> [json]",
 	Summary: "Send any method with any params",
 	Help: `Nothing is checked, and only the _meta that the revision requires is added.
@@ -29,44 +29,23 @@ from standard input.`,
 		mcp.MethodListTemplates, mcp.MethodReadResource, mcp.MethodComplete),
 }
 
-func runRaw(ctx context.Context, s *Session, args []string, o Options) error {
-	step, err := s.Prepare(ctx, VerbRaw, args[0], args[1:], false)
-	if err != nil {
-		return err
+func runRaw(ctx context.Context, env *Env, args []string, _ Options) (view.Result, error) {
+	step, err := env.Send(ctx, session.VerbRaw, args, false)
+	switch refusal := step.Reply.Get("error"); {
+	case refusal.IsSet():
+		return view.Unfiltered{Result: view.Raw(refusal)}, err
+	case !step.Reply.Exists():
+		return nil, err
+	case step.Result.Get("isError").Bool():
+		err = fault.ErrReported
 	}
-	switch step = s.Run(ctx, step); {
-	case step.Reply.Get("error").IsSet():
-		s.Console.Out.JSON(step.Reply.Get("error"))
-	case step.Reply.Exists():
-		if err := o.Print(ctx, s.Console.Out, step.Result.Or(rawjson.Null)); err != nil {
-			return err
-		}
-		if step.Result.Get("isError").Bool() {
-			return fault.ErrReported
-		}
-	}
-	return step.Err
+	return view.Raw(step.Result.Or(rawjson.Null)), err
 }
 
-func rawParams(parser schema.Parser, words []string) (rawjson.Value, error) {
-	if len(words) == 0 {
-		return rawjson.Value{}, nil
-	}
-	params, err := parser.JSON(words[0])
+func rawParams(parser schema.Parser, word string) (rawjson.Value, error) {
+	params, err := parser.JSON(word)
 	if err != nil {
 		return params, fault.Usage.Errorf("%w", err).WithHint(`raw takes its params as JSON, such as '{"name":"echo"}'`)
 	}
 	return params, nil
-}
-
-func (step *Step) sendRaw(ctx context.Context, c *client.Client) error {
-	if strings.HasPrefix(step.Name, "notifications/") {
-		return c.SendNotification(ctx, step.Name, step.Arguments)
-	}
-	reply, err := c.Exchange(ctx, step.Name, step.Arguments)
-	if err != nil {
-		return err
-	}
-	step.Reply, step.Result = reply.JSON, reply.Result
-	return reply.Err()
 }

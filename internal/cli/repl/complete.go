@@ -12,14 +12,14 @@ import (
 )
 
 // complete finds the candidates for the word that a line ends in.
-func (r *repl) complete(ctx context.Context, line string) (int, []lineedit.Candidate) {
+func (r *REPL) complete(ctx context.Context, line string) (int, []lineedit.Candidate) {
 	if isProse(line) && strings.Contains(strings.TrimLeft(line, " "), " ") {
 		return 0, nil
 	}
 	return lineedit.CompleteWord(line, func(words []string, typed string) []command.Candidate { return r.candidates(ctx, words, typed) })
 }
 
-func (r *repl) candidates(ctx context.Context, words []string, typed string) []command.Candidate {
+func (r *REPL) candidates(ctx context.Context, words []string, typed string) []command.Candidate {
 	if len(words) == 0 {
 		return r.completeName(ctx, typed)
 	}
@@ -40,7 +40,7 @@ func (r *repl) candidates(ctx context.Context, words []string, typed string) []c
 }
 
 // completeName offers the commands, and the tools that no command hides.
-func (r *repl) completeName(ctx context.Context, typed string) (candidates []command.Candidate) {
+func (r *REPL) completeName(ctx context.Context, typed string) (candidates []command.Candidate) {
 	for _, name := range r.verbNames() {
 		if strings.HasPrefix(name, strings.ToLower(typed)) {
 			candidates = append(candidates, command.Candidate{Value: name, Description: r.verbNamed(name).Summary})

@@ -8,16 +8,17 @@ import (
 	"strings"
 
 	"mcpry/internal/cli/command"
+	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/transport"
-	"mcpry/internal/servers/warm"
+	"mcpry/internal/servers"
 	"mcpry/internal/sys/filewatch"
 	"mcpry/internal/term"
 )
 
-func (r *repl) connect(ctx context.Context) error {
-	r.console.Err.Status("connecting to %s ...", r.session.Target.Label)
+func (r *REPL) connect(ctx context.Context) error {
+	r.console.Err.Status("connecting to %s ...", r.session.Server.Label)
 	c, err := r.session.Client(ctx)
 	if err != nil {
 		return err
@@ -32,20 +33,21 @@ func (r *repl) connect(ctx context.Context) error {
 	return nil
 }
 
-func (r *repl) reloadCommand() *command.Command {
+func (r *REPL) reloadCommand() *command.Command {
 	return &command.Command{
 		Name: "reload", Summary: "Restart the server, or connect to it again",
-		Help: "Background jobs are cancelled. Start mcpry with --watch to reload whenever the source changes.",
-		Run: func(ctx context.Context, _ *command.Session, _ []string, _ command.Options) error {
-			if kept, isWarm := r.session.Target.Dialer.(*warm.Dialer); isWarm {
-				r.console.Warnf("@%s goes on running; to restart it, run mcpry down and mcpry up", kept.Name)
+		Help:   "Background jobs are cancelled. Start mcpry with --watch to reload whenever the source changes.",
+		Traits: ofTheREPL,
+		Run: func(ctx context.Context, _ *command.Env, _ []string, _ command.Options) (view.Result, error) {
+			if server := r.session.Server; server.Kind == servers.Kept {
+				r.console.Warnf("%s goes on running; to restart it, run mcpry down and mcpry up", server.Label)
 			}
-			return r.reload(ctx)
+			return nil, r.reload(ctx)
 		},
 	}
 }
 
-func (r *repl) reload(ctx context.Context) error {
+func (r *REPL) reload(ctx context.Context) error {
 	cancelJobs(r.jobs.running())
 	r.watching.pause()
 	r.session.Disconnect()
@@ -53,10 +55,10 @@ func (r *repl) reload(ctx context.Context) error {
 }
 
 // watchSource reloads the server after each change to its code.
-func (r *repl) watchSource() error {
-	trees := r.session.Target.SourceTrees()
+func (r *REPL) watchSource() error {
+	trees := r.session.Server.SourceTrees()
 	if len(trees) == 0 {
-		return fault.Usage.Errorf("%s has no source files to watch", r.session.Target.Label).WithHint("--watch is for a script or a program that mcpry starts")
+		return fault.Usage.Errorf("%s has no source files to watch", r.session.Server.Label).WithHint("--watch is for a script or a program that mcpry starts")
 	}
 	changes, err := filewatch.Changes(r.life, trees...)
 	if err != nil {
@@ -75,7 +77,7 @@ func (r *repl) watchSource() error {
 	return nil
 }
 
-func (r *repl) reloadAfter(ctx context.Context, changed string) {
+func (r *REPL) reloadAfter(ctx context.Context, changed string) {
 	err := r.inTurn(ctx, func(ctx context.Context) error {
 		defer r.resumeWatching(ctx)
 		r.console.Err.Printf("%s changed; restarting\n", filepath.Base(changed))
@@ -87,7 +89,7 @@ func (r *repl) reloadAfter(ctx context.Context, changed string) {
 }
 
 // noticeCrash reports the end of the connection while no command is there to do so.
-func (r *repl) noticeCrash() (stop func()) {
+func (r *REPL) noticeCrash() (stop func()) {
 	idle, stop := context.WithCancel(r.life)
 	r.background.Go(func() {
 		c := r.session.Connected()

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/wire"
-	"mcpry/internal/term"
 )
 
 // The bounds of an exchange. Past them, it keeps its first event and its newest.
@@ -35,7 +35,7 @@ type exchange struct {
 func (x *exchange) note(e wire.Event) {
 	m := e.Message
 	switch {
-	case e.Kind == wire.Step:
+	case e.Kind == wire.Step, e.IsForUser():
 	case m == nil:
 		x.keepIf(len(x.open) > 0, e)
 	case e.Kind == wire.Sent && m.IsRequest():
@@ -86,11 +86,11 @@ func (x *exchange) keepIf(condition bool, e wire.Event) {
 		return
 	}
 	if size := sizeOf(e); size > messageSize {
-		text := e.Text
+		text := e.Words()
 		if e.Message != nil {
 			text = e.Message.JSON.Raw()
 		}
-		e = wire.Event{Time: e.Time, Kind: wire.Step, Text: string(e.Kind) + " " + term.Size(size) + ": " + fault.Excerpt(text, excerptSize)}
+		e = wire.Event{Time: e.Time, Kind: wire.Step, Text: string(e.Kind) + " " + display.Size(size) + ": " + fault.Excerpt(text, excerptSize)}
 		x.omitted++
 	}
 	x.events, x.size = append(x.events, e), x.size+sizeOf(e)
@@ -105,7 +105,7 @@ func sizeOf(e wire.Event) int {
 	if e.Message != nil {
 		return len(e.Message.JSON.Raw())
 	}
-	return len(e.Text)
+	return len(e.Words())
 }
 
 func take(set map[string]bool, key string) bool {

@@ -12,10 +12,10 @@ import (
 	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
-	"mcpry/internal/interact"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/session"
 	"mcpry/internal/term/lineedit"
 )
 
@@ -28,7 +28,7 @@ type invocation struct {
 }
 
 // execute runs one statement, or starts it in the background.
-func (r *repl) execute(ctx context.Context, statement string) error {
+func (r *REPL) execute(ctx context.Context, statement string) error {
 	words, background, err := splitWords(statement)
 	if err != nil {
 		return err
@@ -48,13 +48,13 @@ func (r *repl) execute(ctx context.Context, statement string) error {
 		call, err := v.parse(words[1:])
 		switch {
 		case errors.Is(err, pflag.ErrHelp) && v.Explain != nil && !strings.HasPrefix(words[1], "-"):
-			return v.Explain.Run(ctx, r.session, words[1:2], command.Options{})
+			return v.Explain.Execute(ctx, r.env, words[1:2], command.Options{})
 		case errors.Is(err, pflag.ErrHelp):
 			r.describe(v)
 			return nil
 		case err != nil:
 			return err
-		case background && v.foreground:
+		case background && v.Foreground:
 			return fault.Usage.Errorf("%s cannot run in the background", v.Name).WithHint("leave out the &")
 		}
 		if err := r.watchAhead(ctx, v); err != nil {
@@ -64,7 +64,7 @@ func (r *repl) execute(ctx context.Context, statement string) error {
 			r.startJob(statement, call)
 			return nil
 		}
-		return call.run(ctx, r.session)
+		return call.run(ctx, r.env)
 	})
 }
 
@@ -87,7 +87,7 @@ func splitWords(statement string) (words []string, background bool, err error) {
 }
 
 // findTool checks that a word which is no command is a tool's name.
-func (r *repl) findTool(ctx context.Context, name string) error {
+func (r *REPL) findTool(ctx context.Context, name string) error {
 	c, err := r.session.Client(ctx)
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (r *repl) findTool(ctx context.Context, name string) error {
 	switch {
 	case name == "mcpry":
 		return unknown.WithHint("leave out mcpry and the server here, as in: call TOOL name=value")
-	case slices.Contains(r.shellCommands, name):
+	case slices.Contains(r.options.ShellCommands, name):
 		return unknown.WithHint("it runs from the shell: see mcpry %s --help", name)
 	}
 	if nearest := suggest.Nearest(name, names); nearest != "" {
@@ -118,13 +118,8 @@ func (call *invocation) flags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet(call.Name, pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.SortFlags = false
-	switch {
-	case !call.noJSON:
-		call.Bind(flags, &call.options)
-	case call.Flags != nil:
-		call.Flags(flags, &call.options)
-	}
-	if flags.Lookup("output") != nil { // the commands that a server may answer with a form
+	call.Bind(flags, &call.options)
+	if call.Answered {
 		flags.StringArrayVar(&call.answers, "answer", nil, "fill in the server's form with `name=value`")
 	}
 	return flags
@@ -143,9 +138,7 @@ func (v *verb) parse(words []string) (*invocation, error) {
 	return call, v.CheckArgs(v.Name, call.args)
 }
 
-func (call *invocation) run(ctx context.Context, session *command.Session) error {
-	if call.answers != nil {
-		ctx = interact.WithAnswers(ctx, call.answers)
-	}
-	return call.Run(ctx, session, call.args, call.options)
+func (call *invocation) run(ctx context.Context, env *command.Env) error {
+	ctx = session.WithPresets(ctx, session.Presets{Form: session.FormWords(call.answers)})
+	return call.Execute(ctx, env, call.args, call.options)
 }

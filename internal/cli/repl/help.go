@@ -5,37 +5,40 @@ import (
 	"strings"
 
 	"mcpry/internal/cli/command"
+	"mcpry/internal/cli/view"
 	"mcpry/internal/servers"
+	"mcpry/internal/session"
 	"mcpry/internal/term"
 )
 
-func (r *repl) helpCommand() *command.Command {
+func (r *REPL) helpCommand() *command.Command {
 	return &command.Command{
 		Name: helpName, Args: "[command or tool]", Summary: "List the commands, or explain one", MaxArgs: 1,
-		Complete: func(ctx context.Context, _ *command.Session, args []string, typed string) []command.Candidate {
+		Complete: func(ctx context.Context, _ *session.Session, args []string, typed string) []command.Candidate {
 			if len(args) > 0 {
 				return nil
 			}
 			return r.completeName(ctx, typed)
 		},
-		Run: func(ctx context.Context, s *command.Session, args []string, o command.Options) error {
+		Traits: ofTheREPL,
+		Run: func(ctx context.Context, env *command.Env, args []string, o command.Options) (view.Result, error) {
 			if len(args) == 0 {
 				r.console.Out.Batch(r.listCommands)
 			} else if v := r.verbNamed(args[0]); v != nil {
 				r.describe(v)
 			} else if err := r.findTool(ctx, args[0]); err != nil {
-				return err
+				return nil, err
 			} else {
-				return command.Tools.Run(ctx, s, args, o)
+				return command.Tools.Run(ctx, env, args, o)
 			}
-			return nil
+			return nil, nil
 		},
 	}
 }
 
 func (v *verb) usage() string { return strings.TrimSpace(v.Name + " " + v.Args) }
 
-func (r *repl) listCommands(out *term.Stream) {
+func (r *REPL) listCommands(out *term.Stream) {
 	const usageWidth = 26
 	group := ""
 	for _, v := range r.commands {
@@ -56,7 +59,7 @@ Arguments are name=value or JSON, and a tool's name alone calls it. On the demo:
   add_numbers a=5 b=3 --jq .content`)
 }
 
-func (r *repl) describe(v *verb) {
+func (r *REPL) describe(v *verb) {
 	r.console.Out.Batch(func(out *term.Stream) {
 		out.Printf("%s\n", term.Bold.Of(v.usage()))
 		out.Paragraph("", term.Plain, v.Summary+".")

@@ -7,13 +7,16 @@ import (
 	"time"
 
 	"mcpry/internal/cli/command"
+	"mcpry/internal/cli/view"
+	"mcpry/internal/session"
 )
 
-func (r *repl) jobsCommand() *command.Command {
+func (r *REPL) jobsCommand() *command.Command {
 	return &command.Command{
 		Name: "jobs", Summary: "List the jobs, with their progress",
-		Help: "A command that ends in & runs in the background, as a task where the server allows it.",
-		Run: func(context.Context, *command.Session, []string, command.Options) error {
+		Help:   "A command that ends in & runs in the background, as a task where the server allows it.",
+		Traits: ofTheREPL,
+		Run: func(context.Context, *command.Env, []string, command.Options) (view.Result, error) {
 			listed := r.jobs.list(true)
 			for _, j := range listed {
 				r.console.Out.Printf("[%d] %s\n", j.id, j.status())
@@ -21,12 +24,12 @@ func (r *repl) jobsCommand() *command.Command {
 			if len(listed) == 0 {
 				r.console.Err.Printf("no jobs; end a command with & to start one\n")
 			}
-			return nil
+			return nil, nil
 		},
 	}
 }
 
-func (r *repl) awaitCommand() *command.Command {
+func (r *REPL) awaitCommand() *command.Command {
 	c := r.jobCommand("await", "Wait for some jobs, or all", func(ctx context.Context, named []*job) error {
 		if r.await(ctx, named); ctx.Err() != nil && r.editor.Interactive() {
 			r.console.Err.Printf("stopped waiting; the jobs go on\n")
@@ -37,7 +40,7 @@ func (r *repl) awaitCommand() *command.Command {
 	return c
 }
 
-func (r *repl) cancelCommand() *command.Command {
+func (r *REPL) cancelCommand() *command.Command {
 	return r.jobCommand("cancel", "Cancel some jobs, or all", func(_ context.Context, named []*job) error {
 		cancelJobs(named)
 		return nil
@@ -45,19 +48,20 @@ func (r *repl) cancelCommand() *command.Command {
 }
 
 // jobCommand returns a command that acts on the jobs that it names.
-func (r *repl) jobCommand(name, summary string, act func(context.Context, []*job) error) *command.Command {
+func (r *REPL) jobCommand(name, summary string, act func(context.Context, []*job) error) *command.Command {
 	return &command.Command{
 		Name: name, Args: "[job ...]", Summary: summary, MaxArgs: command.Unlimited,
-		Run: func(ctx context.Context, _ *command.Session, numbers []string, _ command.Options) error {
+		Traits: ofTheREPL,
+		Run: func(ctx context.Context, _ *command.Env, numbers []string, _ command.Options) (view.Result, error) {
 			named, err := r.jobs.named(numbers)
 			if err != nil {
-				return err
+				return nil, err
 			} else if len(named) == 0 && r.editor.Interactive() {
 				r.console.Err.Printf("nothing to %s\n", name)
 			}
-			return act(ctx, named)
+			return nil, act(ctx, named)
 		},
-		Complete: func(_ context.Context, _ *command.Session, _ []string, typed string) (candidates []command.Candidate) {
+		Complete: func(_ context.Context, _ *session.Session, _ []string, typed string) (candidates []command.Candidate) {
 			for _, j := range r.jobs.running() {
 				if number := strconv.Itoa(j.id); strings.HasPrefix(number, typed) {
 					candidates = append(candidates, command.Candidate{Value: number, Description: j.line})
@@ -69,7 +73,7 @@ func (r *repl) jobCommand(name, summary string, act func(context.Context, []*job
 }
 
 // await shows each job's progress until it or ctx ends. A job reports its own outcome.
-func (r *repl) await(ctx context.Context, awaited []*job) {
+func (r *REPL) await(ctx context.Context, awaited []*job) {
 	defer r.console.Err.ClearStatus()
 	ticks := time.Tick(100 * time.Millisecond)
 	for len(awaited) > 0 {

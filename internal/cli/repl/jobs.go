@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
@@ -40,7 +41,7 @@ type jobs struct {
 	failed   []fault.Kind
 }
 
-func (r *repl) startJob(statement string, call *invocation) {
+func (r *REPL) startJob(statement string, call *invocation) {
 	ctx, cancel := context.WithCancel(client.PreferTask(r.life))
 	line := strings.Join(strings.Fields(strings.TrimSuffix(strings.TrimSpace(statement), "&")), " ")
 	j := &job{line: fault.Excerpt(line, 60), started: time.Now(), cancel: cancel, ended: make(chan struct{})}
@@ -50,12 +51,12 @@ func (r *repl) startJob(statement string, call *invocation) {
 		defer close(j.ended)
 		defer r.jobs.finish(j)
 		defer cancel()
-		j.err = call.run(client.WithProgress(ctx, func(p mcp.Progress) { j.progress.Store(&p) }), r.session)
+		j.err = call.run(client.WithProgress(ctx, func(p mcp.Progress) { j.progress.Store(&p) }), r.env)
 		j.took = time.Since(j.started)
 		if j.failed() {
 			r.report(fmt.Sprintf("[%d] ", j.id), j.err)
 		}
-		r.console.Err.Printf("[%d] %s after %s: %s\n", j.id, j.outcome(), term.Duration(j.took), j.line)
+		r.console.Err.Printf("[%d] %s after %s: %s\n", j.id, j.outcome(), display.Duration(j.took), j.line)
 	})
 }
 
@@ -75,10 +76,10 @@ func (j *job) outcome() term.Span {
 func (j *job) status() string {
 	select {
 	case <-j.ended:
-		return fmt.Sprintf("%-9s %7s  %s", j.outcome().Text, term.Duration(j.took), j.line)
+		return fmt.Sprintf("%-9s %7s  %s", j.outcome().Text, display.Duration(j.took), j.line)
 	default:
 	}
-	status := fmt.Sprintf("%-9s %7s  %s", "running", term.Duration(time.Since(j.started)), j.line)
+	status := fmt.Sprintf("%-9s %7s  %s", "running", display.Duration(time.Since(j.started)), j.line)
 	p := j.progress.Load()
 	if p == nil {
 		return status

@@ -1,4 +1,6 @@
-// Package repl runs commands on one server: from a prompt, or from a piped script.
+// Package repl runs commands on one server: from a prompt, or from a piped script. It offers the shell's
+// commands (package command) and some of its own, keeps the last exchange and the steps so far for last and
+// save, and runs jobs and watches in the background.
 package repl
 
 import (
@@ -7,32 +9,36 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"mcpry/internal/cli/command"
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/wire"
+	"mcpry/internal/session"
 	"mcpry/internal/suite"
 	"mcpry/internal/sys/interrupt"
 	"mcpry/internal/term"
 	"mcpry/internal/term/lineedit"
 )
 
-// Options are the flags of a REPL, and the commands that it cannot import.
+// Options are the flags of a REPL, and what the shell lends it.
 type Options struct {
-	Commands       []*command.Command
-	ShellCommands  []string // named in a hint when one is typed here
-	Verbose, Trace bool     // the REPL shows these logs itself, so that `trace` can switch them
-	WatchSource    bool
+	Commands      []*command.Command
+	ShellCommands []string     // named in a hint when one is typed here
+	Tracing       *atomic.Bool // switches the log of --trace
+	WatchSource   bool
 }
 
-type repl struct {
-	session  *command.Session
+// REPL is one run of the prompt.
+type REPL struct {
+	options  Options
+	env      *command.Env
+	session  *session.Session
 	console  *term.Console
 	editor   *lineedit.Editor
 	commands []*verb
 	byName   map[string]*verb
-
-	shellCommands []string
 
 	traffic  *traffic
 	draft    suite.Draft
@@ -48,30 +54,48 @@ type repl struct {
 // errQuit ends the loop.
 var errQuit = errors.New("quit")
 
-// Run connects the session, which must be unused, and reads commands to the
-// end of the input. A script fails if any of its commands did.
-func Run(ctx context.Context, session *command.Session, options Options) error {
-	r := &repl{session: session, console: session.Console, shellCommands: options.ShellCommands, turn: make(chan struct{}, 1)}
-	r.traffic = newTraffic(r.console.Err, options)
-	r.offer(r.verbs(options.Commands))
-	r.editor = lineedit.New(r.console, lineedit.Options{Prompt: "mcp> ", History: "repl_history", Complete: r.complete, Incomplete: newCutter().incomplete})
-	session.InREPL, session.OnStep = true, r.draft.Add
-	session.Options.Tap = wire.Join(session.Options.Tap, r.traffic.note)
+// New returns a REPL that has no session yet.
+func New(console *term.Console, options Options) *REPL {
+	r := &REPL{options: options, console: console, traffic: new(traffic), turn: make(chan struct{}, 1)}
+	r.offer(r.verbs())
+	return r
+}
+
+// Observe adds to a session's options what lets the REPL follow it.
+func (r *REPL) Observe(options session.Options) session.Options {
+	newTap := options.NewTap
+	options.NewTap = func() wire.Tap { return wire.Join(newTap(), r.traffic.note) }
+	options.AskMissing, options.OnStep = true, r.draft.Add
+	return options
+}
+
+// Run connects a session whose options came from Observe, and reads commands to the end of the input.
+// A script fails if any of its commands did.
+func (r *REPL) Run(ctx context.Context, s *session.Session) error {
+	r.session, r.env = s, &command.Env{Session: s, Console: r.console, InREPL: true}
+	r.editor = lineedit.New(r.console, lineedit.Options{
+		Prompt: "mcp> ", History: "repl_history", Complete: r.complete, Incomplete: newCutter().incomplete,
+	})
 
 	var stop context.CancelFunc
 	r.life, stop = context.WithCancel(ctx)
 	defer r.background.Wait()
 	defer stop()
-	if options.WatchSource {
+	if r.options.WatchSource {
 		if err := r.watchSource(); err != nil {
 			return err
 		}
 	}
 	if err := r.inTurn(ctx, r.connect); err != nil {
-		if !options.WatchSource || !r.editor.Interactive() || ctx.Err() != nil {
+		if !r.options.WatchSource || !r.editor.Interactive() || ctx.Err() != nil {
 			return err
 		}
 		r.report("", err) // the next change may mend it
+	}
+	if s.Connected() != nil {
+		if err := session.CheckGlobs(ctx, s); err != nil {
+			return err
+		}
 	}
 	if r.editor.Interactive() {
 		return r.converse(ctx)
@@ -80,7 +104,7 @@ func Run(ctx context.Context, session *command.Session, options Options) error {
 }
 
 // converse takes commands from a person, whose mistakes end nothing.
-func (r *repl) converse(ctx context.Context) error {
+func (r *REPL) converse(ctx context.Context) error {
 	r.console.Err.Printf("%s\n", term.Dim.Of("Type help for the commands. Tab completes, and Ctrl-D exits."))
 	r.surviveInterrupts()
 	for {
@@ -107,7 +131,7 @@ func (r *repl) converse(ctx context.Context) error {
 
 // surviveInterrupts takes each Ctrl-C that no command does. The editor reads
 // it as a key, so it is meant for a question from the background.
-func (r *repl) surviveInterrupts() {
+func (r *REPL) surviveInterrupts() {
 	idle, end := interrupt.Scope(r.life)
 	r.background.Go(func() {
 		for <-idle.Done(); r.life.Err() == nil; <-idle.Done() {
@@ -121,7 +145,7 @@ func (r *repl) surviveInterrupts() {
 }
 
 // runScript goes on after a failure, and ends with the exit code of the first.
-func (r *repl) runScript(ctx context.Context) error {
+func (r *REPL) runScript(ctx context.Context) error {
 	var ran int
 	var failures []fault.Kind
 	for r.console.Out.Err() == nil {
@@ -147,12 +171,12 @@ func (r *repl) runScript(ctx context.Context) error {
 		return ctx.Err()
 	}
 	if failures = append(failures, r.jobs.failures()...); len(failures) > 0 {
-		return failures[0].Errorf("%d of %s failed", len(failures), term.Count(ran, "command"))
+		return failures[0].Errorf("%d of %s failed", len(failures), display.Count(ran, "command"))
 	}
 	return nil
 }
 
-func (r *repl) report(place string, err error) {
+func (r *REPL) report(place string, err error) {
 	switch {
 	case err == nil, errors.Is(err, fault.ErrReported):
 	case fault.KindOf(err) == fault.Interrupted:
@@ -163,7 +187,7 @@ func (r *repl) report(place string, err error) {
 	}
 }
 
-func (r *repl) inTurn(ctx context.Context, do func(context.Context) error) error {
+func (r *REPL) inTurn(ctx context.Context, do func(context.Context) error) error {
 	select {
 	case r.turn <- struct{}{}:
 	case <-ctx.Done():

@@ -45,7 +45,7 @@ func FuzzStatements(f *testing.F) {
 }
 
 func TestTrafficIsBounded(t *testing.T) {
-	traffic := newTraffic(nil, Options{})
+	traffic := new(traffic)
 	tap := wire.Tap(traffic.note)
 	traffic.beginCommand()
 	tap.Message(wire.Sent, jsonrpc.NewRequest(rawjson.Int(1), "tools/call", rawjson.EmptyObject))

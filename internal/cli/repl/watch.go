@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"mcpry/internal/cli/command"
+	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
+	"mcpry/internal/session"
 )
 
 // watching is a `watch` in force. It outlasts the connection that it began on.
@@ -19,20 +21,21 @@ type watching struct {
 	err   error // set before ended closes
 }
 
-func (r *repl) watchCommand() *command.Command {
+func (r *REPL) watchCommand() *command.Command {
 	c := *command.Watch
 	c.Args, c.Summary = "[uri ... | off]", "Show list changes, resource updates and logs as they come"
 	c.Help = `The prompt stays free, and each further watch adds its URIs, until watch off.
 Log messages are asked for at the info level, unless log-level names another.`
-	c.Complete = func(ctx context.Context, s *command.Session, args []string, typed string) []command.Candidate {
+	c.Offline = true // it connects by itself, once the earlier watch is paused
+	c.Complete = func(ctx context.Context, s *session.Session, args []string, typed string) []command.Candidate {
 		return append(command.CompleteChoice(off)(ctx, s, args, typed), command.Watch.Complete(ctx, s, args, typed)...)
 	}
-	c.Run = func(ctx context.Context, _ *command.Session, uris []string, o command.Options) error {
+	c.Run = func(ctx context.Context, _ *command.Env, uris []string, o command.Options) (view.Result, error) {
 		r.watching.pause()
 		if len(uris) == 1 && strings.EqualFold(uris[0], off) {
 			r.watching = nil
 			r.console.Err.Printf("watch is off\n")
-			return nil
+			return nil, nil
 		}
 		if r.watching != nil {
 			uris = append(uris, r.watching.uris...)
@@ -40,24 +43,24 @@ Log messages are asked for at the info level, unless log-level names another.`
 		slices.Sort(uris)
 		w := &watching{uris: slices.Compact(uris), options: o}
 		if err := r.startWatching(ctx, w); err != nil {
-			return err // and the earlier watch is resumed
+			return nil, err // and the earlier watch is resumed
 		}
 		r.watching = w
 		r.console.Err.Printf("watching %s until watch off\n", strings.Join(append([]string{"lists", "logs"}, w.uris...), ", "))
-		return nil
+		return nil, nil
 	}
 	return &c
 }
 
 // startWatching returns once notifications are on their way.
-func (r *repl) startWatching(ctx context.Context, w *watching) error {
+func (r *REPL) startWatching(ctx context.Context, w *watching) error {
 	life, stop := context.WithCancel(r.life)
 	ready := make(chan struct{})
 	w.stop, w.ended = stop, make(chan struct{})
 	r.background.Go(func() {
 		defer close(w.ended)
 		defer stop()
-		w.err = r.session.Watch(life, w.uris, w.options, func() { close(ready) })
+		w.err = r.env.ShowNotifications(life, w.uris, w.options.Format, func() { close(ready) })
 		select {
 		case <-ready:
 			if !w.resumable() {
@@ -91,7 +94,7 @@ func (w *watching) pause() {
 }
 
 // resumeWatching carries the watch over to a new connection.
-func (r *repl) resumeWatching(ctx context.Context) {
+func (r *REPL) resumeWatching(ctx context.Context) {
 	w := r.watching
 	if w == nil || ctx.Err() != nil {
 		return
@@ -109,8 +112,8 @@ func (r *repl) resumeWatching(ctx context.Context) {
 }
 
 // watchAhead connects for a command that is about to, so that the watch misses nothing that it causes.
-func (r *repl) watchAhead(ctx context.Context, v *verb) (err error) {
-	if r.watching != nil && r.session.Connected() == nil && slices.Contains(command.All(), v.Command) {
+func (r *REPL) watchAhead(ctx context.Context, v *verb) (err error) {
+	if r.watching != nil && r.session.Connected() == nil && !v.Offline {
 		r.watching.pause()
 		_, err = r.session.Client(ctx)
 	}

@@ -24,7 +24,7 @@ func (t *Transport) authorize(ctx context.Context, c *challenge, previous *login
 			WithHint("this account may lack the right; try another, or other scopes: mcpry login %s --scope SCOPE", t.Name)
 	}
 	l := &login{identity: t.identityAfter(previous)}
-	if l.Grant.Kind == byBrowser && !t.Attended && !t.Console.CanAsk() {
+	if l.Grant.Kind == byBrowser && (t.Prompter == nil || !t.Attended && !t.Prompter.CanAsk()) {
 		return nil, t.needsUser(c, previous)
 	}
 	p, err := t.discover(ctx, c, previous.Issuer)

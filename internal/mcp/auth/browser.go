@@ -13,7 +13,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"mcpry/internal/mcp/transport"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 	"mcpry/internal/sys/browser"
 	"mcpry/internal/sys/version"
 )
@@ -120,7 +120,7 @@ func (t *Transport) chooseClient(ctx context.Context, given client, p *provider,
 	}
 	registered, err := t.register(ctx, p.RegistrationEndpoint, metadata)
 	if err != nil {
-		return client{}, cmp.Or[error](p.guessed, failure("%s did not register mcpry: %s", wire.MaskURL(p.RegistrationEndpoint), quote(err.Error())).WithHint(registerHint))
+		return client{}, cmp.Or[error](p.guessed, failure("%s did not register mcpry: %s", secret.MaskURL(p.RegistrationEndpoint), quote(err.Error())).WithHint(registerHint))
 	}
 	t.stepf("registered as the client %s", registered.ClientID)
 	c := client{Source: fromRegistration, ID: registered.ClientID, Secret: registered.ClientSecret,

@@ -9,7 +9,7 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/transport"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 )
 
 // challenge is a server's demand for a token, or for one with more scope.
@@ -58,9 +58,9 @@ func bearerParams(headers []string) map[string]string {
 
 // quote shortens a server's words to a line, and hides the secrets that it may have echoed.
 func quote(text string, secrets ...string) string {
-	for _, secret := range secrets {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, wire.Masked)
+	for _, credential := range secrets {
+		if credential != "" {
+			text = strings.ReplaceAll(text, credential, secret.Masked)
 		}
 	}
 	return fault.Excerpt(strings.Join(strings.Fields(text), " "), 300)

@@ -16,7 +16,7 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/transport"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 )
 
 // ErrNotOffered means that a server names no way to log in.
@@ -45,14 +45,14 @@ func (t *Transport) discover(ctx context.Context, c *challenge, known string) (*
 	case resource == nil:
 		return t.discoverWithoutResource(ctx, slices.Concat(c.evidence, misses))
 	case !isWithin(t.Server, resource.Resource):
-		return nil, failure("its metadata is for another resource, %s", wire.MaskURL(resource.Resource)).
+		return nil, failure("its metadata is for another resource, %s", secret.MaskURL(resource.Resource)).
 			WithHint("if that is the same server, use that URL; otherwise the server must correct `resource`")
 	}
 	issuer, err := t.chooseIssuer(resource.AuthorizationServers, known)
 	if err != nil {
 		return nil, err
 	}
-	t.stepf("resource %s is guarded by %s", wire.MaskURL(resource.Resource), wire.MaskURL(issuer))
+	t.stepf("resource %s is guarded by %s", secret.MaskURL(resource.Resource), secret.MaskURL(issuer))
 	meta, err := t.fetchIssuer(ctx, issuer)
 	if err != nil {
 		return nil, err
@@ -111,10 +111,10 @@ func (t *Transport) fetchIssuer(ctx context.Context, issuer string) (*oauthex.Au
 	meta, misses := fetchFirst(ctx, t, func(m *oauthex.AuthServerMeta) bool { return m.TokenEndpoint != "" },
 		host+oauth+path, host+openID+path, host+path+openID)
 	if meta == nil {
-		return nil, failure("the authorization server %s %w", wire.MaskURL(issuer), errNoMetadata).WithDetails(misses...)
+		return nil, failure("the authorization server %s %w", secret.MaskURL(issuer), errNoMetadata).WithDetails(misses...)
 	}
 	if !sameIssuer(meta.Issuer, issuer) {
-		return nil, failure("the metadata of %s is for another issuer, %q", wire.MaskURL(issuer), quote(meta.Issuer)).
+		return nil, failure("the metadata of %s is for another issuer, %q", secret.MaskURL(issuer), quote(meta.Issuer)).
 			WithHint("the server must name its authorization server exactly as that names itself")
 	}
 	return meta, nil
@@ -131,7 +131,7 @@ func fetchFirst[T any](ctx context.Context, t *Transport, complete func(*T) bool
 		if err == nil && complete(document) {
 			return document, nil
 		}
-		misses = append(misses, fmt.Sprintf("%s: %v", wire.MaskURL(address), cmp.Or(transport.WithoutURL(err), errors.New("a required field is missing"))))
+		misses = append(misses, fmt.Sprintf("%s: %v", secret.MaskURL(address), cmp.Or(transport.WithoutURL(err), errors.New("a required field is missing"))))
 	}
 	return nil, misses
 }

@@ -67,7 +67,7 @@ func (t *Transport) LogOut(ctx context.Context) (found bool, err error) {
 	unlock()
 	if found && l != nil && l.RevocationURL != "" {
 		if err := t.revoke(ctx, l); err != nil {
-			t.Console.Warnf("%s did not revoke the tokens, so they last until they expire: %v", l.Issuer, transport.WithoutURL(err))
+			t.Tap.Warnf("%s did not revoke the tokens, so they last until they expire: %v", l.Issuer, transport.WithoutURL(err))
 		}
 	}
 	return found, err

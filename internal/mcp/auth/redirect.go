@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -16,7 +15,6 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/sys/browser"
-	"mcpry/internal/term"
 )
 
 // redirect is the way back from the browser: a listener on loopback, or a pasted address.
@@ -95,20 +93,19 @@ func (t *Transport) visit(ctx context.Context, page *url.URL, back *redirect) (u
 		WithHint("allow longer with --login-timeout; if the browser is on another machine, add --no-browser"))
 	defer cancel()
 
-	t.Console.Err.Printf("To log in to %s, open this page:\n\n  %s\n\n", term.Bold.Of(t.Label), term.Cyan.Of(page.String()))
 	opened := !t.NoBrowser && browser.Open(page) == nil
+	visit := Visit{Server: t.Label, Page: page, Redirect: back.uri, NeedsPaste: !opened || back.server == nil}
+	t.Prompter.ShowLogin(visit)
 	var pasting chan error
-	if opened && back.server != nil {
-		t.Console.Err.Printf("It should be opening in your browser. Over SSH, stop this and add --no-browser.\n")
-	} else {
-		t.Console.Err.Printf("At the end the browser goes to %s, which may fail to load.\n", back.uri)
+	if visit.NeedsPaste {
 		pasting = make(chan error, 1)
 		go func() { pasting <- t.readPaste(ctx, back) }()
 	}
 	for {
 		select {
 		case answer := <-back.answers:
-			if cancel(); pasting != nil && t.Console.CanAsk() {
+			cancel()
+			if pasting != nil && t.Prompter.CanAsk() {
 				<-pasting // the terminal must be free before the command goes on
 			}
 			return answer, nil
@@ -122,33 +119,22 @@ func (t *Transport) visit(ctx context.Context, page *url.URL, back *redirect) (u
 	}
 }
 
-const (
-	pastePrompt = "Paste that page's whole address here: "
-	wrongPaste  = "that address does not belong to this login"
-)
-
-// readPaste takes the address from the terminal, or else from standard input.
-// It returns nil where the answer has come, or may still come to the listener.
+// readPaste returns nil where the answer has come, or may still come to the listener.
 func (t *Transport) readPaste(ctx context.Context, back *redirect) error {
-	err := t.Console.Converse(ctx, func(d *term.Dialog) error {
-		for {
-			line, err := d.Ask(pastePrompt)
-			if err != nil || back.acceptPasted(line) {
-				return err
-			}
-			t.Console.Warnf(wrongPaste + "; it must have code= and state= in it")
+	const wrongPaste = "that address does not belong to this login"
+	for {
+		line, err := t.Prompter.AskRedirect(ctx)
+		switch {
+		case errors.Is(err, io.EOF):
+			return failure("no address was pasted").WithHint("start again with: mcpry login %s", t.Name)
+		case err != nil, back.acceptPasted(line):
+			return err
+		case t.Prompter.CanAsk():
+			t.Tap.Warnf(wrongPaste + "; it must have code= and state= in it")
+		case strings.TrimSpace(line) == "":
+			return nil
+		default:
+			return failure(wrongPaste).WithHint("each login has an address of its own, so paste it into the same run")
 		}
-	})
-	switch {
-	case errors.Is(err, io.EOF):
-		return failure("no address was pasted").WithHint("start again with: mcpry login %s", t.Name)
-	case t.Console.CanAsk():
-		return err
 	}
-	t.Console.Err.Printf(pastePrompt + "\n")
-	line, _ := bufio.NewReader(t.Console.In).ReadString('\n')
-	if strings.TrimSpace(line) != "" && !back.acceptPasted(line) {
-		return failure(wrongPaste).WithHint("each login has an address of its own, so paste it into the same run")
-	}
-	return nil
 }

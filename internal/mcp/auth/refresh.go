@@ -91,7 +91,7 @@ func (t *Transport) keep(ctx context.Context, l *login) {
 func (t *Transport) noteSaved(place string, err error) {
 	t.place, t.detached = place, err != nil
 	if err != nil {
-		t.Console.Warnf("the login will last for this command only: %v", err)
+		t.Tap.Warnf("the login will last for this command only: %v", err)
 	} else {
 		t.stepf("stored in %s", place)
 	}

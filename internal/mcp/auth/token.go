@@ -16,7 +16,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"mcpry/internal/mcp/transport"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 )
 
 // The ways in which a client proves itself with a secret, or without.
@@ -87,7 +87,7 @@ func (e tokenRefusal) Error() string { return e.message }
 func (e tokenRefusal) Unwrap() error { return e.cause }
 
 func explainTokenError(err error, endpoint string, secrets ...string) error {
-	endpoint = wire.MaskURL(endpoint)
+	endpoint = secret.MaskURL(endpoint)
 	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok {
 		return failure("no token came from %s: %w", endpoint, transport.WithoutURL(err))

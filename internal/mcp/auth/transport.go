@@ -14,17 +14,18 @@ import (
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/mcp/wire"
-	"mcpry/internal/term"
+	"mcpry/internal/secret"
 )
 
 // Config names the server that an Account belongs to.
 type Config struct {
 	Options
-	Server  *url.URL
-	Label   string      // names it in messages
-	Name    string      // as the user would type it again, without credentials
-	Header  http.Header // the user's; sent to the server's origin only
-	Console *term.Console
+	Server   *url.URL
+	Label    string      // names it in messages
+	Name     string      // as the user would type it again, without credentials
+	Header   http.Header // the user's; sent to the server's origin only
+	Tap      wire.Tap    // for warnings
+	Prompter Prompter    // nil where nobody could log in
 }
 
 // Account is the user's standing with one server, shared by all connections to it.
@@ -64,7 +65,7 @@ func NewAccount(config Config) (*Account, error) {
 		stored, err := a.load()
 		a.current.Store(stored)
 		if err != nil && !errors.Is(err, errNewer) {
-			a.Console.Warnf("cannot use the stored login for %s: %v", a.Label, err)
+			a.Tap.Warnf("cannot use the stored login for %s: %v", a.Label, err)
 			return nil
 		}
 		return err
@@ -223,7 +224,7 @@ func (t *Transport) replace(ctx context.Context, x *attempt) (*login, error) {
 	wantsScope := c != nil && c.wantsScope()
 	if c != nil && !wantsScope && x.login != nil && !x.login.authorized.Before(x.started) {
 		return nil, failure("it refuses the token that %s has just issued", x.login.Issuer).WithDetails(c.evidence...).
-			WithHint("the server must accept that issuer, and the audience %s", wire.MaskURL(x.login.Resource))
+			WithHint("the server must accept that issuer, and the audience %s", secret.MaskURL(x.login.Resource))
 	}
 	mayRenew := !x.renewed && !wantsScope
 	x.renewed = x.renewed || mayRenew
@@ -248,7 +249,7 @@ func (t *Transport) deny(err error, c *challenge) error {
 		return kind.Errorf("%s %w", status.URL, denial{err, status})
 	}
 	denied := kind.Errorf("cannot log in to %s: %w", status.URL, denial{err, status})
-	if _, hint := fault.Explain(err); hint == "" && t.tap == nil {
+	if _, hint := fault.Explain(err); hint == "" {
 		denied.Hint = "see each step with: mcpry login -v " + t.Name
 	}
 	return denied

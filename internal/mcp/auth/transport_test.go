@@ -24,7 +24,6 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"mcpry/internal/mcp"
-	"mcpry/internal/term"
 )
 
 // inMemory is a network with no sockets.
@@ -46,7 +45,7 @@ func loggedIn(t *testing.T, expiry time.Time, tokenStatus int) (_ *Transport, re
 		AccessToken: "old", RefreshToken: "r", Expiry: expiry}); err != nil {
 		t.Fatal(err)
 	}
-	account, err := NewAccount(Config{Server: mustParse("https://mcp.invalid/mcp?key=SECRET"), Console: term.NewConsole(nil, io.Discard, io.Discard)})
+	account, err := NewAccount(Config{Server: mustParse("https://mcp.invalid/mcp?key=SECRET")})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"mcpry/internal/mcp/transport"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 )
 
 // stepTimeout bounds each request that a login makes.
@@ -32,7 +32,7 @@ func isLoopback(u *url.URL) bool {
 // may name plain HTTP there: any other could use it to reach local services.
 func (t *Transport) checkAddress(u *url.URL) error {
 	if !IsConfidential(u) || u.Scheme != "https" && !isLoopback(t.Server) {
-		return fmt.Errorf("refused %s, which is not an https URL", wire.MaskURL(u.String()))
+		return fmt.Errorf("refused %s, which is not an https URL", secret.MaskURL(u.String()))
 	}
 	return nil
 }
@@ -72,7 +72,7 @@ func (t loginRequests) RoundTrip(request *http.Request) (*http.Response, error) 
 	}
 	response, err := t.next.RoundTrip(request)
 	if err == nil {
-		t.stepf("%s %s: %s", request.Method, wire.MaskURL(request.URL.String()), response.Status)
+		t.stepf("%s %s: %s", request.Method, secret.MaskURL(request.URL.String()), response.Status)
 	}
 	return response, err
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -66,15 +67,15 @@ type Options struct {
 	Responder  Responder
 	// Notify gets every notification but progress. It must not block.
 	Notify func(*jsonrpc.Message)
-	// Warn gets each kind of fault that was worked around, once, and each loss of the server or its session.
-	Warn func(message string)
+	// WrapHTTP is that of transport.Link.
+	WrapHTTP func(http.RoundTripper) http.RoundTripper
 }
 
 // Client is a connection. Its methods may be called from any goroutine.
 type Client struct {
 	options   Options
 	transport transport.Transport
-	overHTTP  bool
+	carrier   transport.Carrier
 	server    mcp.Server
 	ready     atomic.Bool                      // the handshake is over
 	meta      atomic.Pointer[[]rawjson.Member] // what the revision requires in each request
@@ -102,9 +103,6 @@ func Connect(ctx context.Context, dialer transport.Dialer, options Options) (*Cl
 	*l = Limits{cmp.Or(l.Timeout, d.Timeout), cmp.Or(l.MaxTime, d.MaxTime), cmp.Or(l.StartTimeout, d.StartTimeout),
 		cmp.Or(l.MaxMessage, d.MaxMessage), cmp.Or(l.MaxItems, d.MaxItems), cmp.Or(l.MaxRounds, d.MaxRounds)}
 	options.Label = cmp.Or(options.Label, "the server")
-	if options.Warn == nil {
-		options.Warn = func(string) {}
-	}
 
 	c, err := connect(ctx, dialer, options, options.Revision == "" || options.Revision.Stateless())
 	if errors.Is(err, errProbeFatal) {
@@ -126,7 +124,6 @@ func Connect(ctx context.Context, dialer transport.Dialer, options Options) (*Cl
 func connect(ctx context.Context, dialer transport.Dialer, options Options, probe bool) (*Client, error) {
 	c := &Client{options: options, pending: map[int64]chan outcome{}, operations: map[int64]*operation{},
 		questions: map[string]context.CancelFunc{}, listeners: map[string]func(rawjson.Value){}}
-	_, c.overHTTP = dialer.(*transport.Endpoint)
 	c.ctx, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.meta.Store(new([]rawjson.Member))
 
@@ -135,7 +132,7 @@ func connect(ctx context.Context, dialer transport.Dialer, options Options, prob
 	// The lock holds back a server that speaks first until there is a transport to answer on.
 	c.mu.Lock()
 	t, err := dialer.Dial(ctx, transport.Link{Receiver: receiver{c}, Tap: options.Tap, MaxMessage: options.MaxMessage,
-		Waiting: c.waitForUser, Notice: options.Warn})
+		Waiting: c.waitForUser, WrapHTTP: options.WrapHTTP, Carrier: &c.carrier})
 	c.transport = t
 	c.mu.Unlock()
 	if err == nil {
@@ -163,6 +160,9 @@ func (c *Client) Label() string { return c.options.Label }
 // Transport returns the connection underneath.
 func (c *Client) Transport() transport.Transport { return c.transport }
 
+// Carrier returns what finally carries the connection.
+func (c *Client) Carrier() transport.Carrier { return c.carrier }
+
 // Done closes when the connection has ended.
 func (c *Client) Done() <-chan struct{} { return c.ctx.Done() }
 
@@ -179,9 +179,8 @@ func (c *Client) Close() {
 
 // withStderr adds a server's last output to an error.
 func (c *Client) withStderr(err error) error {
-	process, isProcess := c.transport.(*transport.Process)
 	explained, ok := errors.AsType[*fault.Error](err)
-	if isProcess && ok {
+	if process := c.carrier.Process; process != nil && ok {
 		explained.Details = append(explained.Details, process.LastOutput()...)
 	}
 	return err

@@ -99,12 +99,12 @@ func (c *Client) Find(ctx context.Context, list *mcp.List, id string) (mcp.Item,
 	if i := slices.IndexFunc(items, hasID); i >= 0 {
 		return items[i], nil
 	}
-	return mcp.Item{}, c.NotFound(list, id, items)
+	return mcp.Item{}, NotFound(c.options.Label, list, id, items)
 }
 
 // NotFound words the absence of id from items, and suggests the nearest.
-func (c *Client) NotFound(list *mcp.List, id string, items []mcp.Item) error {
-	return fault.Usage.Errorf("%s %w %s %q", c.options.Label, ErrNotFound, list.Noun, id).
+func NotFound(server string, list *mcp.List, id string, items []mcp.Item) error {
+	return fault.Usage.Errorf("%s %w %s %q", server, ErrNotFound, list.Noun, id).
 		WithHint("%s", suggest.Hint(id, mcp.IDs(items)))
 }
 
@@ -125,7 +125,7 @@ func (c *Client) fetch(ctx context.Context, list *mcp.List) ([]mcp.Item, error) 
 	if err != nil {
 		return nil, err
 	}
-	if list == mcp.Tools && c.overHTTP && c.server.Revision.Stateless() {
+	if list == mcp.Tools && c.carrier.HTTP != nil && c.server.Revision.Stateless() {
 		entry.items = slices.DeleteFunc(entry.items, c.hasBadHeaders)
 	}
 	if c.lists.changes.Load() == changes {

@@ -30,7 +30,7 @@ func (c *Client) answer(ctx context.Context, method string, params rawjson.Value
 	if log, ok := ctx.Value(answerLogKey{}).(*answerLog); ok {
 		log.mu.Lock()
 		defer log.mu.Unlock()
-		log.answers = append(log.answers, Answer{q, result})
+		log.answers = append(log.answers, Answer{q, result, err})
 	}
 	return result, err
 }
@@ -39,6 +39,7 @@ func (c *Client) answer(ctx context.Context, method string, params rawjson.Value
 type Answer struct {
 	Question
 	Result rawjson.Value
+	Err    error // why it was refused
 }
 
 type answerLogKey struct{}

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"fmt"
 	"strconv"
 
 	"mcpry/internal/fault"
@@ -107,6 +106,6 @@ func (c *Client) receiveNotification(m *jsonrpc.Message) {
 // warn reports the first fault of a kind.
 func (c *Client) warn(kind, format string, args ...any) {
 	if _, seen := c.warned.LoadOrStore(kind, true); !seen {
-		c.options.Warn(fmt.Sprintf(format, args...))
+		c.options.Tap.Warnf(format, args...)
 	}
 }

@@ -67,7 +67,7 @@ func (c *Client) listen(ctx context.Context, uris []string, ready func()) error 
 	var wasGone atomic.Bool
 	acknowledged := func(accepted rawjson.Value) {
 		if wasGone.Swap(false) {
-			c.options.Warn(c.options.Label + " was gone, and is back")
+			c.options.Tap.Warnf("%s was gone, and is back", c.options.Label)
 		}
 		for _, uri := range uris {
 			if !slices.Contains(accepted.Get("resourceSubscriptions").Texts(), uri) {
@@ -83,7 +83,7 @@ func (c *Client) listen(ctx context.Context, uris []string, ready func()) error 
 			return err
 		}
 		if isGone && !wasGone.Swap(true) {
-			c.options.Warn(err.Error() + "; trying again")
+			c.options.Tap.Warnf("%v; trying again", err)
 		}
 		c.options.Tap.Stepf("the subscription broke; opening it again")
 		transport.Sleep(ctx, time.Second)

@@ -15,6 +15,7 @@ import (
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 )
 
 // The first line of a recording names its format.
@@ -42,9 +43,9 @@ type Entry struct {
 type span struct{ offset, length int64 }
 
 func encode(connection string, e wire.Event) rawjson.Value {
-	body := rawjson.Field("text", rawjson.String(e.Text))
+	body := rawjson.Field("text", rawjson.String(e.Words()))
 	if e.Message != nil {
-		body = rawjson.Field("message", e.Message.JSON)
+		body = rawjson.Field("message", secret.MaskJSON(e.Message.JSON))
 	}
 	return rawjson.Object(
 		rawjson.Field("time", rawjson.String(e.Time.UTC().Format(time.RFC3339Nano))),

@@ -13,6 +13,7 @@ import (
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/transport"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/servers/warm"
 )
@@ -85,7 +86,12 @@ func newHub(ctx context.Context, dialer transport.Dialer, options client.Options
 // Dial puts the hub between the client and its transport.
 func (h *hub) Dial(ctx context.Context, link transport.Link) (transport.Transport, error) {
 	h.own = link.Receiver
-	link.Receiver, link.Notice = &takeover{link.Receiver, h}, h.notice
+	link.Receiver = &takeover{link.Receiver, h}
+	link.Tap = wire.Join(link.Tap, func(e wire.Event) {
+		if e.Kind == wire.Warning {
+			h.notice(e.Text)
+		}
+	})
 	return h.dialer.Dial(ctx, link)
 }
 

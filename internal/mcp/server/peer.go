@@ -4,10 +4,12 @@ package server
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strings"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp/filter"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
@@ -53,6 +55,9 @@ func refusal(id rawjson.Value, code int64, message string) *jsonrpc.Message {
 
 // failure returns the reply to a request that the server will never answer.
 func failure(id rawjson.Value, err error) *jsonrpc.Message {
+	if withheld, ok := errors.AsType[*filter.Withheld](err); ok { // the client need not learn that it exists
+		return refusal(id, jsonrpc.CodeInvalidParams, "Unknown tool: "+withheld.Tool)
+	}
 	message := "mcpry: " + err.Error()
 	if _, hint := fault.Explain(err); hint != "" {
 		message += "; " + hint

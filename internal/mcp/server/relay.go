@@ -4,11 +4,8 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/tidwall/match"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
@@ -22,7 +19,6 @@ import (
 type Proxy struct {
 	Dialer       transport.Dialer
 	NewTap       func() wire.Tap // called for each connection
-	Hide         []string        // globs of tools
 	MaxMessage   int64
 	StartTimeout time.Duration
 	Timeout      time.Duration // for the replies still owed when a client's input ends
@@ -54,12 +50,6 @@ func (p *Proxy) connect(ctx context.Context, toClient func(*jsonrpc.Message, raw
 
 // forward passes on a message from the client.
 func (r *relay) forward(m *jsonrpc.Message) {
-	if tool, hidden := r.proxy.callsHidden(m); hidden {
-		if m.IsRequest() {
-			r.toClient(refusal(m.ID, jsonrpc.CodeInvalidParams, "Unknown tool: "+tool), m.ID)
-		}
-		return
-	}
 	if m.IsRequest() {
 		r.mu.Lock()
 		r.open[m.ID.Raw()] = m
@@ -92,7 +82,7 @@ func (r *relay) Receive(m *jsonrpc.Message, during rawjson.Value) {
 		r.toClient(m, during)
 		return
 	}
-	r.toClient(r.proxy.withoutHidden(m), during)
+	r.toClient(m, during)
 	r.settle(m.ID.Or(during))
 }
 
@@ -122,47 +112,4 @@ func (r *relay) End(err error) {
 func (r *relay) close() {
 	r.end(&fault.Error{Kind: fault.Unreachable, Err: transport.ErrClosed})
 	r.server.Close()
-}
-
-func (p *Proxy) hides(tool string) bool {
-	return slices.ContainsFunc(p.Hide, func(glob string) bool { return match.Match(tool, glob) })
-}
-
-// callsHidden reports whether any server could read m as a call of a hidden
-// tool. Parsers differ on repeated keys and on letter case, so all count.
-func (p *Proxy) callsHidden(m *jsonrpc.Message) (tool string, hidden bool) {
-	if len(p.Hide) == 0 || !slices.ContainsFunc(valuesOf(m.JSON, "method"), func(v rawjson.Value) bool { return v.Text() == mcp.MethodCallTool }) {
-		return "", false
-	}
-	for _, params := range valuesOf(m.JSON, "params") {
-		for _, name := range valuesOf(params, "name") {
-			if !name.IsString() || p.hides(name.Text()) {
-				return name.Text(), true
-			}
-		}
-	}
-	return "", false
-}
-
-func valuesOf(object rawjson.Value, name string) []rawjson.Value {
-	var values []rawjson.Value
-	for _, m := range object.Members() {
-		if strings.EqualFold(m.Name, name) {
-			values = append(values, m.Value)
-		}
-	}
-	return values
-}
-
-// withoutHidden filters any result that is a list of tools, asked for or not.
-func (p *Proxy) withoutHidden(reply *jsonrpc.Message) *jsonrpc.Message {
-	if len(p.Hide) == 0 {
-		return reply
-	}
-	tools := slices.Collect(reply.Result.Get(mcp.Tools.Field).Items())
-	listed := len(tools)
-	if tools = slices.DeleteFunc(tools, func(tool rawjson.Value) bool { return p.hides(mcp.Tools.Item(tool).ID) }); len(tools) == listed {
-		return reply
-	}
-	return reply.With("result", reply.Result.With(mcp.Tools.Field, rawjson.Array(tools...)))
 }

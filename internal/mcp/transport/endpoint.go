@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 )
 
 // Binding is one of the two ways to speak MCP over HTTP.
@@ -38,7 +39,7 @@ type Endpoint struct {
 }
 
 // String returns the URL with its credentials masked.
-func (e *Endpoint) String() string { return wire.MaskURL(e.URL.String()) }
+func (e *Endpoint) String() string { return secret.MaskURL(e.URL.String()) }
 
 // Origin returns a URL's scheme, host and port in one spelling.
 func Origin(u *url.URL) string {
@@ -51,14 +52,18 @@ func IsLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
-// Client returns an HTTP client that adds the user's headers, shows requests
+// client returns an HTTP client that adds the user's headers, shows requests
 // to the tap, and follows redirects without handing credentials on.
-func (e *Endpoint) Client(tap wire.Tap) (*http.Client, error) {
-	network, err := e.Network(tap)
+func (e *Endpoint) client(link Link) (*http.Client, error) {
+	network, err := e.Network(link.Tap)
 	if err != nil {
 		return nil, err
 	}
-	return &http.Client{Transport: &originGuard{e, Origin(e.URL), network, tap}, CheckRedirect: checkRedirect}, nil
+	if link.WrapHTTP != nil {
+		network = link.WrapHTTP(network)
+	}
+	guard := &originGuard{e, Origin(e.URL), network, link.Tap}
+	return &http.Client{Transport: guard, CheckRedirect: checkRedirect}, nil
 }
 
 type originGuard struct {
@@ -79,16 +84,16 @@ func (g *originGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 		maps.Copy(request.Header, g.endpoint.Header)
 		request.Host = cmp.Or(g.endpoint.Header.Get("Host"), request.Host)
 	}
-	if g.tap != nil {
-		g.tap.Text(wire.Detail, fmt.Sprintf("> %s %s%s", request.Method, wire.MaskURL(request.URL.String()), showHeader(request.Header)))
-	}
+	g.tap.Detail(func() string {
+		return fmt.Sprintf("> %s %s%s", request.Method, secret.MaskURL(request.URL.String()), showHeader(request.Header))
+	})
 	response, err := g.next.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
-	if g.tap != nil {
-		g.tap.Text(wire.Detail, fmt.Sprintf("< %s%s", response.Status, showHeader(response.Header)))
-	}
+	g.tap.Detail(func() string {
+		return fmt.Sprintf("< %s%s", response.Status, showHeader(response.Header))
+	})
 	// Go follows a 301 or 302 with a GET, which would drop the message.
 	if response.StatusCode == http.StatusMovedPermanently || response.StatusCode == http.StatusFound {
 		if location, err := response.Location(); err == nil && location.Hostname() == request.URL.Hostname() {

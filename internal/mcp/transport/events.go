@@ -72,7 +72,7 @@ func (c *httpConn) listen(ctx context.Context) {
 		switch _, refused := errors.AsType[*StatusError](err); {
 		case err == nil:
 			if wasGone {
-				c.link.noticef("%s was gone, and is back", c.endpoint)
+				c.link.Tap.Warnf("%s was gone, and is back", c.endpoint)
 			}
 			opened := time.Now()
 			_ = c.readEvents(nil, response.Body, at)
@@ -88,7 +88,7 @@ func (c *httpConn) listen(ctx context.Context) {
 				at.lastID, wasOpen, wasGone = "", false, false
 			}
 		case IsRefused(err) && !wasGone && ctx.Err() == nil:
-			c.link.noticef("%v; trying again", err)
+			c.link.Tap.Warnf("%v; trying again", err)
 			wasGone = true
 		}
 		if !Sleep(ctx, at.retry+backoff) {

@@ -9,6 +9,7 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 )
 
 // GarbledError is a reply that is not JSON, such as one with Python's NaN in it.
@@ -22,7 +23,7 @@ func (e *GarbledError) Error() string { return "the reply is " + e.Fault }
 // failGarbled takes data that failed to decode. If that is the whole reply to a
 // request, it fails the request, which would otherwise wait for its timeout.
 // during, if set, is the id of the only request that it may answer.
-func (l Link) failGarbled(data []byte, err error, during rawjson.Value, mask func(string) string) bool {
+func (l Link) failGarbled(data []byte, err error, during rawjson.Value) bool {
 	syntax, ok := errors.AsType[*rawjson.SyntaxError](err)
 	// A log may quote the start of a reply that is still to come.
 	if !ok || syntax.Incomplete || !bytes.HasPrefix(data, []byte("{")) || !bytes.HasSuffix(bytes.TrimSpace(data), []byte("}")) {
@@ -33,20 +34,20 @@ func (l Link) failGarbled(data []byte, err error, during rawjson.Value, mask fun
 	if !id.IsSet() || id.Text() != during.Or(id).Text() || !envelope[0].Exists() || !envelope[2].Exists() && !envelope[3].Exists() {
 		return false
 	}
-	failure := fault.Failed.Errorf("%w", &GarbledError{id, syntax.Error() + surroundings(data, syntax.Offset, mask)}).
+	failure := fault.Failed.Errorf("%w", &GarbledError{id, syntax.Error() + surroundings(data, syntax.Offset)}).
 		WithHint("the fault is the server's: it must escape what it puts in a string, and JSON has no NaN or Infinity")
-	l.Tap.Garbled(mask(logLine(data)), failure)
+	l.Tap.Garbled(logLine(data), failure)
 	l.Receiver.Fail(id, failure)
 	return true
 }
 
 // surroundings quotes the text around an offset, unless that lies inside a credential.
-func surroundings(data []byte, offset int, mask func(string) string) string {
+func surroundings(data []byte, offset int) string {
 	const shown = 40
 	// A credential is masked only whole, so the text is cut short after the masking.
 	before, after := string(data[max(0, offset-maxLogLine):offset]), string(data[offset:min(len(data), offset+maxLogLine)])
-	whole := mask(before + after)
-	if before, after = mask(before), mask(after); before+after != whole {
+	whole := secret.Mask(before + after)
+	if before, after = secret.Mask(before), secret.Mask(after); before+after != whole {
 		return ""
 	}
 	return ", in: " + strings.ToValidUTF8(before[max(0, len(before)-shown):], "") + fault.Excerpt(after, shown)

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 )
 
 // StatusError is an HTTP response that holds no MCP reply.
@@ -45,7 +45,7 @@ func (e *Endpoint) statusError(response *http.Response, body []byte) error {
 	case status.DeniesAccess():
 		err.Hint = "log in with `mcpry login`, or pass a key with -H 'Authorization: Bearer ...'"
 	case locationErr == nil:
-		err.Hint = "it redirects to " + wire.MaskURL(location.String())
+		err.Hint = "it redirects to " + secret.MaskURL(location.String())
 	case status.Code >= http.StatusInternalServerError || status.Code == http.StatusTooManyRequests:
 		err.Hint = "the fault is at the server's end; try again later"
 	}

@@ -11,14 +11,6 @@ import (
 // it to the caller to alter them and to read the responses.
 type Manual struct{ conn *httpConn }
 
-// ManualHTTP returns the manual side of a connection, and nil unless it is over HTTP.
-func ManualHTTP(t Transport) *Manual {
-	if conn, ok := t.(*httpConn); ok {
-		return &Manual{conn}
-	}
-	return nil
-}
-
 // Endpoint returns the server that the requests go to.
 func (m *Manual) Endpoint() *Endpoint { return m.conn.endpoint }
 

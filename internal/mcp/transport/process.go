@@ -13,7 +13,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 )
 
 const (
@@ -40,7 +40,7 @@ type Command struct {
 
 // String returns the command line with its credentials masked.
 func (c *Command) String() string {
-	line := strings.ReplaceAll(shellquote.Join(wire.MaskArgs(c.Args)...), shellquote.Join(wire.Masked), wire.Masked)
+	line := strings.ReplaceAll(shellquote.Join(secret.MaskArgs(c.Args)...), shellquote.Join(secret.Masked), secret.Masked)
 	return strings.TrimSpace(strings.Join(c.Shown, " ") + " " + line)
 }
 
@@ -61,16 +61,13 @@ type Process struct {
 
 // Dial starts the process.
 func (c *Command) Dial(_ context.Context, link Link) (Transport, error) {
-	if link.Tap != nil {
-		link.Tap.Stepf("start %s", c)
-	}
+	link.Tap.Stepf("start %s", c)
 	// With pipes of our own, Wait returns when the server does, whoever holds them.
 	inRead, inWrite, inErr := os.Pipe()
 	outRead, outWrite, outErr := os.Pipe()
 	errRead, errWrite, errErr := os.Pipe()
 	defer closeAll(inRead, outWrite, errWrite)
 
-	link.mask = outputMask(c.Env)
 	p := &Process{command: c, link: link, exited: make(chan struct{}), gone: make(chan struct{})}
 	p.cmd = &exec.Cmd{Path: c.Args[0], Args: c.Args, Env: c.Env, Dir: c.Dir, Stdin: inRead, Stdout: outWrite, Stderr: errWrite}
 	err := errors.Join(inErr, outErr, errErr)
@@ -86,6 +83,7 @@ func (c *Command) Dial(_ context.Context, link Link) (Transport, error) {
 		return nil, fault.Unreachable.Errorf("cannot start %s: %w", c.Label, err).WithDetails("tried: " + c.String())
 	}
 	p.Stream = NewStream(inWrite, link.Tap)
+	link.carriedBy(Carrier{Process: p})
 	go p.supervise(inWrite, outRead, errRead)
 	return p, nil
 }
@@ -102,7 +100,7 @@ func (p *Process) supervise(stdin, stdout, stderr *os.File) {
 	stderrRead := make(chan struct{})
 	readers.Go(func() {
 		defer close(stderrRead)
-		p.tail.read(drainingPipe{stderr, p.exited}, p.link.mask, p.link.Tap)
+		p.tail.read(drainingPipe{stderr, p.exited}, p.link.Tap)
 	})
 	readers.Go(func() {
 		err := p.link.ReadLines(drainingPipe{stdout, p.exited})

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"mcpry/internal/mcp"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 )
 
 // openHeaders are those whose values are known to be safe to show. A user's
@@ -36,13 +36,14 @@ func MaskEchoes(page string, request *http.Request) string {
 		plain, _ := url.QueryUnescape(value)
 		secrets = append(secrets, value, plain)
 	}
-	return wire.NewMasker(secrets...).Replace(page)
+	secret.Add(secrets...)
+	return secret.Mask(page)
 }
 
 func showHeader(header http.Header) string {
 	var shown strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(header)) {
-		value := wire.Masked
+		value := secret.Masked
 		if isOpen(name) {
 			value = strings.Join(header[name], ", ")
 		}

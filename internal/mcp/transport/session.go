@@ -149,7 +149,7 @@ func (c *httpConn) renew(ctx context.Context, expired string) error {
 	if current != expired {
 		return nil // another request got there first
 	}
-	c.link.noticef("%s has forgotten the session; starting a new one, so its state is lost", c.endpoint)
+	c.link.Tap.Warnf("%s has forgotten the session; starting a new one, so its state is lost", c.endpoint)
 	for _, m := range setup {
 		c.link.Tap.Message(wire.Sent, m)
 		var err error

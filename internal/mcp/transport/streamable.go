@@ -45,7 +45,7 @@ type exchange struct {
 // Dial prepares a connection. Only HTTP+SSE contacts the server before the first message.
 func (e *Endpoint) Dial(ctx context.Context, link Link) (Transport, error) {
 	link.Tap.Stepf("connect %s", e)
-	client, err := e.Client(link.Tap)
+	client, err := e.client(link)
 	if err != nil {
 		return nil, err
 	}
@@ -55,6 +55,7 @@ func (e *Endpoint) Dial(ctx context.Context, link Link) (Transport, error) {
 		return checkRedirect(request, via)
 	}
 	c.ctx, c.stop = context.WithCancel(context.WithValue(context.WithoutCancel(ctx), waitingKey{}, link.Waiting))
+	link.carriedBy(Carrier{HTTP: &Manual{c}})
 	if e.Binding == LegacySSE {
 		if err := c.openLegacy(ctx, c.ctx); err != nil {
 			c.stop()
@@ -209,7 +210,7 @@ func (c *httpConn) readResponse(x *exchange, response *http.Response) error {
 	if err := refuseTooDeep(err); err != nil {
 		return err
 	}
-	if c.link.failGarbled(body, err, x.request.ID, func(text string) string { return MaskEchoes(text, response.Request) }) {
+	if c.link.failGarbled(body, err, x.request.ID) {
 		return nil
 	}
 	for _, m := range messages {

@@ -7,11 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 	"mcpry/internal/sys/frame"
 )
 
@@ -59,22 +61,29 @@ type Link struct {
 	MaxMessage int64
 	// Waiting, if set, is told of time spent on the user, such as in a login.
 	Waiting func() (done func())
-	// Notice, if set, is told what the user should know of the connection, such as that its state is lost.
-	Notice func(message string)
+	// WrapHTTP, if set, gets between a connection over HTTP and the network.
+	WrapHTTP func(http.RoundTripper) http.RoundTripper
+	// Carrier, if set, is filled in by Dial.
+	Carrier *Carrier
+}
 
-	mask func(string) string // for stray text, if set
+// Carrier is what finally carries a connection. A dialer that wraps another passes its Link on, so the
+// Link's owner learns this through any number of wrappers.
+type Carrier struct {
+	Process *Process // nil unless the server is a child process
+	HTTP    *Manual  // nil unless it is at a URL
+}
+
+func (l Link) carriedBy(carrier Carrier) {
+	if l.Carrier != nil {
+		*l.Carrier = carrier
+	}
 }
 
 // Deliver passes a message from the server to the tap and the receiver.
 func (l Link) Deliver(m *jsonrpc.Message, during rawjson.Value) {
 	l.Tap.Message(wire.Received, m)
 	l.Receiver.Receive(m, during)
-}
-
-func (l Link) noticef(format string, args ...any) {
-	if l.Tap.Stepf(format, args...); l.Notice != nil {
-		l.Notice(fmt.Sprintf(format, args...))
-	}
 }
 
 // Limit returns the size of the largest message allowed.
@@ -103,14 +112,10 @@ func (l Link) decode(data []byte) ([]*jsonrpc.Message, error) {
 			messages = nil
 		}
 	}
-	mask := wire.MaskHidden
-	if l.mask != nil {
-		mask = l.mask
-	}
-	if messages == nil && l.failGarbled(data, err, rawjson.Value{}, mask) {
+	if messages == nil && l.failGarbled(data, err, rawjson.Value{}) {
 		return nil, nil
 	}
-	text := mask(logLine(data))
+	text := secret.Mask(logLine(data))
 	l.Tap.Text(wire.Stray, text)
 	l.Receiver.Stray(text)
 	return messages, nil

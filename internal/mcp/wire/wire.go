@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/secret"
 )
 
 // Kind says what happened. Recordings store these names.
@@ -21,17 +22,32 @@ const (
 	Stderr   Kind = "stderr"   // a line of Text from the server's standard error
 	Step     Kind = "step"     // Text about what mcpry did: a start, a retry, a login step
 	Detail   Kind = "detail"   // Text too fine for -v, such as HTTP headers
+	Warning  Kind = "warning"  // Text about a fault that does not stop the work
+	Notice   Kind = "notice"   // Text that the user should see, such as which model is in use
 )
 
-// Event is one thing that happened on a connection. Whoever emits it has
-// already masked the credentials in its Text.
+// Event is one thing that happened on a connection. The run's secrets are masked in its Text,
+// but a Message is as it travelled: whoever shows or stores one masks it.
 type Event struct {
 	Time    time.Time
 	Kind    Kind
 	Message *jsonrpc.Message
 	Text    string
 	Err     error // of Stray text that was meant as a reply
+
+	word func() string // of a Detail
 }
+
+// Words returns the event's text, which for a Detail is put together only now.
+func (e Event) Words() string {
+	if e.word != nil {
+		return secret.Mask(e.word())
+	}
+	return e.Text
+}
+
+// IsForUser reports whether the event is shown even when no log is asked for.
+func (e Event) IsForUser() bool { return e.Kind == Warning || e.Kind == Notice }
 
 // Tap watches events. It is called from many goroutines, and the connection
 // waits for it. A nil Tap watches nothing.
@@ -47,14 +63,14 @@ func (t Tap) Message(kind Kind, m *jsonrpc.Message) {
 // Text emits an event of any other kind.
 func (t Tap) Text(kind Kind, text string) {
 	if t != nil {
-		t(Event{Time: time.Now(), Kind: kind, Text: text})
+		t(Event{Time: time.Now(), Kind: kind, Text: secret.Mask(text)})
 	}
 }
 
 // Garbled emits a reply that could not be read, as Stray text.
 func (t Tap) Garbled(text string, err error) {
 	if t != nil {
-		t(Event{Time: time.Now(), Kind: Stray, Text: text, Err: err})
+		t(Event{Time: time.Now(), Kind: Stray, Text: secret.Mask(text), Err: err})
 	}
 }
 
@@ -62,6 +78,25 @@ func (t Tap) Garbled(text string, err error) {
 func (t Tap) Stepf(format string, args ...any) {
 	if t != nil {
 		t.Text(Step, fmt.Sprintf(format, args...))
+	}
+}
+
+// Warnf emits a Warning.
+func (t Tap) Warnf(format string, args ...any) { t.Text(Warning, fmt.Sprintf(format, args...)) }
+
+// Detail emits a Detail. Few taps want those, so word runs only for one that does.
+func (t Tap) Detail(word func() string) {
+	if t != nil {
+		t(Event{Time: time.Now(), Kind: Detail, word: word})
+	}
+}
+
+// Without returns a tap that passes on all but one kind of event.
+func (t Tap) Without(kind Kind) Tap {
+	return func(e Event) {
+		if t != nil && e.Kind != kind {
+			t(e)
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/filter"
 	"mcpry/internal/rawjson"
 )
 
@@ -25,6 +26,8 @@ type Definition struct {
 	URL     Text            `json:"url,omitempty"`
 	Headers map[string]Text `json:"headers,omitzero"`
 	SSE     bool            `json:"sse,omitzero"`
+
+	Tools filter.Rules `json:"tools,omitzero"`
 }
 
 func (d Definition) digest() string {

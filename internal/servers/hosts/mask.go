@@ -3,12 +3,10 @@ package hosts
 import (
 	"fmt"
 	"net/url"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 )
 
 var (
@@ -16,14 +14,13 @@ var (
 	scriptFlag = lazyPattern(`(?i)^(-[a-z]?c|-e|--eval|/c|-command)$`)
 	container  = lazyPattern(`(docker|podman)(\.exe)?$`) // whose -e sets a variable
 	scriptWord = lazyPattern("(?i)(?:[\\w-]+: +(?:bearer +|basic +)?)?[^\\s;&|()<>`'\"]+")
-	opaque     = lazyPattern(`[[:alnum:]]{20,}|[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 	steering   = lazyPattern(`(?i)^(LD_|DYLD_|PYTHON|PERL|RUBY|GIT_|UV_|PIP_|npm_config_)|(PATH|OPTIONS|OPTS|FLAGS|_ENV|HOME|HOST|SHELL|DIR)$`)
 )
 
 // masked spells a reference without its default.
 func (p Part) masked() string {
 	if p.Default != nil {
-		p.Default = new(wire.Masked)
+		p.Default = new(secret.Masked)
 	}
 	return ownNotation.spell(Text{p})
 }
@@ -35,14 +32,14 @@ func maskWords(texts []Text) []string {
 	words := make([]string, len(texts))
 	for i, text := range texts {
 		words[i] = text.Expand(func(part Part) string {
-			if part.Default != nil && !wire.IsSecretName(part.Value) {
+			if part.Default != nil && !secret.IsName(part.Value) {
 				return *part.Default
 			}
 			references = append(references, part)
 			return fmt.Sprintf("90817%d71809", len(references)-1)
 		})
 	}
-	masked := wire.MaskArgs(words)
+	masked := secret.MaskArgs(words)
 	for i, word := range words {
 		isScript := i == 0 || scriptFlag().MatchString(words[i-1]) && !container().MatchString(words[0])
 		if isScript && !strings.HasPrefix(word, "http") || masked[i] == word {
@@ -60,26 +57,17 @@ func maskWords(texts []Text) []string {
 
 // maskScript masks word by word, or "KEY=1; anything" would hide all that it runs.
 func maskScript(script string) string {
-	masked := wire.MaskArgs(scriptWord().FindAllString(script, -1))
+	masked := secret.MaskArgs(scriptWord().FindAllString(script, -1))
 	return scriptWord().ReplaceAllStringFunc(script, func(string) (word string) {
 		word, masked = masked[0], masked[1:]
 		return word
 	})
 }
 
-// Keys returns the parts of a word that only their looks give away as
-// credentials, as in the path of a URL.
-func Keys(word string) []string {
-	if filepath.IsAbs(word) {
-		return nil
-	}
-	return slices.DeleteFunc(opaque().FindAllString(word, -1), func(run string) bool { return !strings.ContainsAny(run, "0123456789") })
-}
-
 func maskKeys(word string) string {
 	var pairs []string
-	for _, key := range Keys(word) {
-		pairs = append(pairs, key, wire.Masked)
+	for _, key := range secret.Keys(word) {
+		pairs = append(pairs, key, secret.Masked)
 	}
 	return strings.NewReplacer(pairs...).Replace(word)
 }
@@ -94,7 +82,7 @@ func maskValue(value Text) string {
 		case part.Value == "Bearer ":
 			b.WriteString(part.Value)
 		default:
-			b.WriteString(wire.Masked)
+			b.WriteString(secret.Masked)
 		}
 	}
 	return b.String()
@@ -105,9 +93,9 @@ func maskValue(value Text) string {
 func maskUnlessSteering(name string, value Text) string {
 	shown := maskWords([]Text{value})[0]
 	if u, err := url.Parse(shown); err == nil && u.Host != "" { // a webhook's secret is its path
-		return u.Scheme + "://" + u.Host + "/" + wire.Masked
+		return u.Scheme + "://" + u.Host + "/" + secret.Masked
 	}
-	if steering().MatchString(name) && !wire.IsSecretName(name) {
+	if steering().MatchString(name) && !secret.IsName(name) {
 		return shown
 	}
 	return maskValue(value)

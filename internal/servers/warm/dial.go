@@ -10,6 +10,7 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/transport"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
 )
 
@@ -55,7 +56,6 @@ func Failed(request rawjson.Value, err error) *jsonrpc.Message {
 // Dialer reaches a warm server by name.
 type Dialer struct {
 	Name string
-	Warn func(format string, args ...any)
 }
 
 // Dial opens a connection to the server's keeper.
@@ -69,7 +69,7 @@ func (d *Dialer) Dial(ctx context.Context, link transport.Link) (transport.Trans
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{Stream: transport.NewStream(socket, link.Tap), Receiver: link.Receiver, dialer: d, socket: socket}
+	c := &conn{Stream: transport.NewStream(socket, link.Tap), Receiver: link.Receiver, dialer: d, tap: link.Tap, socket: socket}
 	link.Receiver = c
 	go func() {
 		err := link.ReadLines(socket)
@@ -93,6 +93,7 @@ type conn struct {
 	*transport.Stream
 	transport.Receiver
 	dialer *Dialer
+	tap    wire.Tap
 	socket net.Conn
 	ended  error
 }
@@ -100,7 +101,7 @@ type conn struct {
 func (c *conn) Receive(m *jsonrpc.Message, during rawjson.Value) {
 	switch m.Method {
 	case methodNotice:
-		c.dialer.Warn("@%s: %v", c.dialer.Name, reported(m))
+		c.tap.Warnf("@%s: %v", c.dialer.Name, reported(m))
 	case methodEnded:
 		c.ended = reported(m)
 	case methodFailed:

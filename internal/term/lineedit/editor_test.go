@@ -79,7 +79,7 @@ func (d *desk) shows(rows ...string) {
 	d.t.Helper()
 	var got string
 	if !testkit.Eventually(func() bool {
-		got = display(d.output.String(), d.width, d.height)
+		got = emulator(d.output.String(), d.width, d.height)
 		return got == strings.Join(rows, "\n")
 	}) {
 		d.t.Fatalf("the screen shows\n%s\nwant\n%s", got, strings.Join(rows, "\n"))

@@ -3,9 +3,9 @@ package lineedit
 import (
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
+	"mcpry/internal/display"
 
-	"mcpry/internal/term"
+	"github.com/charmbracelet/x/ansi"
 )
 
 // frame is what a prompt shows at one moment.
@@ -48,12 +48,12 @@ func (f frame) layout(width int) (rows []row, cursor position) {
 			}
 		}
 	}
-	prompt := term.EscapeLine(f.prompt)
+	prompt := display.EscapeLine(f.prompt)
 	continued := "\n" + strings.Repeat(" ", max(ansi.StringWidthWc(prompt)-4, 0)) + "... "
 	visible := strings.NewReplacer("\n", continued, "\t", "    ")
-	add(prompt + visible.Replace(term.Escape(f.before)))
+	add(prompt + visible.Replace(display.Escape(f.before)))
 	cursor = position{len(rows), column}
-	add(visible.Replace(term.Escape(f.after)))
+	add(visible.Replace(display.Escape(f.after)))
 	endRow(false)
 	return rows, cursor
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// display returns what a terminal of this size shows after the output, with
+// emulator returns what a terminal of this size shows after the output, with
 // the rows that scrolled off it, and a | at the cursor.
-func display(output string, width, height int) string {
+func emulator(output string, width, height int) string {
 	var rows [][]string
 	var x, y int
 	for output != "" {

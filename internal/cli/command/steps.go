@@ -1,0 +1,154 @@
+package command
+
+import (
+	"context"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/spf13/pflag"
+
+	"mcpry/internal/cli/view"
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/schema"
+	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
+)
+
+// Call calls a tool.
+var Call = &Command{
+	Name:    string(session.VerbCall),
+	Args:    "<tool> [arguments]",
+	Summary: "Call a tool",
+	Help: `Arguments are typed by the tool's schema, and checked before anything is sent:
+  city=London n=5     text, numbers and booleans
+  tags=a tags=b       an array
+  filter.top=5        a nested object
+  x:='{"any":1}'      exactly this JSON
+  body@=notes.md      a file's text
+  '{"a":5,"b":3}'     the whole object; - reads it from standard input
+--help after a tool's name shows its parameters.`,
+	Examples: []string{
+		`call demo add_numbers a=5 b=3`,
+		`call demo echo '{"message":"hi"}'`,
+		`call demo get_current_weather city=London --jq .structuredContent.temperature`,
+	},
+	MinArgs:  1,
+	MaxArgs:  Unlimited,
+	Traits:   Traits{Answered: true},
+	Flags:    stepFlags,
+	Run:      runStep(session.VerbCall),
+	Complete: completeItem(mcp.Tools),
+	Explain:  Tools,
+}
+
+// Read reads a resource.
+var Read = &Command{
+	Name:    string(session.VerbRead),
+	Args:    "<uri or template> [name=value ...]",
+	Summary: "Read a resource",
+	Help: `Name a resource by its URI or its name, or fill in a template.
+Into a pipe, binary content is written as its bytes.`,
+	Examples: []string{`read demo greeting_file`, `read demo 'greeting://{name}' name=Ada`},
+	MinArgs:  1,
+	MaxArgs:  Unlimited,
+	Traits:   Traits{Answered: true},
+	Flags:    stepFlags,
+	Run:      runStep(session.VerbRead),
+	Complete: completeItem(mcp.Resources, mcp.Templates),
+}
+
+// Prompt fills in a prompt.
+var Prompt = &Command{
+	Name:     string(session.VerbPrompt),
+	Args:     "<name> [arguments]",
+	Summary:  "Fill in a prompt and show its messages",
+	Examples: []string{`prompt demo greeting_prompt name=Ada`},
+	MinArgs:  1,
+	MaxArgs:  Unlimited,
+	Traits:   Traits{Answered: true},
+	Flags:    stepFlags,
+	Run:      runStep(session.VerbPrompt),
+	Complete: completeItem(mcp.Prompts),
+	Explain:  Prompts,
+}
+
+func stepFlags(flags *pflag.FlagSet, o *Options) {
+	flags.StringVarP(&o.Output, "output", "o", "",
+		"save binary content, or else the text, to this `PATH`; - is standard output")
+	flags.BoolVar(&o.Force, "force", false, "let -o replace a file")
+	flags.BoolVar(&o.NoValidate, "no-validate", false, "send names and arguments unchecked")
+}
+
+// runStep is the Run of a command that sends one step.
+func runStep(verb session.Verb) func(context.Context, *Env, []string, Options) (view.Result, error) {
+	return func(ctx context.Context, env *Env, args []string, o Options) (view.Result, error) {
+		if err := o.checkOutput(); err != nil {
+			return nil, err
+		}
+		step, err := env.Send(ctx, verb, args, o.NoValidate)
+		if err != nil {
+			return nil, err
+		}
+		result := view.Step{Step: step, Binary: !env.InREPL}
+		switch {
+		case step.ToolFailed(): // its message must not replace a file
+			return result, fault.Failed.Errorf("tool %s reported an error", step.Name)
+		case o.Output != "":
+			return env.save(ctx, step, o)
+		}
+		return result, checkBinaries(step)
+	}
+}
+
+// checkBinaries fails on a resource whose bytes cannot be decoded.
+func checkBinaries(step session.Step) error {
+	if step.Verb != session.VerbRead {
+		return nil
+	}
+	for _, c := range binariesOf(step) {
+		if _, err := c.Bytes(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Request turns a name and its argument words into a request.
+func (env *Env) Request(verb session.Verb, args []string, unchecked bool) session.Request {
+	request := session.Request{Verb: verb, Name: args[0], Unchecked: unchecked}
+	words := args[1:]
+	if len(words) == 0 {
+		return request
+	}
+	request.Arguments = func(wanted schema.Schema) (rawjson.Value, error) {
+		if i := slices.IndexFunc(words, func(word string) bool { return !utf8.ValidString(word) }); i >= 0 {
+			return rawjson.Value{}, fault.Usage.Errorf("the argument %s is not UTF-8 text", fault.Excerpt(words[i], 60)).
+				WithHint("set the terminal or the script to UTF-8, and send binary data as base64")
+		}
+		parser := schema.Parser{Schema: wanted, Lenient: unchecked}
+		if !env.InREPL {
+			parser.Stdin = env.Console.In
+		}
+		if verb == session.VerbRaw {
+			return rawParams(parser, words[0])
+		}
+		return parser.Parse(words)
+	}
+	return request
+}
+
+// Send prepares and runs a step, and shows its progress meanwhile. A failure of either is returned.
+func (env *Env) Send(ctx context.Context, verb session.Verb, args []string, unchecked bool) (session.Step, error) {
+	step, err := env.Prepare(ctx, env.Request(verb, args, unchecked))
+	if err != nil {
+		return step, err
+	}
+	if !client.HasProgress(ctx) {
+		ctx = client.WithProgress(ctx, env.Console.Err.Progress())
+	}
+	defer env.Console.Err.ClearStatus()
+	step = env.Run(ctx, step)
+	return step, step.Err
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcpry/internal/cli/command"
+	"mcpry/internal/servers"
+	"mcpry/internal/session"
+)
+
+// serverCommand offers a command in the shell, where a server comes before its arguments.
+func (a *app) serverCommand(c *command.Command) *cobra.Command {
+	var options command.Options
+	cmd := &cobra.Command{
+		Use:               strings.TrimSpace(c.Name + " <server> " + c.Args),
+		Short:             c.Summary,
+		Long:              strings.TrimSpace(c.Summary + ".\n\n" + c.Help),
+		Example:           examples(c.Examples...),
+		ValidArgsFunction: a.completeAfterServer(c),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name, args, err := splitServer(cmd, args)
+			if err == nil {
+				err = c.CheckArgs(cmd.CommandPath()+" <server>", args)
+			}
+			// A server that cannot be resolved explains a wrong count, as in `mcpry info python server.py`.
+			s, openErr := a.open(cmd.Context(), name)
+			if openErr != nil && name.String() != "" {
+				return openErr
+			}
+			if err != nil {
+				return err
+			}
+			if err := session.CheckGlobs(cmd.Context(), s); err != nil {
+				return err
+			}
+			return c.Execute(cmd.Context(), a.env(s), args, options)
+		},
+	}
+	cmd.SetHelpFunc(func(cmd *cobra.Command, _ []string) {
+		name, args, _ := splitServer(cmd, cmd.Flags().Args())
+		if c.Explain == nil || len(args) == 0 {
+			a.showHelp(cmd, nil)
+			return
+		}
+		a.helpErr = a.explain(cmd, c.Explain, name, args[:1])
+	})
+	c.Bind(cmd.Flags(), &options)
+	return takes(cmd, a.flags.groups.forSession()...)
+}
+
+// explain runs a command in the place of help, for which cobra skips the usual preparations.
+func (a *app) explain(cmd *cobra.Command, c *command.Command, name servers.Name, args []string) error {
+	if err := a.applyFlags(cmd); err != nil {
+		return err
+	}
+	s, err := a.open(cmd.Context(), name)
+	if err != nil {
+		return err
+	}
+	return c.Execute(cmd.Context(), a.env(s), args, command.Options{})
+}
+
+// splitServer takes the server from a command's arguments: all after "--", or else the first.
+func splitServer(cmd *cobra.Command, args []string) (servers.Name, []string, error) {
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 && dash < len(args) {
+		return servers.Name{Command: args[dash:]}, args[:dash], nil
+	}
+	if len(args) == 0 {
+		return servers.Name{}, nil, usageError(cmd, "name a server, such as demo")
+	}
+	return servers.Name{Word: args[0]}, args[1:], nil
+}
+
+// onlyServer is splitServer for a command that takes nothing else.
+func onlyServer(cmd *cobra.Command, args []string) (servers.Name, error) {
+	name, rest, err := splitServer(cmd, args)
+	if err == nil && len(rest) > 0 {
+		err = usageError(cmd, "this takes one server; put a command with arguments in quotes, or after --")
+	}
+	return name, err
+}

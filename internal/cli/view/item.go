@@ -1,0 +1,164 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mcpry/internal/display"
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/schema"
+	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
+	"mcpry/internal/term"
+)
+
+func showHeading(out *term.Stream, indent string, item mcp.Item) {
+	var notes []string
+	for _, note := range []string{item.Name(), item.Title(), item.MIMEType()} {
+		if note != "" && note != item.ID && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	name := term.Cyan.Of(item.ID)
+	if item.ID == "" {
+		name = term.Red.Of("malformed: " + fault.Excerpt(item.JSON.Raw(), 100))
+	}
+	out.Printf("%s%s%s\n", indent, name, term.Dim.Of(withNotes("", "", notes)))
+}
+
+func showDescription(out *term.Stream, indent, description string) {
+	if description = strings.TrimSpace(description); description == "" {
+		out.Paragraph(indent, term.Dim, "No description")
+	} else {
+		out.Paragraph(indent, term.Plain, description)
+	}
+}
+
+func showBriefly(out *term.Stream, _ *mcp.List, item mcp.Item) {
+	showHeading(out, "  ", item)
+	opening, _, isCut := strings.Cut(strings.TrimSpace(item.Description()), "\n\n")
+	if isCut {
+		opening += " …"
+	}
+	showDescription(out, "    ", strings.Join(strings.Fields(opening), " "))
+}
+
+func showWithParameters(out *term.Stream, list *mcp.List, item mcp.Item) {
+	showHeading(out, "  ", item)
+	showDescription(out, "    ", item.Description())
+	if list == mcp.Tools || list == mcp.Prompts {
+		(&fieldPrinter{out: out}).show("      ", session.ArgumentSchema(list, item))
+	}
+}
+
+func (d Details) showItem(out *term.Stream, list *mcp.List, item mcp.Item) {
+	showHeading(out, "", item)
+	showDescription(out, "  ", item.Description())
+	fields := func(title string, of schema.Schema) {
+		out.Printf("\n%s\n", term.Bold.Of(title))
+		if len(of.Properties()) == 0 {
+			out.Printf("  %s\n", term.Dim.Of(strings.Replace(of.TypeName(), "object", "no named fields", 1)))
+		}
+		(&fieldPrinter{out: out, detailed: true}).show("  ", of)
+	}
+	arguments := session.ArgumentSchema(list, item)
+	if len(arguments.Properties()) > 0 {
+		fields("Parameters:", arguments)
+	}
+	if output := item.OutputSchema(); output.IsSet() {
+		fields("Output:", schema.New(output))
+	}
+	notes := slices.Concat(item.Annotations().Members(), item.JSON.Get("execution").Members())
+	if len(notes) > 0 {
+		out.Printf("\n%s\n", term.Bold.Of("Annotations:"))
+		for _, note := range notes {
+			out.Printf("  %s: %s\n", note.Name, note.Value.Text())
+		}
+	}
+	out.Printf("\n%s\n  %s\n", term.Bold.Of("Example:"), display.Quote(d.Line(exampleOf(list, item))))
+}
+
+func exampleOf(list *mcp.List, item mcp.Item) session.Step {
+	example := session.Step{Verb: session.VerbRead, Name: item.ID, Item: item, Arguments: rawjson.EmptyObject}
+	if arguments := session.ArgumentSchema(list, item); len(arguments.Properties()) > 0 {
+		example.Arguments = arguments.Example()
+	}
+	switch list {
+	case mcp.Tools:
+		example.Verb = session.VerbCall
+	case mcp.Prompts:
+		example.Verb = session.VerbPrompt
+	}
+	return example
+}
+
+// fieldPrinter shows an object's fields and, when detailed, all below them.
+type fieldPrinter struct {
+	out      *term.Stream
+	detailed bool
+	open     []string // the schemas being shown, since one may contain itself
+	shown    int
+}
+
+// maxNestedFields bounds a schema whose references multiply.
+const maxNestedFields = 2000
+
+func (p *fieldPrinter) show(indent string, object schema.Schema) {
+	identity := object.Keyword("properties").Raw()
+	if identity == "" || slices.Contains(p.open, identity) || p.shown > maxNestedFields {
+		return
+	}
+	p.open = append(p.open, identity)
+	for _, field := range object.Properties() {
+		p.shown++
+		p.showField(indent, field)
+		if p.detailed {
+			p.show(indent+"  ", field.Schema)
+			p.show(indent+"  ", field.Items())
+		}
+	}
+	p.open = p.open[:len(p.open)-1]
+}
+
+func (p *fieldPrinter) showField(indent string, field schema.Property) {
+	name, kind := field.Name, field.TypeName()
+	if field.Required {
+		name += "*"
+	}
+	description := strings.Join(strings.Fields(field.Description()), " ")
+	fits := p.out.Width() == 0 || len(indent)+len(name)+len(kind)+len(description)+len(" (): ") <= p.out.Width()
+	p.out.Printf("%s%s %s", indent, term.Green.Of(name), term.Dim.Of("("+kind+")"))
+	switch {
+	case description == "":
+		p.out.Printf("\n")
+	case fits:
+		p.out.Printf(": %s\n", description)
+	default:
+		p.out.Printf("\n")
+		p.out.Paragraph(indent+"    ", term.Plain, description)
+	}
+	if !p.detailed {
+		return
+	}
+	if rules := constraints(field.Schema); rules != "" {
+		p.out.Paragraph(indent+"    ", term.Dim, rules)
+	}
+}
+
+func constraints(field schema.Schema) string {
+	var rules []string
+	for _, choices := range [][]schema.Choice{field.Choices(), field.Items().Choices()} {
+		if choices != nil {
+			rules = append(rules, "one of: "+strings.Join(schema.ChoiceTexts(choices), ", "))
+		}
+	}
+	for _, keyword := range []string{"default", "format", "pattern", "minimum", "exclusiveMinimum", "maximum",
+		"exclusiveMaximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems"} {
+		if value := field.Keyword(keyword); value.Exists() {
+			rules = append(rules, keyword+": "+cmp.Or(value.Text(), value.Raw()))
+		}
+	}
+	return strings.Join(rules, "; ")
+}

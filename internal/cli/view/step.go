@@ -1,0 +1,65 @@
+package view
+
+import (
+	"mcpry/internal/mcp"
+	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
+	"mcpry/internal/term"
+)
+
+// Step shows the result of a call, a read or a prompt.
+type Step struct {
+	session.Step
+	// Binary lets a resource's bytes into a pipe. Without it they are only described.
+	Binary bool
+}
+
+// JSON returns the result as it came.
+func (s Step) JSON() rawjson.Value { return s.Result }
+
+// Show writes the result's content.
+func (s Step) Show(out, notes *term.Stream) {
+	switch s.Verb {
+	case session.VerbRead:
+		s.showResource(out, notes)
+	case session.VerbPrompt:
+		out.Batch(s.showMessages)
+	default:
+		s.showToolResult(out, notes)
+	}
+}
+
+func (s Step) showToolResult(out, notes *term.Stream) {
+	result := mcp.ToolResult{JSON: s.Result}
+	contents, structured := result.Content(), result.Unrepeated()
+	out.Content(contents)
+	if structured.Exists() {
+		out.JSON(structured)
+	} else if len(contents) == 0 && out.IsTerminal() {
+		notes.Printf("(no content)\n")
+	}
+}
+
+func (s Step) showResource(out, notes *term.Stream) {
+	contents := s.Contents()
+	for _, c := range contents {
+		if len(contents) > 1 {
+			notes.Printf("%s\n", term.Dim.Of("["+c.URI+"]"))
+		}
+		if !c.IsBinary() || !s.Binary || out.IsTerminal() {
+			out.Lines(c.Describe())
+		} else if data, err := c.Bytes(); err == nil { // the command reports data that cannot be decoded
+			out.Text(string(data))
+		}
+	}
+}
+
+func (s Step) showMessages(out *term.Stream) {
+	for i, message := range mcp.Messages(s.Result) {
+		if i > 0 {
+			out.Printf("\n")
+		}
+		out.Printf("%s\n", term.Bold.Of(message.Role+":"))
+		out.Content(message.Content)
+	}
+}
