@@ -159,7 +159,7 @@ func (f *sharedFlags) bindRoots(flags *pflag.FlagSet) {
 
 func (f *sharedFlags) bindAnswers(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.answers, "answer", nil, "fill in a server's form with `name=value`; {} takes its defaults")
-	flags.StringVar(&f.session.Presets.Reply, "reply", "", "answer sampling requests with this `TEXT`")
+	flags.Var(prose(&f.session.Presets.Reply), "reply", "answer sampling requests with this `TEXT`")
 	flags.BoolVar(&f.session.AllowSampling, "allow-sampling", false, "let servers use the model without asking")
 	flags.BoolVar(&f.agent.AllowAll, "yes", false, "approve sampling, and in chat and ask every tool call")
 }

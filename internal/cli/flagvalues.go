@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
+
+	"mcpry/internal/sys/textfile"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -112,4 +115,14 @@ func globs(value *[]string) pflag.Value {
 		}
 		return all, nil
 	}, func(all []string) string { return strings.Join(all, ",") }}
+}
+
+// prose is a flag whose text goes to a server or a model.
+func prose(value *string) pflag.Value {
+	return parsed[string]{value, func(text string) (string, error) {
+		if !utf8.ValidString(text) {
+			return "", textfile.NotUTF8("the value")
+		}
+		return text, nil
+	}, func(text string) string { return text }}
 }

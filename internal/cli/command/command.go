@@ -6,12 +6,15 @@ package command
 import (
 	"cmp"
 	"context"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 
 	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
 	"mcpry/internal/session"
+	"mcpry/internal/sys/textfile"
 	"mcpry/internal/term"
 )
 
@@ -90,9 +93,14 @@ func BindFormat(flags *pflag.FlagSet, format *term.Format) {
 	flags.Var(&format.JQ, "jq", "filter that JSON with a jq expression")
 }
 
-// CheckArgs fails on too few or too many arguments. prefix is what comes before them where the command was
-// typed, such as "mcpry call <server>".
+// CheckArgs fails on too few or too many arguments, or a garbled one. prefix is what comes before them where
+// the command was typed, such as "mcpry call <server>".
 func (c *Command) CheckArgs(prefix string, args []string) error {
+	for _, word := range args {
+		if text, _, _ := strings.Cut(word, "@="); !utf8.ValidString(text) { // a file's name may be any bytes
+			return textfile.NotUTF8("the argument " + fault.Excerpt(word, 60))
+		}
+	}
 	var err *fault.Error
 	switch {
 	case len(args) < c.MinArgs:
