@@ -9,10 +9,10 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/sys/version"
 )
 
 // Silence is waited out twice: before and after the server has shown, by
@@ -101,7 +101,7 @@ func (v *visit) askSlow(ctx context.Context, method string, params rawjson.Value
 func (v *visit) request(method string, params rawjson.Value) *jsonrpc.Message {
 	const firstID = 1_000_000_000
 	if v.stateless() {
-		params = params.With("_meta", statelessMeta())
+		params = params.With("_meta", plainMeta())
 	}
 	return jsonrpc.NewRequest(rawjson.Int(firstID+v.lastID.Add(1)), method, params)
 }
@@ -114,14 +114,8 @@ func (v *visit) harmless() *jsonrpc.Message {
 	return v.request(mcp.MethodPing, rawjson.EmptyObject)
 }
 
-func clientInfo() rawjson.Value {
-	return params("name", "mcpry").With("version", rawjson.String(version.String()))
-}
-
-func statelessMeta() rawjson.Value {
-	return params(mcp.MetaRevision, string(mcp.Latest)).
-		With(mcp.MetaClientInfo, clientInfo()).With(mcp.MetaClientCapabilities, rawjson.EmptyObject)
-}
+// plainMeta is the _meta of a stateless client without capabilities.
+func plainMeta() rawjson.Value { return rawjson.Object(client.StatelessMeta(rawjson.EmptyObject)...) }
 
 // withMeta returns a stateless request with another _meta.
 func withMeta(m *jsonrpc.Message, meta rawjson.Value) *jsonrpc.Message {

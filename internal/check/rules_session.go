@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
@@ -17,7 +18,7 @@ func sessionRules() []*Rule { return []*Rule{httpGet, httpSession, httpDelete} }
 // opening a second stream in it, would spoil the other trials. The id is empty
 // where the server keeps no sessions.
 func (v *visit) openSession(ctx context.Context) (id string, join alteration, ok bool) {
-	opening := params("protocolVersion", string(v.server.Revision)).With("capabilities", rawjson.EmptyObject).With("clientInfo", clientInfo())
+	opening := params("protocolVersion", string(v.server.Revision)).With("capabilities", rawjson.EmptyObject).With("clientInfo", client.Info())
 	a, ok := v.post(ctx, v.request(mcp.MethodInitialize, opening), nil)
 	if !ok || !a.result().Exists() {
 		v.found.skip("the rules on sessions, since a second initialize gets %s", a)

@@ -25,7 +25,7 @@ var requestMeta = &Rule{
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		without := func(key string) rawjson.Value { return statelessMeta().With(key, rawjson.Value{}) }
+		without := func(key string) rawjson.Value { return plainMeta().With(key, rawjson.Value{}) }
 		if a, ok := v.send(ctx, withMeta(v.harmless(), without(mcp.MetaClientInfo))); ok && !a.result().Exists() {
 			report("a request without clientInfo", "gets %s", a)
 		}
@@ -56,7 +56,7 @@ func (v *visit) sendStateless(ctx context.Context, m *jsonrpc.Message) (answer, 
 const futureRevision = "2999-01-01"
 
 func (v *visit) fromTheFuture() *jsonrpc.Message {
-	return withMeta(v.harmless(), statelessMeta().With(mcp.MetaRevision, rawjson.String(futureRevision)))
+	return withMeta(v.harmless(), plainMeta().With(mcp.MetaRevision, rawjson.String(futureRevision)))
 }
 
 var unsupportedRevision = &Rule{

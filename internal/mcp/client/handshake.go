@@ -193,8 +193,20 @@ func (c *Client) wrongRevision(offered []string) error {
 	return err
 }
 
-func clientInfo() rawjson.Value {
-	return rawjson.Object(rawjson.Field("name", rawjson.String("mcpry")), rawjson.Field("version", rawjson.String(version.String())))
+// Info returns how mcpry names itself to a server.
+func Info() rawjson.Value {
+	return rawjson.Object(
+		rawjson.Field("name", rawjson.String("mcpry")),
+		rawjson.Field("version", rawjson.String(version.String())))
+}
+
+// StatelessMeta returns the _meta of a stateless request from a client with these capabilities.
+func StatelessMeta(capabilities rawjson.Value) []rawjson.Member {
+	return []rawjson.Member{
+		rawjson.Field(mcp.MetaRevision, rawjson.String(string(mcp.Latest))),
+		rawjson.Field(mcp.MetaClientInfo, Info()),
+		rawjson.Field(mcp.MetaClientCapabilities, capabilities),
+	}
 }
 
 func (c *Client) capabilities() rawjson.Value {
@@ -208,16 +220,12 @@ func (c *Client) initializeParams(revision mcp.Revision) rawjson.Value {
 	return rawjson.Object(
 		rawjson.Field("protocolVersion", rawjson.String(string(revision))),
 		rawjson.Field("capabilities", c.capabilities()),
-		rawjson.Field("clientInfo", clientInfo()))
+		rawjson.Field("clientInfo", Info()))
 }
 
 func (c *Client) statelessMeta(logLevel string) []rawjson.Member {
 	extensions := rawjson.Object(rawjson.Field(mcp.ExtensionTasks, rawjson.EmptyObject))
-	meta := []rawjson.Member{
-		rawjson.Field(mcp.MetaRevision, rawjson.String(string(mcp.Latest))),
-		rawjson.Field(mcp.MetaClientInfo, clientInfo()),
-		rawjson.Field(mcp.MetaClientCapabilities, c.capabilities().With("extensions", extensions)),
-	}
+	meta := StatelessMeta(c.capabilities().With("extensions", extensions))
 	if logLevel != "" {
 		meta = append(meta, rawjson.Field(mcp.MetaLogLevel, rawjson.String(logLevel)))
 	}
