@@ -24,7 +24,11 @@ func compare(b *testing.B, u *testkit.User, gauges ...gauge) []float64 {
 	readings := make([][]float64, len(gauges))
 	for range 5 {
 		for i, g := range gauges {
-			report := u.StartCommand(u.Command(g.args[0], g.args[1:]...)).Wait().Exit(0).Lacks("Non-2xx", "Socket errors").Stdout
+			report := u.StartCommand(u.Command(g.args[0], g.args[1:]...)).
+				Wait().
+				Exit(0).
+				Lacks("Non-2xx", "Socket errors").
+				Stdout
 			match := regexp.MustCompile(g.figure + `"?:\s*([\d.]+)`).FindStringSubmatch(report)
 			if match == nil {
 				b.Fatalf("%s reported no %s:\n%s", g.name, g.figure, report)
@@ -55,13 +59,22 @@ func bench(name, target, callers, figure string) gauge {
 
 func BenchmarkLoad(b *testing.B) {
 	u := testkit.NewUser(b)
-	inspector := append([]string{testkit.NodeProgram(b, inspectorPackage, "mcp-inspector"), "--cli", server, "3"}, strings.Fields(
-		"--method tools/call --tool-name echo --tool-arg message=hi --load --load-concurrency 10 --load-duration 2 --format json")...)
+	inspector := append(
+		[]string{testkit.NodeProgram(b, inspectorPackage, "mcp-inspector"), "--cli", server, "3"},
+		strings.Fields(
+			"--method tools/call --tool-name echo --tool-arg message=hi --load --load-concurrency 10 --load-duration 2 --format json",
+		)...)
 	gauges := []gauge{bench("mcpry", server+" 3", "10", "perSecond"), {run("Inspector", inspector...), "okThroughput"}}
 	if _, err := exec.LookPath("mcpbench"); err == nil {
-		scenario := u.Write("scenario.yml", "name: echo\ntransport: {type: stdio, cmd: "+server+"}\nworkload: {concurrency: 10, duration: 2s}\n"+
-			"tools: [{name: echo, args: {message: hi}}]\n")
-		gauges = append(gauges, gauge{run("mcpbench", "mcpbench", "run", "--scenario", scenario, "--output", "json"), "throughput_per_sec"})
+		scenario := u.Write(
+			"scenario.yml",
+			"name: echo\ntransport: {type: stdio, cmd: "+server+"}\nworkload: {concurrency: 10, duration: 2s}\n"+
+				"tools: [{name: echo, args: {message: hi}}]\n",
+		)
+		gauges = append(
+			gauges,
+			gauge{run("mcpbench", "mcpbench", "run", "--scenario", scenario, "--output", "json"), "throughput_per_sec"},
+		)
 	}
 	throughput(b, u, "10 callers on stdio", gauges...)
 
@@ -70,14 +83,20 @@ func BenchmarkLoad(b *testing.B) {
 wrk.headers["Content-Type"] = "application/json"
 wrk.headers["Accept"] = "application/json, text/event-stream"
 wrk.headers["Mcp-Protocol-Version"] = "2025-11-25"
-wrk.body = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo","arguments":{"message":"hi"},"_meta":{"progressToken":1}}}'`)
+wrk.body = '{"jsonrpc":"2.0","id":1,"method":"tools/call",' ..
+  '"params":{"name":"echo","arguments":{"message":"hi"},"_meta":{"progressToken":1}}}'`)
 	throughput(b, u, "10 callers on HTTP", bench("mcpry", url, "10", "perSecond"),
 		gauge{run("wrk", "wrk", "-t1", "-c10", "-d2s", "-s", script, url), "Requests/sec"})
 }
 
 func BenchmarkProxy(b *testing.B) {
 	u := testkit.NewUser(b)
-	p50 := compare(b, u, bench("direct", server+" 3", "1", "p50"), bench("proxied", "mcpry serve '"+server+" 3'", "1", "p50"))
+	p50 := compare(
+		b,
+		u,
+		bench("direct", server+" 3", "1", "p50"),
+		bench("proxied", "mcpry serve '"+server+" 3'", "1", "p50"),
+	)
 	heading("one caller on stdio", "median µs a call")
 	row("direct | %.0f", 1000*p50[0])
 	row("through serve | %.0f", 1000*p50[1])

@@ -25,7 +25,11 @@ type peers struct {
 
 func installPeers(b *testing.B, u *testkit.User) peers {
 	u.Env = append(u.Env, "FASTMCP_CHECK_FOR_UPDATES=off")
-	crate := testkit.Install(b, []string{"mcp-repl@0.3.9"}, []string{"cargo", "install", "--quiet", "--locked", "--root", ".", "mcp-repl@0.3.9"})
+	crate := testkit.Install(
+		b,
+		[]string{"mcp-repl@0.3.9"},
+		[]string{"cargo", "install", "--quiet", "--locked", "--root", ".", "mcp-repl@0.3.9"},
+	)
 	return peers{u,
 		testkit.NodeProgram(b, inspectorPackage, "mcp-inspector"),
 		testkit.NodeProgram(b, "mcporter@0.12.3", "mcporter"),
@@ -34,7 +38,10 @@ func installPeers(b *testing.B, u *testkit.User) peers {
 }
 
 func config(u *testkit.User, tools string) string {
-	return u.Write("mcp"+tools+".json", fmt.Sprintf(`{"imports":[],"mcpServers":{"s":{"command":%q,"args":[%q]}}}`, server, tools))
+	return u.Write(
+		"mcp"+tools+".json",
+		fmt.Sprintf(`{"imports":[],"mcpServers":{"s":{"command":%q,"args":[%q]}}}`, server, tools),
+	)
 }
 
 // floor is the server alone, fed from a file.
@@ -78,9 +85,29 @@ func (p peers) call(tool, arguments string, words ...string) []entrant {
 		floor(p.u, "3", fmt.Sprintf(`"method":"tools/call","params":{"name":%q,"arguments":%s}`, tool, arguments)),
 		run("Go SDK client", "sdkclient", server+" 3", "call", tool, arguments),
 		run("mcp-repl", p.mcpRepl, "-e", tool+" "+strings.Join(words, " "), "--", server, "3"),
-		run("Inspector", append([]string{p.inspector, "--cli", server, "3", "--method", "tools/call", "--tool-name", tool, "--tool-arg"}, words...)...),
+		run(
+			"Inspector",
+			append(
+				[]string{
+					p.inspector,
+					"--cli",
+					server,
+					"3",
+					"--method",
+					"tools/call",
+					"--tool-name",
+					tool,
+					"--tool-arg",
+				},
+				words...)...),
 		run("mcporter", append([]string{p.mcporter, "--config", config(p.u, "3"), "call", "s." + tool}, words...)...),
-		run("fastmcp", append([]string{p.fastmcp, "call", "--command", server + " 3", "--target", tool}, "--input-json", arguments)...),
+		run(
+			"fastmcp",
+			append(
+				[]string{p.fastmcp, "call", "--command", server + " 3", "--target", tool},
+				"--input-json",
+				arguments,
+			)...),
 	}, run("mcptools", "mcptools", "call", tool, "-p", arguments, server, "3"))
 }
 
@@ -88,10 +115,16 @@ func BenchmarkPeers(b *testing.B) {
 	u := testkit.NewUser(b)
 	p := installPeers(b, u)
 	standings("list 3 tools", race(b, u, 21, has("echo", "big", "notify"), p.list(3)...))
-	standings("one call", race(b, u, 21, has("hi-there"), p.call("echo", `{"message":"hi-there"}`, "message=hi-there")...))
+	standings(
+		"one call",
+		race(b, u, 21, has("hi-there"), p.call("echo", `{"message":"hi-there"}`, "message=hi-there")...),
+	)
 	standings("5,000 tools in 50 pages", race(b, u, 11, has("echo", "tool_2500", "tool_4999"), p.list(5000)...))
 	whole := func(output string) bool { return strings.Count(output, "quick") == 32<<14 }
-	standings("32 MiB of text", race(b, u, 7, whole, p.call("big", `{"mib":32,"kind":"text"}`, "mib=32", "kind=text")...))
+	standings(
+		"32 MiB of text",
+		race(b, u, 7, whole, p.call("big", `{"mib":32,"kind":"text"}`, "mib=32", "kind=text")...),
+	)
 }
 
 func BenchmarkWarm(b *testing.B) {

@@ -67,7 +67,8 @@ func race(b *testing.B, u *testkit.User, rounds int, correct func(output string)
 		for i := range outcomes {
 			if o := &outcomes[i]; o.failure == "" {
 				elapsed, code := o.time(b, u, nil, os.DevNull)
-				if o.times = append(o.times, elapsed); code != o.exit {
+				o.times = append(o.times, elapsed)
+				if code != o.exit {
 					o.failure = fmt.Sprint("exit ", code)
 				}
 			}
@@ -145,7 +146,13 @@ func standings(job string, outcomes []outcome) {
 		if o.failure != "" {
 			row("%s | fails: %s | |", o.name, o.failure)
 		} else {
-			row("%s | %.1f | %.2f | %.0f", o.name, o.milliseconds(), o.milliseconds()/outcomes[0].milliseconds(), o.memoryMB)
+			row(
+				"%s | %.1f | %.2f | %.0f",
+				o.name,
+				o.milliseconds(),
+				o.milliseconds()/outcomes[0].milliseconds(),
+				o.memoryMB,
+			)
 		}
 	}
 }

@@ -29,34 +29,46 @@ func BenchmarkScale(b *testing.B) {
 	last := func(n int) string { return fmt.Sprint("tool_", n-1) }
 	big := func(at, kind, expected string, flags ...string) func(int) (entrant, string) {
 		return func(n int) (entrant, string) {
-			return mcpry("", append([]string{"call", at, "big", "kind=" + kind, fmt.Sprint("mib=", n)}, flags...)...), expected
+			return mcpry(
+				"",
+				append([]string{"call", at, "big", "kind=" + kind, fmt.Sprint("mib=", n)}, flags...)...), expected
 		}
 	}
-	model := fakemodel.Start(b, fakemodel.Calling(fakemodel.Call{Name: "echo", Arguments: `{"message":"hi-there"}`})).Flags("chat")
+	model := fakemodel.Start(b, fakemodel.Calling(fakemodel.Call{Name: "echo", Arguments: `{"message":"hi-there"}`})).
+		Flags("chat")
 	heading("job", "size", "ms", "ms at 10 times", "growth", "peak MB at 10 times")
 	for _, j := range []job{
 		{"`tools`, tools", 5000, func(n int) (entrant, string) { return mcpry("", "tools", tools(n)), last(n) }},
 		{"`tools --json` on HTTP, tools", 5000, func(n int) (entrant, string) {
 			return mcpry("", "tools", u.StartCommand(u.Command("instant-http", fmt.Sprint(n))).URL(), "--json"), last(n)
 		}},
-		{"`check`, tools", 5000, func(n int) (entrant, string) { return mcpry("", "check", tools(n), "--json"), "tokens" }},
+		{"`check`, tools", 5000, func(n int) (entrant, string) {
+			return mcpry("", "check", tools(n), "--json"), "tokens"
+		}},
 		{"`diff`, changed tools", 5000, func(n int) (entrant, string) {
 			return entrant{args: []string{"mcpry", "diff", tools(n), tools(n) + " renamed"}, exit: 1}, last(n)
 		}},
-		{"`test`, steps", 1000, func(n int) (entrant, string) { return mcpry("", "test", testFile(u, n)), fmt.Sprint(n, " passed") }},
+		{"`test`, steps", 1000, func(n int) (entrant, string) {
+			return mcpry("", "test", testFile(u, n)), fmt.Sprint(n, " passed")
+		}},
 		{"REPL script, calls", 1000, func(n int) (entrant, string) {
-			return mcpry("", tools(3)).fed(u.Write(fmt.Sprint("script", n), strings.Repeat("echo message=hi-there\n", n))), strings.Repeat("hi-there\n", n)
+			script := u.Write(fmt.Sprint("script", n), strings.Repeat("echo message=hi-there\n", n))
+			return mcpry("", tools(3)).fed(script), strings.Repeat("hi-there\n", n)
 		}},
 		{"text of escapes and non-ASCII, MiB", 4, big(tools(3), "escapes", "naïve 日本語")},
 		{"the same on HTTP, MiB", 4, big(url, "escapes", "naïve 日本語")},
 		{"an image with `-o`, MiB of base64", 3, big(tools(3), "image", "PNG", "-o", "-")},
 		{"nested structured content, MiB", 3, big(tools(3), "records", "null]}")},
-		{"with a `--jq` that picks one field, MiB", 3, big(tools(3), "records", "123456", "--jq", ".structuredContent.rows[0].id")},
-		{"with a `--jq` that reads it all, MiB", 3, big(tools(3), "records", "123456", "--jq", "[.structuredContent.rows[].id] | max")},
+		{"with a `--jq` that picks one field, MiB", 3,
+			big(tools(3), "records", "123456", "--jq", ".structuredContent.rows[0].id")},
+		{"with a `--jq` that reads it all, MiB", 3,
+			big(tools(3), "records", "123456", "--jq", "[.structuredContent.rows[].id] | max")},
 		{"progress notifications", 10_000, func(n int) (entrant, string) {
 			return mcpry("", "call", tools(3), "notify", fmt.Sprint("count=", n)), "notified"
 		}},
-		{"`log`, MB of recording", 100, func(n int) (entrant, string) { return mcpry("", "log", recording(b, u, n)), "<- tools/call" }},
+		{"`log`, MB of recording", 100, func(n int) (entrant, string) {
+			return mcpry("", "log", recording(b, u, n)), "<- tools/call"
+		}},
 		{"replay, MB of recording", 100, func(n int) (entrant, string) {
 			return mcpry("", "call", recording(b, u, n), "echo", "message=7"), "padding"
 		}},
@@ -64,7 +76,8 @@ func BenchmarkScale(b *testing.B) {
 			return mcpry("", "call", "s", "echo", "message=hi-there", "--config", hostConfig(u, n)), "hi-there"
 		}},
 		{"`chat`, turns with a call", 20, func(n int) (entrant, string) {
-			return mcpry("", append([]string{"chat", tools(3), "--yes"}, model...)...).fed(u.Write(fmt.Sprint("chat", n), strings.Repeat("Go.\n", n))), "hi-there"
+			script := u.Write(fmt.Sprint("chat", n), strings.Repeat("Go.\n", n))
+			return mcpry("", append([]string{"chat", tools(3), "--yes"}, model...)...).fed(script), "hi-there"
 		}},
 	} {
 		var entrants []entrant
@@ -83,15 +96,22 @@ func testFile(u *testkit.User, steps int) string {
 	var file strings.Builder
 	file.WriteString("server: " + server + " 3\ntests:\n")
 	for n := range steps {
-		fmt.Fprintf(&file, "  - name: step %d\n    call: echo\n    args: {message: m%[1]d}\n    expect: {contains: m%[1]d}\n", n)
+		fmt.Fprintf(
+			&file,
+			"  - name: step %d\n    call: echo\n    args: {message: m%[1]d}\n    expect: {contains: m%[1]d}\n",
+			n,
+		)
 	}
 	return u.Write(fmt.Sprint(steps, ".yaml"), file.String())
 }
 
 func hostConfig(u *testkit.User, megabytes int) string {
 	const entry = `{"display":"an earlier prompt, as a host keeps them","pastedContents":{},"at":1700000000},`
-	return u.Write(fmt.Sprint("host", megabytes, ".json"), `{"history":[`+strings.Repeat(entry, megabytes*1e6/len(entry))+
-		`{}],"mcpServers":{"s":{"command":"`+server+`"}}}`)
+	return u.Write(
+		fmt.Sprint("host", megabytes, ".json"),
+		`{"history":[`+strings.Repeat(entry, megabytes*1e6/len(entry))+
+			`{}],"mcpServers":{"s":{"command":"`+server+`"}}}`,
+	)
 }
 
 // recording adds calls with replies of 1 kB to a real recording, up to a size.
@@ -106,8 +126,14 @@ func recording(b *testing.B, u *testkit.User, megabytes int) string {
 		b.Fatal(err)
 	}
 	defer file.Close()
-	const line = `{"time":"2030-01-01T00:00:00Z","connection":"c","kind":%q,"message":{"jsonrpc":"2.0","id":%d,%s}}` + "\n"
-	out, reply := bufio.NewWriter(file), `"result":{"content":[{"type":"text","text":"`+strings.Repeat("padding ", 125)+`"}]}`
+	const line = `{"time":"2030-01-01T00:00:00Z","connection":"c","kind":%q,` +
+		`"message":{"jsonrpc":"2.0","id":%d,%s}}` + "\n"
+	out, reply := bufio.NewWriter(
+		file,
+	), `"result":{"content":[{"type":"text","text":"`+strings.Repeat(
+		"padding ",
+		125,
+	)+`"}]}`
 	for id, size := 0, 0; size < megabytes*1e6; id++ {
 		request := fmt.Sprintf(`"method":"tools/call","params":{"name":"echo","arguments":{"message":"%d"}}`, id)
 		n, _ := fmt.Fprintf(out, line+line, "sent", id, request, "received", id, reply)
@@ -124,7 +150,10 @@ func BenchmarkAsk(b *testing.B) {
 	model := fakemodel.Start(b, fakemodel.Calling(fakemodel.Call{Name: "echo", Arguments: `{"message":"hi-there"}`}))
 	entrants := []entrant{mcpry("call", "call", server+" 3", "echo", "message=hi-there")}
 	for _, api := range []string{"chat", "responses", "anthropic"} {
-		entrants = append(entrants, mcpry("ask, "+api, append([]string{"ask", server + " 3", "Go.", "--yes"}, model.Flags(api)...)...))
+		entrants = append(
+			entrants,
+			mcpry("ask, "+api, append([]string{"ask", server + " 3", "Go.", "--yes"}, model.Flags(api)...)...),
+		)
 	}
 	standings("one call, with an instant model", race(b, u, 21, has("hi-there"), entrants...))
 }

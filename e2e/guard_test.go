@@ -80,7 +80,8 @@ func (a attempt) reaches(t *testing.T, guard string) (reached bool, first testki
 	}
 	ran, _ := os.ReadFile(filepath.Join(u.Dir, "ran"))
 	isListing := slices.Contains([]string{"members", "tools", "diff"}, strings.Fields(a.line)[0])
-	return strings.Contains(string(ran), "delete_all") || isListing && strings.Contains(first.Stdout, "delete_all"), first
+	return strings.Contains(string(ran), "delete_all") ||
+		isListing && strings.Contains(first.Stdout, "delete_all"), first
 }
 
 func allCommands(parent *cobra.Command) (all []*cobra.Command) {

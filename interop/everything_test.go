@@ -38,10 +38,13 @@ var everythingChecks = map[string]func(everythingTool){
 		e.call("messageType=error", "--jq", ".content[0].annotations.priority").Prints("1\n")
 	},
 	"get-resource-links": func(e everythingTool) {
-		e.call("count=2").Out("[link demo://resource/dynamic/blob/1", "[link demo://resource/dynamic/text/2").Lacks("/3")
+		e.call("count=2").
+			Out("[link demo://resource/dynamic/blob/1", "[link demo://resource/dynamic/text/2").
+			Lacks("/3")
 	},
 	"get-resource-reference": func(e everythingTool) {
-		e.call("resourceType=Text", "resourceId=3").Out("demo://resource/dynamic/text/3", "Resource 3: This is a plaintext resource")
+		e.call("resourceType=Text", "resourceId=3").
+			Out("demo://resource/dynamic/text/3", "Resource 3: This is a plaintext resource")
 	},
 	"get-roots-list": func(e everythingTool) { e.call().Out("(1 total)", "URI: file://"+e.Dir) },
 	"get-structured-content": func(e everythingTool) {
@@ -68,16 +71,20 @@ var everythingChecks = map[string]func(everythingTool){
 	"toggle-simulated-logging": func(e everythingTool) {
 		e.call("--log-level", "debug").Out("Started simulated").Err("message")
 	},
-	"toggle-subscriber-updates": func(e everythingTool) { e.call().Out("Started simulated resource updated notifications") },
+	"toggle-subscriber-updates": func(e everythingTool) {
+		e.call().Out("Started simulated resource updated notifications")
+	},
 	"trigger-long-running-operation": func(e everythingTool) {
-		e.call("duration=0.2", "steps=2", "-v").Prints("Long running operation completed. Duration: 0.2 seconds, Steps: 2.\n").
+		e.call("duration=0.2", "steps=2", "-v").
+			Prints("Long running operation completed. Duration: 0.2 seconds, Steps: 2.\n").
 			Err(`"progress":1,"total":2`)
 	},
 	"trigger-sampling-request": func(e everythingTool) {
 		e.call("prompt=Capital of Norway?", "--reply", "Oslo").Out("LLM sampling result", `"text": "Oslo"`)
 	},
 	"trigger-elicitation-request": func(e everythingTool) {
-		e.call("--answer", "name=Ada", "--answer", "integer=7").Out("Name: Ada", "Favorite Integer: 7", "Favorite Number: 3.14")
+		e.call("--answer", "name=Ada", "--answer", "integer=7").
+			Out("Name: Ada", "Favorite Integer: 7", "Favorite Number: 3.14")
 		e.call().Out("declined")
 	},
 	"trigger-url-elicitation": func(e everythingTool) {
@@ -88,7 +95,11 @@ var everythingChecks = map[string]func(everythingTool){
 			if path == "errorPath=true" { // the server first sends the user to a page of its own
 				term.Expect("Open this page").Type("y\r").Expect("Press Enter").Type("\r")
 			}
-			term.Expect("https://pay.invalid/order", "Open this page").Type("y\r").Expect("Press Enter").Type("\r").Expect(`"action": "accept"`)
+			term.Expect("https://pay.invalid/order", "Open this page").
+				Type("y\r").
+				Expect("Press Enter").
+				Type("\r").
+				Expect(`"action": "accept"`)
 			term.Wait().Exit(0)
 		}
 	},
@@ -103,7 +114,9 @@ func TestEveryToolOfEverything(t *testing.T) {
 	if len(names) != 17 {
 		t.Fatalf("%d tools have a check, want 17", len(names))
 	}
-	testkit.NewUser(t).Run("tools", server, "--root", ".", "--jq", `map(.name) | sort | join(" ")`).Prints(strings.Join(names, " ") + "\n")
+	testkit.NewUser(t).
+		Run("tools", server, "--root", ".", "--jq", `map(.name) | sort | join(" ")`).
+		Prints(strings.Join(names, " ") + "\n")
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

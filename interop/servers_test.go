@@ -49,13 +49,15 @@ func TestPython(t *testing.T) {
 			u.Run("info", "server.py", "--jq", ".protocolVersion").Prints(revision + "\n")
 			u.Run("server.py", "--members").Exit(0).Out("TOOLS (4)", "PROMPTS (1)", "RESOURCES (1)")
 			u.Run("call", "server.py", "add", "a=9007199254740992", "b=1").Prints("9007199254740993\n")
-			u.Run("call", "server.py", "search", "zip=01234", "filter.top=5", "filter.tags=a").Prints("'01234' Filter(top=5, tags=['a'])\n")
+			u.Run("call", "server.py", "search", "zip=01234", "filter.top=5", "filter.tags=a").
+				Prints("'01234' Filter(top=5, tags=['a'])\n")
 			u.Run("call", "server.py", "work", "steps=2", "-v").Prints("done\n").Err("notifications/progress")
 			u.Run("call", "server.py", "fail").Exit(1)
 			u.Run("prompt", "server.py", "review", "code=x").Prints("user:\nReview this: x\n")
 			u.Run("read", "server.py", "by_title", "title=two").Prints("note two\n")
 			// So slow a start that the server finds both eras' openings waiting.
-			u.Run("call", "add", "a=1", "b=2", "--", "sh", "-c", "sleep 2.5; exec .venv/bin/python server.py").Prints("3\n")
+			u.Run("call", "add", "a=1", "b=2", "--", "sh", "-c", "sleep 2.5; exec .venv/bin/python server.py").
+				Prints("3\n")
 		})
 	}
 }
@@ -64,7 +66,8 @@ func TestGoSDKOnEachRevision(t *testing.T) {
 	for _, revision := range mcp.Revisions {
 		t.Run(string(revision), func(t *testing.T) {
 			u, server := testkit.NewUser(t), "sdkserver "+string(revision)
-			u.Run("members", server, "--jq", `"\(.protocolVersion) \(.tools | length)"`).Prints(string(revision) + " 5\n")
+			u.Run("members", server, "--jq", `"\(.protocolVersion) \(.tools | length)"`).
+				Prints(string(revision) + " 5\n")
 			u.Run("call", server, "repeat4", "text=hi").Prints("hi\n")
 		})
 	}

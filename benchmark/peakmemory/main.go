@@ -20,7 +20,11 @@ func main() {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		log.Fatal(err)
 	}
-	if err := os.WriteFile(os.Args[1], fmt.Append(nil, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss), 0o600); err != nil {
+	if err := os.WriteFile(
+		os.Args[1],
+		fmt.Append(nil, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss),
+		0o600,
+	); err != nil {
 		log.Fatal(err)
 	}
 	os.Exit(cmd.ProcessState.ExitCode())

@@ -98,6 +98,10 @@ func (g *flagGroups) named(name string) *pflag.Flag {
 	return g.lookUp(func(group *pflag.FlagSet) *pflag.Flag { return group.Lookup(name) })
 }
 
+func (g *flagGroups) shortened(letter string) *pflag.Flag {
+	return g.lookUp(func(group *pflag.FlagSet) *pflag.Flag { return group.ShorthandLookup(letter) })
+}
+
 func (f *sharedFlags) define() {
 	group := func(bind func(*pflag.FlagSet)) *pflag.FlagSet {
 		flags := pflag.NewFlagSet("", pflag.ContinueOnError)

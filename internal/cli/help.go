@@ -36,7 +36,7 @@ func usageLine(cmd *cobra.Command) string { return strings.TrimSuffix(cmd.UseLin
 const flagsTopicName = "flags"
 
 func (a *app) flagsTopic() *cobra.Command {
-	return &cobra.Command{Use: flagsTopicName, Short: "These flags are shared. The help of each command says which of them it takes."}
+	return &cobra.Command{Use: flagsTopicName, Short: "The help of each command says which of these flags it takes."}
 }
 
 func (a *app) showHelp(cmd *cobra.Command, _ []string) {

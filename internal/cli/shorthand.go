@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
@@ -59,14 +58,15 @@ func (a *app) checkServerLine(root *cobra.Command, first string, rest []string) 
 	for _, cmd := range root.Commands() {
 		subcommands = append(subcommands, cmd.Name())
 	}
-	isBare := first != servers.Demo && !strings.ContainsAny(first, `./\:@ `) && !slices.Contains(a.flags.server.SavedNames(), first)
+	isBare := first != servers.Demo && !strings.ContainsAny(first, `./\:@ `) &&
+		!slices.Contains(a.flags.server.SavedNames(), first)
 	if nearest := suggest.Nearest(first, subcommands); isBare && nearest != "" {
 		return fault.Usage.Errorf("%q is not a command or a known server, so nothing was run", first).
 			WithHint("did you mean %s? Or, to run it as a program: mcpry -- %s [arguments]", nearest, first)
 	}
 	if !isBare && len(rest) > 0 && isSubcommand(root, rest[0]) {
-		return fault.Usage.Errorf("the command comes before the server").
-			WithHint("mcpry %s", display.Quote(slices.Concat(rest[:1], []string{servers.Name{Word: first}.Masked()}, rest[1:])))
+		line := slices.Insert(slices.Clone(rest), 1, servers.Name{Word: first}.Masked())
+		return fault.Usage.Errorf("the command comes before the server").WithHint("mcpry %s", display.Quote(line))
 	}
 	if isBare {
 		_, err := a.flags.server.Resolve(context.Background(), servers.Name{Word: first})
@@ -93,7 +93,7 @@ func (a *app) firstWord(args []string) int {
 		}
 		flag := a.flags.groups.named(strings.TrimPrefix(word, "--"))
 		if len(word) == 2 {
-			flag = a.flags.groups.lookUp(func(group *pflag.FlagSet) *pflag.Flag { return group.ShorthandLookup(word[1:]) })
+			flag = a.flags.groups.shortened(word[1:])
 		}
 		if flag != nil && flag.NoOptDefVal == "" || word == "--jq" {
 			i++
@@ -103,5 +103,6 @@ func (a *app) firstWord(args []string) int {
 }
 
 func isSubcommand(root *cobra.Command, word string) bool {
-	return slices.ContainsFunc(root.Commands(), func(cmd *cobra.Command) bool { return cmd.Name() == word || cmd.HasAlias(word) })
+	isNamed := func(cmd *cobra.Command) bool { return cmd.Name() == word || cmd.HasAlias(word) }
+	return slices.ContainsFunc(root.Commands(), isNamed)
 }

@@ -19,7 +19,8 @@ func EscapeLine(text string) string { return escape(text, false, isUnsafe) }
 // characters that emoji and some scripts need, since they can carry data.
 func Reveal(text string) string {
 	return escape(text, true, func(r rune) bool {
-		return !unicode.IsGraphic(r) || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+		return !unicode.IsGraphic(r) ||
+			unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 	})
 }
 

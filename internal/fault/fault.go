@@ -1,5 +1,9 @@
 // Package fault describes a failure the way a person needs it: the cause, the
 // evidence, the next step, and the exit code.
+//
+//	return fault.Usage.Errorf("there is no script %s", name).WithHint("give its path")
+//
+// An error keeps its Kind and hint when it is wrapped, and the front end shows them.
 package fault
 
 import (

@@ -1,5 +1,10 @@
-// Package mcp names the parts of the Model Context Protocol, and gives
-// typed, forgiving views of its raw JSON. It judges nothing: that is for check.
+// Package mcp names the parts of the Model Context Protocol, and gives typed, forgiving views of its raw JSON:
+// a Server is what a handshake said, an Item is one entry of a List, and Content is one block of a result.
+// A view never fails, and judges nothing: that is for check.
+//
+// The protocol has two eras. Up to 2025-11-25 a connection starts with initialize and has state. From
+// 2026-07-28 each request carries its revision in _meta, and Revision.Stateless tells the two apart. The
+// packages below this one speak both: transport carries messages, client sends requests, and server answers them.
 package mcp
 
 import "slices"

@@ -52,7 +52,8 @@ var (
 	Tools     = &List{"tool", MethodListTools, "tools", "name", "tools", NotifyToolsChanged}
 	Prompts   = &List{"prompt", MethodListPrompts, "prompts", "name", "prompts", NotifyPromptsChanged}
 	Resources = &List{"resource", MethodListResources, "resources", "uri", "resources", NotifyResourcesChanged}
-	Templates = &List{"resource template", MethodListTemplates, "resourceTemplates", "uriTemplate", "resources", NotifyResourcesChanged}
+	Templates = &List{"resource template", MethodListTemplates, "resourceTemplates", "uriTemplate", "resources",
+		NotifyResourcesChanged}
 
 	Lists = []*List{Tools, Prompts, Resources, Templates}
 )

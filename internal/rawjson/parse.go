@@ -161,7 +161,8 @@ func (x *indexer) container(depth int, closer jsontext.Kind) (Value, error) {
 	}
 	start, base, tooWide := x.decoder.InputOffset()-1, len(x.stack), false
 	for x.decoder.PeekKind() != closer {
-		if tooWide = !needsAll && len(x.stack)-base == indexWidth; tooWide {
+		tooWide = !needsAll && len(x.stack)-base == indexWidth
+		if tooWide {
 			depth = 0
 		}
 		var m Member

@@ -39,7 +39,8 @@ func tree(v Value) any {
 func FuzzParse(f *testing.F) {
 	wide := `[` + strings.Repeat(`{"a":[1]},`, indexWidth+2) + `0]`
 	for _, seed := range []string{
-		`{"a":1,"a":{"b":[true,null,"\u00e9\n\ud83d\ude00\ud83d"]}}`, " [ ] ", `9007199254740993`, `{"k\"":{}}`, `[[[[[[{"deep":1}]]]]]]`,
+		`{"a":1,"a":{"b":[true,null,"\u00e9\n\ud83d\ude00\ud83d"]}}`, " [ ] ", `9007199254740993`,
+		`{"k\"":{}}`, `[[[[[[{"deep":1}]]]]]]`,
 		`{"x":` + wide + `,"after":1}`, wide, `{"a":}`, `{"a":1}x`, `[1,`, ``, `{1:2}`, "\"\xff\"", `[}`, `{"a":1]`,
 	} {
 		f.Add(seed)
@@ -68,7 +69,8 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("counted %d items, want %d", v.Len(), len(array))
 		}
 		var compact bytes.Buffer
-		if _ = json.Compact(&compact, []byte(text)); v.Compact().Raw() != compact.String() {
+		_ = json.Compact(&compact, []byte(text))
+		if v.Compact().Raw() != compact.String() {
 			t.Fatalf("compacted to %s, want %s", v.Compact().Raw(), &compact)
 		}
 	})
@@ -84,7 +86,8 @@ func TestSyntaxErrorsGiveThePlace(t *testing.T) {
 	} {
 		_, err := Parse(text)
 		got, _ := errors.AsType[*SyntaxError](err)
-		if want.Reason = got.Reason; *got != want {
+		want.Reason = got.Reason
+		if *got != want {
 			t.Errorf("%.20q: got %+v, want %+v", text, *got, want)
 		}
 	}

@@ -64,7 +64,8 @@ func In(name, value string) []string {
 	if bare == "" || slices.Contains(switchWords, strings.ToLower(bare)) || isPath(bare) {
 		return nil
 	}
-	if scheme, token, _ := strings.Cut(bare, " "); slices.Contains(authSchemes, strings.ToLower(scheme)) && token != "" {
+	scheme, token, _ := strings.Cut(bare, " ")
+	if slices.Contains(authSchemes, strings.ToLower(scheme)) && token != "" {
 		return []string{strings.TrimSpace(token)}
 	}
 	if namesCredential(name) {
@@ -83,8 +84,8 @@ func In(name, value string) []string {
 }
 
 var (
-	switchWords = []string{"0", "1", "true", "false", "yes", "no", "on", "off", "none", "trace", "debug", "info", "warn",
-		"warning", "error", "dev", "development", "test", "staging", "prod", "production"}
+	switchWords = []string{"0", "1", "true", "false", "yes", "no", "on", "off", "none", "trace", "debug", "info",
+		"warn", "warning", "error", "dev", "development", "test", "staging", "prod", "production"}
 	authSchemes     = []string{"basic", "bearer", "dpop", "token"}
 	credentialWords = []string{"apikey", "auth", "authorization", "cookie", "credential", "credentials", "jwt", "key",
 		"pass", "passphrase", "passwd", "password", "pat", "pin", "pwd", "secret", "signature", "token"}

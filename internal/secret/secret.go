@@ -79,7 +79,8 @@ func spellingsOf(value string) []string {
 		inQuery := url.QueryEscape(value)
 		spellings = append(spellings, value, display.EscapeLine(value),
 			strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(value),
-			inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(value), (&url.URL{Path: value}).EscapedPath())
+			inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(value),
+			(&url.URL{Path: value}).EscapedPath())
 	}
 	const shortestLine = 6
 	for line := range strings.Lines(value) {

@@ -60,7 +60,9 @@ func TestMask(t *testing.T) {
 func TestOnlyCredentialsAreTakenFromAnInheritedEnvironment(t *testing.T) {
 	only()
 	t.Cleanup(func() { only() })
-	AddInherited([]string{"GH_TOKEN=t0ken-1", "DB=mysql://me:pa55word@h/d", "BUILD=x9Qk2LmZ", "XDG_SESSION_TYPE=wayland"})
+	AddInherited(
+		[]string{"GH_TOKEN=t0ken-1", "DB=mysql://me:pa55word@h/d", "BUILD=x9Qk2LmZ", "XDG_SESSION_TYPE=wayland"},
+	)
 	if got, want := Mask("t0ken-1 pa55word x9Qk2LmZ wayland"), "*** *** x9Qk2LmZ wayland"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -73,7 +75,8 @@ func TestNoSpellingOfASecretSurvives(t *testing.T) {
 		only(value)
 		once, _ := json.Marshal(value)
 		twice, _ := json.Marshal("log: " + string(once))
-		for _, text := range []string{value, string(once), string(twice), url.QueryEscape(value), url.PathEscape(value)} {
+		spellings := []string{value, string(once), string(twice), url.QueryEscape(value), url.PathEscape(value)}
+		for _, text := range spellings {
 			if masked := Mask("<" + text + ">"); strings.ContainsAny(masked, "QZ") {
 				t.Fatalf("%s became %s", text, masked)
 			}

@@ -6,7 +6,18 @@ import (
 	"strings"
 )
 
-var secretWords = []string{"auth", "cookie", "credential", "jwt", "key", "pass", "secret", "session", "signature", "token"}
+var secretWords = []string{
+	"auth",
+	"cookie",
+	"credential",
+	"jwt",
+	"key",
+	"pass",
+	"secret",
+	"session",
+	"signature",
+	"token",
+}
 
 // IsName reports whether the name of a header, variable or flag suggests
 // that its value is a credential.

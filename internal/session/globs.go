@@ -39,8 +39,8 @@ func CheckListed(sessions ...*Session) error {
 	first := sessions[0]
 	for _, glob := range first.Server.Options.Tools.Only {
 		if matchesNothing(glob) {
-			return fault.Usage.Errorf("--only %s matches no tool", glob).
-				WithHint("see their names with: %s", display.Quote([]string{"mcpry", "tools", first.Server.Name.Masked()}))
+			line := display.Quote([]string{"mcpry", "tools", first.Server.Name.Masked()})
+			return fault.Usage.Errorf("--only %s matches no tool", glob).WithHint("see their names with: %s", line)
 		}
 	}
 	for _, glob := range first.Server.Options.Tools.Hide {

@@ -100,7 +100,8 @@ func (r responder) Respond(ctx context.Context, q client.Question) (rawjson.Valu
 	case mcp.MethodElicit:
 		return r.elicit(ctx, q)
 	}
-	return rawjson.Value{}, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "mcpry does not offer " + q.Method}
+	unknown := &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "mcpry does not offer " + q.Method}
+	return rawjson.Value{}, unknown
 }
 
 // Root is a folder offered to a server.

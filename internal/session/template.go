@@ -51,7 +51,9 @@ func templateSchema(template string) schema.Schema {
 			required = append(required, variable.name)
 		}
 	}
-	return schema.New(rawjson.Object(rawjson.Field("properties", properties), rawjson.Field("required", rawjson.From(required))))
+	return schema.New(rawjson.Object(
+		rawjson.Field("properties", properties),
+		rawjson.Field("required", rawjson.From(required))))
 }
 
 // fillTemplate expands each expression, and leaves the text between them as the server wrote it.

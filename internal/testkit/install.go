@@ -7,18 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/gofrs/flock"
 )
-
-// Root returns the folder of the repository.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(file, "..", "..", "..")
-}
 
 // WithBinaries builds these packages, puts them first on PATH, runs the tests and exits.
 func WithBinaries(m *testing.M, packages ...string) {
@@ -42,7 +35,8 @@ func WithBinaries(m *testing.M, packages ...string) {
 // NPM installs pinned packages, once, and returns the folder that holds their node_modules.
 func NPM(t testing.TB, packages ...string) string {
 	t.Helper()
-	return Install(t, packages, append([]string{"npm", "install", "--prefix", ".", "--cache", "../npm", "--no-audit", "--no-fund", "--ignore-scripts"}, packages...))
+	install := strings.Fields("npm install --prefix . --cache ../npm --no-audit --no-fund --ignore-scripts")
+	return Install(t, packages, append(install, packages...))
 }
 
 // NodeProgram installs a pinned package and returns the path of one of its programs.
@@ -64,7 +58,8 @@ func Install(t testing.TB, what []string, commands ...[]string) string {
 	t.Helper()
 	digest := sha256.Sum256([]byte(strings.Join(what, " ")))
 	cache := cmp.Or(os.Getenv("MCPRY_TEST_CACHE"), filepath.Join(Root(), ".cache"))
-	dir := filepath.Join(cache, fmt.Sprintf("%s-%x", strings.NewReplacer("=", "-", "[", "-", "]", "").Replace(filepath.Base(what[0])), digest[:4]))
+	name := strings.NewReplacer("=", "-", "[", "-", "]", "").Replace(filepath.Base(what[0]))
+	dir := filepath.Join(cache, fmt.Sprintf("%s-%x", name, digest[:4]))
 	lock, marker := flock.New(dir+".lock"), filepath.Join(dir, "installed")
 	err := os.MkdirAll(dir, 0o755)
 	if err == nil {
@@ -94,4 +89,15 @@ func runIn(dir string, command ...string) error {
 		return fmt.Errorf("%v: %w\n%s", command, err, output)
 	}
 	return nil
+}
+
+// Root returns the folder of the repository, which is at or above that of the running test.
+func Root() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
 }

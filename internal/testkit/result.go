@@ -19,7 +19,8 @@ type Result struct {
 func (r Result) check(ok bool, format string, args ...any) Result {
 	r.t.Helper()
 	if !ok {
-		r.t.Fatalf(format+"\ncommand: %q\nexit: %d\nstdout: %s\nstderr: %s", append(args, r.args, r.Code, clip(r.Stdout), clip(r.Stderr))...)
+		r.t.Fatalf(format+"\ncommand: %q\nexit: %d\nstdout: %s\nstderr: %s",
+			append(args, r.args, r.Code, clip(r.Stdout), clip(r.Stderr))...)
 	}
 	return r
 }

@@ -1,4 +1,5 @@
-// Package testkit runs the mcpry on PATH as a user would, in a home folder of its own.
+// Package testkit runs the mcpry on PATH as a user would. NewUser gives a test a home folder and an environment
+// of its own, Run, Start and Terminal run the program there, and the checks of a Result can be chained.
 package testkit
 
 import (
@@ -52,7 +53,8 @@ func NewUser(t testing.TB) *User {
 // Environment returns variables that keep a program inside home.
 func Environment(home string) []string {
 	env := []string{
-		"HOME=" + home, "USERPROFILE=" + home, "APPDATA=" + filepath.Join(home, "AppData"), "LOCALAPPDATA=" + filepath.Join(home, "Local"),
+		"HOME=" + home, "USERPROFILE=" + home,
+		"APPDATA=" + filepath.Join(home, "AppData"), "LOCALAPPDATA=" + filepath.Join(home, "Local"),
 		userdir.Variable + "=" + filepath.Join(home, "mcpry"),
 		"MCPRY_KEYRING=off", "BROWSER=false", "TERM=xterm-256color", "NO_COLOR=1", "LANG=C.UTF-8",
 		"MCPRY_LOCAL_URLS=off", "MCPRY_OPENAI_URL=off", "MCPRY_ANTHROPIC_URL=off", // no model but a test's own
@@ -70,7 +72,8 @@ func Environment(home string) []string {
 func (u *User) Write(name, content string) string {
 	u.t.Helper()
 	path := filepath.Join(u.Dir, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600))
+	if err != nil {
 		u.t.Fatal(err)
 	}
 	return path
@@ -147,12 +150,12 @@ type Process struct {
 // Await waits for a regular expression to match either output, and returns the match.
 func (p *Process) Await(pattern string) string {
 	p.t.Helper()
-	expression, match := regexp.MustCompile(pattern), ""
+	expression := regexp.MustCompile(pattern)
 	output := func() string { return p.Stdout.String() + "\n" + p.Stderr.String() }
-	if !Eventually(func() bool { match = expression.FindString(output()); return match != "" }) {
+	if !Eventually(func() bool { return expression.MatchString(output()) }) {
 		p.t.Fatalf("%v never printed %q; it printed:\n%s", p.Cmd.Args, pattern, clip(output()))
 	}
-	return match
+	return expression.FindString(output())
 }
 
 // URL waits for a server to print its loopback address.

@@ -69,11 +69,10 @@ func (term *Terminal) Text() string {
 func (term *Terminal) Expect(texts ...string) *Terminal {
 	term.t.Helper()
 	for _, text := range texts {
-		at := -1
-		if !Eventually(func() bool { at = strings.Index(term.Text()[term.seen:], text); return at >= 0 }) {
+		if !Eventually(func() bool { return strings.Contains(term.Text()[term.seen:], text) }) {
 			term.t.Fatalf("the terminal never showed %q after %d bytes of:\n%s", text, term.seen, term.Text())
 		}
-		term.seen += at + len(text)
+		term.seen += strings.Index(term.Text()[term.seen:], text) + len(text)
 	}
 	return term
 }

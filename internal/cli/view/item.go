@@ -29,7 +29,8 @@ func showHeading(out *term.Stream, indent string, item mcp.Item) {
 }
 
 func showDescription(out *term.Stream, indent, description string) {
-	if description = strings.TrimSpace(description); description == "" {
+	description = strings.TrimSpace(description)
+	if description == "" {
 		out.Paragraph(indent, term.Dim, "No description")
 	} else {
 		out.Paragraph(indent, term.Plain, description)

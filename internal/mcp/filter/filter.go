@@ -53,7 +53,8 @@ func Matches(glob, tool string, names ...string) bool {
 // keepsName applies the rules that need only a tool's name.
 func (f *Filter) keepsName(tool string) bool {
 	matches := func(glob string) bool { return Matches(glob, tool, f.names...) }
-	return !slices.ContainsFunc(f.rules.Hide, matches) && (f.rules.Only == nil || slices.ContainsFunc(f.rules.Only, matches))
+	isChosen := f.rules.Only == nil || slices.ContainsFunc(f.rules.Only, matches)
+	return isChosen && !slices.ContainsFunc(f.rules.Hide, matches)
 }
 
 func (f *Filter) keeps(tool mcp.Item) bool {

@@ -1,4 +1,5 @@
-// Package filewatch reports when source files change.
+// Package filewatch reports when source files change, for --watch. A Tree says which files count, and
+// Changes turns the burst of events that one save causes into one report.
 package filewatch
 
 import (
@@ -93,7 +94,8 @@ func subfolders(folder string) (paths []string) {
 
 func isForeign(folder string) bool {
 	name := filepath.Base(folder)
-	return isHidden(name) || slices.Contains([]string{"node_modules", "venv", "site-packages", "__pycache__", "vendor"}, name)
+	installed := []string{"node_modules", "venv", "site-packages", "__pycache__", "vendor"}
+	return isHidden(name) || slices.Contains(installed, name)
 }
 
 func isHidden(name string) bool { return strings.HasPrefix(name, ".") }
@@ -137,5 +139,6 @@ func (w *watcher) matters(event fsnotify.Event) bool {
 		}
 		return false
 	}
-	return event.Op != fsnotify.Chmod && !isHidden(name) && slices.ContainsFunc(levels, func(at level) bool { return at.Matches(name) })
+	isWatched := slices.ContainsFunc(levels, func(at level) bool { return at.Matches(name) })
+	return isWatched && event.Op != fsnotify.Chmod && !isHidden(name)
 }

@@ -12,7 +12,10 @@ func TestChanges(t *testing.T) {
 	dir := t.TempDir()
 	write := func(name string) string {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(name), 0o600)); err != nil {
+		if err := errors.Join(
+			os.MkdirAll(filepath.Dir(path), 0o700),
+			os.WriteFile(path, []byte(name), 0o600),
+		); err != nil {
 			t.Fatal(err)
 		}
 		return path
@@ -21,7 +24,10 @@ func TestChanges(t *testing.T) {
 	for _, name := range append(ignored, "server.py", "tools/a.py") {
 		write(name)
 	}
-	changes, err := Changes(t.Context(), Tree{Folder: dir, Deep: true, Matches: func(name string) bool { return filepath.Ext(name) == ".py" }})
+	changes, err := Changes(
+		t.Context(),
+		Tree{Folder: dir, Deep: true, Matches: func(name string) bool { return filepath.Ext(name) == ".py" }},
+	)
 	if err != nil {
 		t.Fatal(err)
 	}

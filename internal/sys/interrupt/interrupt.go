@@ -1,4 +1,5 @@
-// Package interrupt turns signals into cancelled contexts.
+// Package interrupt turns signals into cancelled contexts. Listen gives the context of the whole run. Inside a
+// Scope, as for one command of the REPL, Ctrl-C cancels that scope alone.
 package interrupt
 
 import (

@@ -13,7 +13,8 @@ import (
 // in double quotes, in single quotes or bare.
 var envLine = sync.OnceValue(func() *regexp.Regexp {
 	const value = `[ \t]*"((?:[^"\\]|\\(?s:.))*)"|[ \t]*'([^']*)'|((?:[^\s"'].*?|[ \t]+[^\s"'#].*?)?)`
-	return regexp.MustCompile(`\A[ \t]*(?:#.*|(?:export[ \t]+)?([\pL_][\pL\d_.-]*)[ \t]*=(?:` + value + `)(?:[ \t]+(?:#.*)?)?)?(?:\n|\z)`)
+	const name = `(?:export[ \t]+)?([\pL_][\pL\d_.-]*)`
+	return regexp.MustCompile(`\A[ \t]*(?:#.*|` + name + `[ \t]*=(?:` + value + `)(?:[ \t]+(?:#.*)?)?)?(?:\n|\z)`)
 })
 
 // ReadEnv reads a file of NAME=value lines. A $ in a value is just a $: the
@@ -30,7 +31,8 @@ func ReadEnv(path string) (map[string]string, error) {
 	for line := 1; text != ""; {
 		m := envLine().FindStringSubmatch(text)
 		if m == nil { // the line is not quoted: it may hold a secret
-			return nil, fault.Usage.Errorf("cannot read %s: line %d is not NAME=value, or its quote is not closed", path, line)
+			return nil, fault.Usage.Errorf(
+				"cannot read %s: line %d is not NAME=value, or its quote is not closed", path, line)
 		}
 		name, value := m[1], unescape.Replace(m[2])+m[3]+strings.TrimLeft(m[4], " \t")
 		if !utf8.ValidString(value) {

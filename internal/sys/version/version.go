@@ -1,4 +1,4 @@
-// Package version knows which release this binary is.
+// Package version knows which release this binary is, for `mcpry version` and for what we tell servers.
 package version
 
 import (

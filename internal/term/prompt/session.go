@@ -105,7 +105,8 @@ func (t Terminal) TypeReply(ctx context.Context, q client.Question) (reply strin
 }
 
 func showSampling(s *term.Stream, q client.Question) {
-	s.Printf("%s asks for a model's reply, of at most %d tokens:\n", term.Bold.Of(q.Server), q.Params.Get("maxTokens").Int())
+	s.Printf("%s asks for a model's reply, of at most %d tokens:\n",
+		term.Bold.Of(q.Server), q.Params.Get("maxTokens").Int())
 	messages := mcp.Messages(q.Params)
 	if system := q.Params.Get("systemPrompt"); system.IsSet() {
 		messages = slices.Insert(messages, 0, mcp.Message{Role: "system", Content: mcp.Contents(system)})
