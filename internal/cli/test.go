@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"io"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpry/internal/cli/command"
+	"mcpry/internal/cli/view"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
 	"mcpry/internal/suite"
@@ -20,9 +20,9 @@ import (
 
 type testOptions struct {
 	term.Format
-	runner               suite.Runner
-	junit                string
-	force, watch, schema bool
+	runner        suite.Runner
+	junit         junitFile
+	watch, schema bool
 }
 
 func (a *app) testCommands() []*cobra.Command {
@@ -48,7 +48,8 @@ A file's steps share one connection, and files run side by side.
 
 In the REPL, "save FILE" writes such a file from the calls made so far.`,
 		Example: `  printf 'call echo message=hi\nsave demo.yaml\n' | mcpry demo` + "\n" +
-			examples(`test demo.yaml`, `test . --run echo --junit report.xml`, `test demo.yaml --server demo --json`),
+			examples(`test demo.yaml`, `test . --run echo --junit report.xml`,
+				`test demo.yaml --server demo --json`),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			return []string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt
 		},
@@ -61,7 +62,8 @@ In the REPL, "save FILE" writes such a file from the calls made so far.`,
 				if options.runner.Server.Word != "" {
 					return usageError(cmd, "name the server with --server or after --, not both")
 				}
-				paths, options.runner.Server = paths[:dash], servers.Name{Command: paths[dash:]}
+				options.runner.Server = servers.Name{Command: paths[dash:]}
+				paths = paths[:dash]
 			}
 			if len(paths) == 0 {
 				return usageError(cmd, "name a test file, or a folder of them")
@@ -83,8 +85,8 @@ In the REPL, "save FILE" writes such a file from the calls made so far.`,
 	flags.StringVar(&options.runner.Server.Word, "server", "", "test this `SERVER` in place of each file's")
 	flags.Var(pattern(&options.runner.Pattern), "run", "run only the tests whose names match this `REGEXP`")
 	flags.VarP(count(&options.runner.Jobs), "jobs", "j", "run `N` files at a time")
-	flags.StringVar(&options.junit, "junit", "", "write a JUnit XML report to this `FILE`")
-	flags.BoolVar(&options.force, "force", false, "let --junit replace a file that is no earlier report")
+	flags.StringVar(&options.junit.path, "junit", "", "write a JUnit XML report to this `FILE`")
+	flags.BoolVar(&options.junit.force, "force", false, "let --junit replace a file that is no earlier report")
 	flags.BoolVar(&options.watch, "watch", false, "run again whenever a test file or the server's source changes")
 	flags.BoolVar(&options.schema, "schema", false, "print the JSON Schema of a test file, for editors")
 	return []*cobra.Command{takes(cmd, append(a.flags.groups.forSession(), a.flags.groups.talk)...)}
@@ -100,16 +102,14 @@ func pattern(value **regexp.Regexp) parsed[*regexp.Regexp] {
 }
 
 func (a *app) planTests(ctx context.Context, paths []string, options testOptions) (_ *suite.Plan, err error) {
-	if options.junit != "" {
-		if err := suite.PrepareJUnit(options.junit, options.force); err != nil {
-			return nil, err
-		}
-		defer func() {
-			if err != nil { // or CI would show the last run's report
-				_ = suite.Unplanned(paths, err).WriteJUnit(options.junit, options.force)
-			}
-		}()
+	if err := options.junit.prepare(); err != nil {
+		return nil, err
 	}
+	defer func() {
+		if err != nil { // or CI would show the last run's report
+			_ = options.junit.write(suite.Unplanned(paths, err))
+		}
+	}()
 	files, err := suite.Find(paths, a.console.Notify)
 	if err != nil {
 		return nil, err
@@ -121,20 +121,15 @@ func (a *app) planTests(ctx context.Context, paths []string, options testOptions
 	return runner.Plan(ctx, files)
 }
 
-func (a *app) runTests(ctx context.Context, plan *suite.Plan, options testOptions) (err error) {
-	printer := suite.Printer{To: a.console.Out}
-	if options.WantsJSON() {
-		printer.To = term.NewStream(io.Discard)
-	}
-	report := plan.Run(ctx, printer)
-	printer.Summary(report)
-	if options.junit != "" {
-		err = report.WriteJUnit(options.junit, options.force)
-	}
-	if options.WantsJSON() {
-		err = cmp.Or(err, options.Print(ctx, a.console.Out, report.JSON()))
-	}
-	return cmp.Or(ctx.Err(), err, report.Err())
+func (a *app) runTests(ctx context.Context, plan *suite.Plan, options testOptions) error {
+	report := plan.Run(ctx, func(progress suite.Progress) {
+		if !options.WantsJSON() {
+			view.ShowTestProgress(a.console.Out, progress)
+		}
+	})
+	showErr := view.Present(ctx, a.console, options.Format, view.Tests{Report: report})
+	writeErr := options.junit.write(report)
+	return cmp.Or(ctx.Err(), writeErr, showErr, report.Err())
 }
 
 // watchTests runs the tests after every change, until it is interrupted.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 
+	"go.yaml.in/yaml/v4"
+
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
@@ -42,8 +44,8 @@ func (r *responder) begin(ctx context.Context, step *test, values variables) con
 	case answer == nil && !r.hasFlags:
 		presets.Refusal = session.Decline
 	case answer == nil:
-	case answer.kind == scalarNode:
-		presets.Refusal = session.Action(answer.text)
+	case answer.Kind == yaml.ScalarNode:
+		presets.Refusal = session.Action(answer.Value)
 	default:
 		presets.Form = func(form schema.Schema) (rawjson.Value, error) { return r.fill(form, values.json(answer, form)), nil }
 	}
@@ -54,13 +56,13 @@ func (r *responder) begin(ctx context.Context, step *test, values variables) con
 func (r *responder) fill(form schema.Schema, answers rawjson.Value) rawjson.Value {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var fields []rawjson.Member
+	var kept []rawjson.Member
 	for _, m := range answers.Members() {
 		if _, declared := form.Property(m.Name); declared {
-			fields, r.filled = append(fields, m), r.filled.With(m.Name, m.Value)
+			kept, r.filled = append(kept, m), r.filled.With(m.Name, m.Value)
 		}
 	}
-	return rawjson.Object(fields...)
+	return rawjson.Object(kept...)
 }
 
 // note learns what the server asked during a request.
@@ -91,11 +93,11 @@ func (r *responder) end() (unasked []Failure, hint string, problem error) {
 		unasked = append(unasked, Failure{Line: step.line, Message: "the step has a reply, but the server asked for no sampling"})
 	}
 	if step.answer != nil && !r.asked[mcp.MethodElicit] {
-		unasked = append(unasked, Failure{Line: step.answer.line, Message: "the step has an answer, but the server asked nothing"})
+		unasked = append(unasked, Failure{Line: step.answer.Line, Message: "the step has an answer, but the server asked nothing"})
 	} else if step.answer != nil {
-		for _, f := range step.answer.fields {
-			if !r.filled.Get(f.name).Exists() {
-				unasked = append(unasked, Failure{Line: f.line, Message: "the server's form has no field " + f.name})
+		for key := range fields(step.answer) {
+			if !r.filled.Get(key.Value).Exists() {
+				unasked = append(unasked, Failure{Line: key.Line, Message: "the server's form has no field " + key.Value})
 			}
 		}
 	}

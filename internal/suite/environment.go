@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
 	"mcpry/internal/rawjson"
 	"mcpry/internal/sys/textfile"
 )
@@ -33,12 +35,12 @@ func (r *fileRun) readEnvironment(env environment) error {
 		maps.Insert(env, lastOfEach(flags.Env, "="))
 		return err
 	}
-	if err := cmp.Or(readFlags(), r.lookUp(env, usesIn(&node{kind: listNode, items: r.file.envFiles}))); err != nil {
+	if err := cmp.Or(readFlags(), r.lookUp(env, usesIn(r.file.envFiles...))); err != nil {
 		return err
 	}
 	for _, n := range r.file.envFiles {
 		if err := env.read([]string{r.path(n)}); err != nil {
-			return mistake(n.line, "%v", err)
+			return mistake(n.Line, "%v", err)
 		}
 	}
 	return readFlags() // again, since they win
@@ -81,12 +83,17 @@ func lastOfEach(settings []string, separator string) iter.Seq2[string, string] {
 	}
 }
 
-// unlessGiven drops the settings that a flag gives too.
-func unlessGiven(fields []field, flags []string, separator string) []field {
-	return slices.DeleteFunc(slices.Clone(fields), func(f field) bool {
-		return slices.ContainsFunc(flags, func(flag string) bool {
+// unlessGiven returns a map of settings without those that a flag gives too.
+func unlessGiven(settings *yaml.Node, flags []string, separator string) *yaml.Node {
+	kept := newMap()
+	for key, value := range fields(settings) {
+		isGiven := slices.ContainsFunc(flags, func(flag string) bool {
 			name, _, _ := strings.Cut(flag, separator)
-			return name == f.name || separator == ":" && strings.EqualFold(name, f.name)
+			return name == key.Value || separator == ":" && strings.EqualFold(name, key.Value)
 		})
-	})
+		if !isGiven {
+			put(kept, key.Value, value)
+		}
+	}
+	return kept
 }

@@ -3,9 +3,12 @@ package suite
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"go.yaml.in/yaml/v4"
 
 	"mcpry/internal/display"
 	"mcpry/internal/mcp/schema"
@@ -25,29 +28,29 @@ type observation struct {
 func (r *fileRun) check(ctx context.Context, e expectations, seen observation) []Failure {
 	v := r.values
 	var failures []Failure
-	add := func(n *node, f *Failure) {
+	add := func(n *yaml.Node, f *Failure) {
 		if f != nil {
-			f.Line = n.line
+			f.Line = n.Line
 			failures = append(failures, *f)
 		}
 	}
 	for _, n := range e.contains {
-		add(n, checkContains(v.text(n.text), seen.text))
+		add(n, checkContains(v.text(n.Value), seen.text))
 	}
 	if e.equals != nil {
 		add(e.equals, v.checkEquals(e.equals, seen))
 	}
 	for _, n := range e.matches {
-		add(n, v.checkMatches(n.text, seen.text))
+		add(n, v.checkMatches(n.Value, seen.text))
 	}
 	if e.structured != nil {
 		add(e.structured, checkStructured(v.json(e.structured, seen.outputSchema), seen))
 	}
 	for _, n := range e.conditions {
-		add(n, r.checkCondition(ctx, n.text, seen.json))
+		add(n, r.checkCondition(ctx, n.Value, seen.json))
 	}
 	if e.within != nil && seen.took > e.limit {
-		add(e.within, &Failure{Message: "the answer came too late", Expected: "within " + e.limit.String(), Actual: display.Duration(seen.took)})
+		add(e.within, mismatch("the answer came too late", "within "+e.limit.String(), display.Duration(seen.took)))
 	}
 	return failures
 }
@@ -58,6 +61,10 @@ func showText(text string) string {
 		return rawjson.String(text).Raw()
 	}
 	return text
+}
+
+func mismatch(message, expected, actual string) *Failure {
+	return &Failure{Message: message, Expected: expected, Actual: actual}
 }
 
 func vacuous(key string) *Failure {
@@ -71,7 +78,7 @@ func checkContains(want, text string) *Failure {
 	if strings.Contains(text, want) {
 		return nil
 	}
-	return &Failure{Message: "the text does not contain what was expected", Expected: showText(want), Actual: showText(text)}
+	return mismatch("the text does not contain what was expected", showText(want), showText(text))
 }
 
 func (v variables) checkMatches(template, text string) *Failure {
@@ -82,32 +89,37 @@ func (v variables) checkMatches(template, text string) *Failure {
 	case v.text(template) == "":
 		return vacuous("matches")
 	case !pattern.MatchString(text):
-		return &Failure{Message: "the text does not match", Expected: v.text(template), Actual: showText(text)}
+		return mismatch("the text does not match", v.text(template), showText(text))
 	}
 	return nil
 }
 
 // checkEquals compares a scalar as text, less the last newline that YAML's |
 // adds, and a map or list as JSON.
-func (v variables) checkEquals(n *node, seen observation) *Failure {
-	if want := v.json(n, seen.outputSchema); n.kind != scalarNode || isWholeVariable(n) && (want.IsObject() || want.IsArray()) {
+func (v variables) checkEquals(n *yaml.Node, seen observation) *Failure {
+	want := v.json(n, seen.outputSchema)
+	if n.Kind != yaml.ScalarNode || isWholeVariable(n) && (want.IsObject() || want.IsArray()) {
 		parsed, _ := rawjson.Parse(seen.text)
 		if want.Equal(seen.structured) || want.Equal(parsed) {
 			return nil
 		}
-		return &Failure{Message: "the JSON differs", Expected: want.Raw(), Actual: showText(seen.structured.Or(rawjson.String(seen.text)).Text())}
+		return mismatch("the JSON differs", want.Raw(), showText(seen.structured.Or(rawjson.String(seen.text)).Text()))
 	}
-	want, text := strings.TrimSuffix(v.text(n.text), "\n"), strings.TrimSuffix(seen.text, "\n")
+	return checkText(strings.TrimSuffix(v.text(n.Value), "\n"), strings.TrimSuffix(seen.text, "\n"))
+}
+
+func checkText(want, text string) *Failure {
 	if want == text {
 		return nil
 	}
 	wantLines, lines := strings.Split(want, "\n"), strings.Split(text, "\n")
 	for i := range min(len(wantLines), len(lines)) {
 		if wantLines[i] != lines[i] && len(wantLines) > 1 && len(lines) > 1 {
-			return &Failure{Message: fmt.Sprintf("the text differs at its line %d", i+1), Expected: showText(wantLines[i]), Actual: showText(lines[i])}
+			message := fmt.Sprintf("the text differs at its line %d", i+1)
+			return mismatch(message, showText(wantLines[i]), showText(lines[i]))
 		}
 	}
-	return &Failure{Message: "the text differs", Expected: showText(want), Actual: showText(text)}
+	return mismatch("the text differs", showText(want), showText(text))
 }
 
 func checkStructured(want rawjson.Value, seen observation) *Failure {
@@ -122,7 +134,7 @@ func checkStructured(want rawjson.Value, seen observation) *Failure {
 // want's is empty. A list must have the same length and order.
 func subset(want, got rawjson.Value, path string) *Failure {
 	differs := func(how string) *Failure {
-		return &Failure{Message: strings.TrimSpace("structured content " + path + " " + how), Expected: want.Raw(), Actual: got.Raw()}
+		return mismatch(strings.TrimSpace("structured content "+path+" "+how), want.Raw(), got.Raw())
 	}
 	switch {
 	case want.IsObject() && got.IsObject() && want.Len() > 0:
@@ -156,41 +168,42 @@ func subset(want, got rawjson.Value, path string) *Failure {
 
 // checkCondition wants true and nothing else, since to jq even 0 and "" are true.
 func (r *fileRun) checkCondition(ctx context.Context, template string, input rawjson.Value) *Failure {
-	known, source := r.file.expressions, r.values.jq(template)
-	outputs, err := known.evaluate(ctx, source, input)
-	failure := &Failure{Message: "the jq condition does not hold", Expected: r.values.text(template), Actual: showOutputs(outputs)}
+	condition := r.file.expressions[template]
+	outputs, err := condition.evaluate(ctx, input, r.values)
+	isNoBoolean := func(output rawjson.Value) bool { return output.Kind() != rawjson.KindBool }
+	failure := mismatch("the jq condition does not hold", r.values.text(template), input.Raw())
 	switch {
 	case err != nil:
-		failure.Message, failure.Actual = err.Error(), input.Raw()
-	case len(outputs) == 0 || slices.ContainsFunc(outputs, func(output rawjson.Value) bool { return output.Kind() != rawjson.KindBool }):
-		failure.Message, failure.Hint = "the jq expression gives neither true nor false", "end it with a comparison, such as == 3 or != null"
-	case !slices.ContainsFunc(outputs, func(output rawjson.Value) bool { return !output.Bool() }):
+		failure.Message = err.Error()
+	case len(outputs) == 0 || slices.ContainsFunc(outputs, isNoBoolean):
+		failure.Message = "the jq expression gives neither true nor false"
+		failure.Actual = showOutputs(outputs)
+		failure.Hint = "end it with a comparison, such as == 3 or != null"
+	case !slices.ContainsFunc(outputs, rawjson.False.Equal):
 		return nil
-	default:
-		failure.Actual = input.Raw()
-		if left := known[source].left; left != "" {
-			compared, _ := known.evaluate(ctx, left, input) // it has just run as a part of the whole
-			failure.Actual = left + " is " + showOutputs(compared)
+	case condition.left != "":
+		if left, err := compileExpression(condition.left); err == nil {
+			compared, _ := left.evaluate(ctx, input, r.values) // it has just run as a part of the whole
+			failure.Actual = r.values.text(condition.left) + " is " + showOutputs(compared)
 		}
 	}
 	return failure
 }
 
 // save stores what each of a step's expressions picks from its answer.
-func (r *fileRun) save(ctx context.Context, fields []field, input rawjson.Value) []Failure {
-	picked := make([]rawjson.Value, len(fields))
-	for i, f := range fields {
-		outputs, err := r.file.expressions.evaluate(ctx, r.values.jq(f.value.text), input)
+func (r *fileRun) save(ctx context.Context, expressions *yaml.Node, input rawjson.Value) []Failure {
+	picked := variables{}
+	for name, source := range fields(expressions) {
+		outputs, err := r.file.expressions[source.Value].evaluate(ctx, input, r.values)
 		if err == nil && (len(outputs) != 1 || !outputs[0].IsSet()) {
-			err = fmt.Errorf("%s gives %s, and not one value", f.value.text, showOutputs(outputs))
+			err = fmt.Errorf("%s gives %s, and not one value", source.Value, showOutputs(outputs))
 		}
 		if err != nil {
-			return []Failure{{Line: f.line, Message: fmt.Sprintf("cannot save %s: %v", f.name, err), Actual: input.Raw()}}
+			message := fmt.Sprintf("cannot save %s: %v", name.Value, err)
+			return []Failure{{Line: name.Line, Message: message, Actual: input.Raw()}}
 		}
-		picked[i] = outputs[0]
+		picked[name.Value] = outputs[0]
 	}
-	for i, f := range fields {
-		r.values[f.name] = picked[i]
-	}
+	maps.Copy(r.values, picked)
 	return nil
 }

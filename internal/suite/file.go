@@ -1,4 +1,12 @@
-// Package suite reads test files, runs them and reports on them, and drafts one from a session.
+// Package suite reads test files, runs them, and drafts one from a session.
+//
+// A run has three stages, so that a mistake shows before any server starts. Find and Load check each file's form.
+// Runner.Plan picks the tests, reads the environment and resolves the servers. Plan.Run gives each file a session
+// of its own, passes results to the caller as they come, and returns a Report. Nothing here prints.
+//
+// A file stays a tree of YAML nodes until a step runs, since only the tool's schema can say whether 01234 is a
+// number. A Draft goes the other way: it gathers the steps of a session and writes them as a file, with variables
+// in place of credentials and of the ids that the server made up.
 package suite
 
 import (
@@ -10,6 +18,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v4"
 
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
@@ -25,7 +35,9 @@ const formatVersion = 1
 //go:embed schema.json
 var Schema string
 
-var fileKeys = []string{"server", "tests", "env", "env-file", "headers", "cwd", "roots", "protocol", "config", "version"}
+var fileKeys = []string{
+	"server", "tests", "env", "env-file", "headers", "cwd", "roots", "protocol", "config", "version",
+}
 
 // errOtherYAML marks a file that is YAML, and shows no sign of being a test file.
 var errOtherYAML = errors.New("this is not a test file: it has neither server nor tests")
@@ -35,33 +47,38 @@ type File struct {
 	Path   string // as the user named it
 	folder string // absolute; the file's paths start here
 
-	server, cwd, config *node
+	server, cwd, config *yaml.Node
 	revision            mcp.Revision
-	env, headers        []field
-	envFiles, roots     []*node
+	env, headers        *yaml.Node
+	envFiles, roots     []*yaml.Node
 	tests               []*test
-	expressions         expressions
+	expressions         map[string]*expression
 }
 
 // Load reads a test file. An error names the line of the first mistake.
 func Load(path string) (*File, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > maxFileSize {
-		return nil, fault.Usage.Errorf("%s is larger than %s", path, display.Size(maxFileSize)).WithHint("split it into several files")
+		return nil, fault.Usage.Errorf("%s is larger than %s", path, display.Size(maxFileSize)).
+			WithHint("split it into several files")
 	}
 	data, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Path: path}
-	if f.folder, err = realPath(filepath.Dir(path)); err != nil {
+	folder, err := realPath(filepath.Dir(path))
+	if err != nil {
 		return nil, err
 	}
-	if err := f.parse(data); err != nil && !isYAML(path) && !bytes.Contains(data, []byte("tests:")) {
-		return nil, fault.Usage.Errorf("%s is not a test file", path).WithHint("name a YAML file of tests; a server goes under its server:, or after --server")
-	} else if err != nil {
-		return nil, f.locate(err)
+	f := &File{Path: path, folder: folder}
+	err = f.parse(data)
+	switch {
+	case err == nil:
+		return f, nil
+	case !isYAML(path) && !bytes.Contains(data, []byte("tests:")):
+		return nil, fault.Usage.Errorf("%s is not a test file", path).
+			WithHint("name a YAML file of tests; a server goes under its server:, or after --server")
 	}
-	return f, nil
+	return nil, f.locate(err)
 }
 
 // locate puts the file's name before an error, and its line where it has one.
@@ -78,48 +95,55 @@ func (f *File) parse(data []byte) error {
 		return err
 	}
 	const outline = "a test file has server: and a list under tests:; see mcpry test --help"
-	if root.isNull() {
+	if isNull(root) {
 		return mistake(1, "there are no tests").WithHint(outline)
 	}
-	isTelling := func(f field) bool {
-		return slices.Contains([]string{"server", "tests", "test"}, strings.ToLower(f.name))
+	own := &yaml.Node{Kind: yaml.MappingNode, Line: root.Line}
+	isTestFile := false
+	for key, value := range fields(root) {
+		isTestFile = isTestFile || slices.Contains([]string{"server", "tests", "test"}, strings.ToLower(key.Value))
+		if !strings.HasPrefix(key.Value, "x-") { // those are homes for anchors
+			own.Content = append(own.Content, key, value)
+		}
 	}
-	if !slices.ContainsFunc(root.fields, isTelling) {
+	if !isTestFile {
 		return fault.Usage.Errorf("%w", errOtherYAML).WithHint(outline)
 	}
-	f.expressions = expressions{}
+	f.expressions = map[string]*expression{}
 	p := &parser{saved: map[string]*test{}, expressions: f.expressions}
-	if version := root.get("version"); p.number(version, "version", formatVersion) > formatVersion {
-		return mistake(version.line, "this file has format %s, and this mcpry reads up to %d", version.text, formatVersion).WithHint("install a newer mcpry")
+	if version := get(own, "version"); p.number(version, "version", formatVersion) > formatVersion {
+		return mistake(version.Line, "this file has format %s, and this mcpry reads up to %d",
+			version.Value, formatVersion).WithHint("install a newer mcpry")
 	}
-	root.fields = slices.DeleteFunc(root.fields, func(f field) bool { return strings.HasPrefix(f.name, "x-") }) // homes for anchors
-	p.keys(root, "a test file", fileKeys)
-	f.parseServer(p, root)
+	p.keys(own, "a test file", fileKeys)
+	f.parseServer(p, own)
 
-	tests := root.get("tests")
-	if tests == nil || tests.isNull() || tests.kind == listNode && len(tests.items) == 0 {
-		p.fail(mistake(cmp.Or(tests, root).line, "there are no tests").WithHint(outline))
-	} else if tests.kind != listNode {
-		p.fail(mistake(tests.line, "tests must be a list").WithHint(`start each test with "- "`))
+	tests := get(own, "tests")
+	if isNull(tests) || len(items(tests)) == 0 {
+		p.fail(mistake(cmp.Or(tests, own).Line, "there are no tests").WithHint(outline))
+	} else if tests.Kind != yaml.SequenceNode {
+		p.fail(mistake(tests.Line, "tests must be a list").WithHint(`start each test with "- "`))
 	}
-	for i := 0; p.err == nil && i < len(tests.items); i++ {
-		f.tests = append(f.tests, p.test(tests.items[i]))
+	for i := 0; p.err == nil && i < len(tests.Content); i++ {
+		f.tests = append(f.tests, p.test(tests.Content[i]))
 	}
 	return p.err
 }
 
-func (f *File) parseServer(p *parser, root *node) {
-	f.server, f.cwd, f.config = root.get("server"), root.get("cwd"), root.get("config")
+func (f *File) parseServer(p *parser, root *yaml.Node) {
+	f.server, f.cwd, f.config = get(root, "server"), get(root, "cwd"), get(root, "config")
 	p.texts(f.server, "server")
 	p.text(f.cwd, "cwd")
 	p.text(f.config, "config")
-	f.envFiles, f.roots = p.texts(root.get("env-file"), "env-file"), p.texts(root.get("roots"), "roots")
-	f.env, f.headers = p.settings(root.get("env"), "env"), p.settings(root.get("headers"), "headers")
-	revision := root.get("protocol")
-	if f.revision = mcp.Revision(p.text(revision, "protocol")); revision != nil && !f.revision.Known() {
-		p.fail(mistake(revision.line, "unknown revision %s", f.revision).WithHint("the newest two are %s and %s", mcp.Latest, mcp.LatestStateful))
+	f.envFiles = p.texts(get(root, "env-file"), "env-file")
+	f.roots = p.texts(get(root, "roots"), "roots")
+	f.env = p.settings(get(root, "env"), "env")
+	f.headers = p.settings(get(root, "headers"), "headers")
+	revision := get(root, "protocol")
+	f.revision = mcp.Revision(p.text(revision, "protocol"))
+	if revision != nil && !f.revision.Known() {
+		p.fail(mistake(revision.Line, "unknown revision %s", f.revision).
+			WithHint("the newest two are %s and %s", mcp.Latest, mcp.LatestStateful))
 	}
-	for _, n := range []*node{f.server, f.cwd, f.config, root.get("env-file"), root.get("roots"), root.get("env"), root.get("headers")} {
-		p.references(n)
-	}
+	p.references(f.server, f.cwd, f.config, get(root, "env-file"), get(root, "roots"), f.env, f.headers)
 }

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,61 +20,60 @@ const (
 	maxJQOutputs = 1_000_000
 )
 
-// jq fills in an expression so that no value can become code: inside a string
-// a variable is its text, and elsewhere its JSON.
-func (v variables) jq(template string) string {
-	var b strings.Builder
-	var open []rune // the strings, and the brackets within them, that are not yet closed
-	inString := func() bool { return len(open) > 0 && open[len(open)-1] == '"' }
-	for _, p := range splitTemplate(template) {
-		if value := v[p.text]; p.isVariable && inString() {
-			b.WriteString(`\(` + rawjson.String(value.Text()).Raw() + ")")
-			continue
-		} else if p.isVariable {
-			b.WriteString("(" + value.Or(rawjson.Null).Raw() + ")")
-			continue
-		}
-		b.WriteString(p.text)
-		escaped := false
-		for _, r := range p.text {
-			switch quoted := inString(); {
-			case r == '(' && (escaped || !quoted), r == '"' && !quoted:
-				open = append(open, r)
-			case r == '"' && !escaped, r == ')' && !quoted && len(open) > 0:
-				open = open[:len(open)-1]
-			}
-			escaped = r == '\\' && !escaped
-		}
-	}
-	return b.String()
-}
-
-// expression is compiled jq.
+// expression is compiled jq. The values of its variables reach it as data, so none can become code.
 type expression struct {
-	*jq.Query
-	left string // what is compared, if the whole is a comparison
+	query *jq.Query
+	names []string // of its variables, in the order of $_values and $_texts
+	left  string   // the text of what is compared, if the whole is a comparison
 }
 
 var orderings = []gojq.Operator{gojq.OpLt, gojq.OpLe, gojq.OpGt, gojq.OpGe}
 
-// compileJQ compiles an expression in which it is an error to order values of
-// different types. jq puts null below every number and every string above, so
+// alike orders only values of one type. jq puts null below every number and every string above, so
 // `.misspelt < 50` would hold whatever the answer.
-func compileJQ(source string) (expression, error) {
-	parsed, err := gojq.Parse(source)
-	if err != nil {
-		return expression{}, fmt.Errorf("bad jq expression: %w", err)
-	}
+const alike = `def _alike(a; b; holds): b as $b | a as $a |
+	if ($a | type) == ($b | type) and $a != null then [$a, $b] | holds
+	else error("cannot order \($a | tojson) and \($b | tojson)") end; `
+
+// compileExpression compiles jq in which a variable stands for its JSON, and inside a string for its text.
+func compileExpression(template string) (*expression, error) {
+	// gojq tells the two places apart: it prints code without the space in our placeholder, and a string as it was.
 	var e expression
+	var source strings.Builder
+	var toTexts, toReferences []string
+	for _, p := range splitTemplate(template) {
+		if !p.isVariable {
+			source.WriteString(p.text)
+			continue
+		}
+		index := fmt.Sprintf("[%d]", len(e.names))
+		inString, inCode := "($_values"+index+" )", "($_values"+index+")"
+		source.WriteString(inString)
+		toTexts = append(toTexts, inString, `\($_texts`+index+")")
+		toReferences = append(toReferences, inString, reference(p.text), inCode, reference(p.text))
+		e.names = append(e.names, p.text)
+	}
+	parsed, err := gojq.Parse(source.String())
+	if err != nil {
+		return nil, fmt.Errorf("bad jq expression: %w", err)
+	}
 	if parsed.Op == gojq.OpEq || parsed.Op == gojq.OpNe || slices.Contains(orderings, parsed.Op) {
-		e.left = parsed.Left.String()
+		e.left = strings.NewReplacer(toReferences...).Replace(escapeTemplate(parsed.Left.String()))
 	}
+	code := source.String()
 	if guardOrderings(parsed) {
-		source = `def _alike(a; b; holds): b as $b | a as $a | if ($a | type) == ($b | type) and $a != null then [$a, $b] | holds ` +
-			`else error("cannot order \($a | tojson) and \($b | tojson)") end; ` + parsed.String()
+		code = alike + parsed.String()
+	} else if e.names != nil {
+		code = parsed.String()
 	}
-	e.Query, err = jq.Compile(source)
-	return e, err
+	if e.names != nil {
+		code = ". as [$_input, $_values, $_texts] | $_input | " + strings.NewReplacer(toTexts...).Replace(code)
+	}
+	e.query, err = jq.Compile(code)
+	if cause := errors.Unwrap(errors.Unwrap(err)); cause != nil { // the user did not write this code
+		return nil, fmt.Errorf("bad jq expression %q: %w", template, cause)
+	}
+	return &e, err
 }
 
 // guardOrderings turns each a < b into a call of _alike, and reports whether it found any.
@@ -105,27 +105,20 @@ func guardOrderings(q *gojq.Query) (found bool) {
 	return true
 }
 
-// expressions keeps what has been compiled, by its source. To compile costs more than a call.
-type expressions map[string]expression
-
-func (known expressions) compile(source string) (e expression, err error) {
-	if e = known[source]; e.Query == nil {
-		e, err = compileJQ(source)
-		known[source] = e
-	}
-	return e, err
-}
-
 // evaluate runs an expression to its end.
-func (known expressions) evaluate(ctx context.Context, source string, input rawjson.Value) ([]rawjson.Value, error) {
-	e, err := known.compile(source)
-	if err != nil {
-		return nil, err
+func (e *expression) evaluate(ctx context.Context, input rawjson.Value, v variables) ([]rawjson.Value, error) {
+	if e.names != nil {
+		var values, texts []rawjson.Value
+		for _, name := range e.names {
+			values = append(values, v[name])
+			texts = append(texts, rawjson.String(v[name].Text()))
+		}
+		input = rawjson.Array(input.Or(rawjson.Null), rawjson.Array(values...), rawjson.Array(texts...))
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxJQTime)
 	defer cancel()
 	var outputs []rawjson.Value
-	for output, err := range e.Run(ctx, input) {
+	for output, err := range e.query.Run(ctx, input) {
 		if ctx.Err() != nil || len(outputs) == maxJQOutputs {
 			return nil, fmt.Errorf("jq: stopped at the limit of %s or %d outputs", maxJQTime, maxJQOutputs)
 		} else if err != nil {

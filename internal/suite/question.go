@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v4"
+
 	"mcpry/internal/agent"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
@@ -18,7 +20,7 @@ import (
 func (r *fileRun) runQuestion(ctx context.Context, t *test) (_ []Failure, repeat func() string) {
 	question, allow := r.values.text(t.subject), make([]string, len(t.allow))
 	for i, glob := range t.allow {
-		allow[i] = r.values.text(glob)
+		allow[i] = r.values.text(glob.Value)
 	}
 	repeat = func() string { return r.repeatQuestion(t, question, allow) }
 	var answer rawjson.Value
@@ -82,24 +84,24 @@ func (r *fileRun) tool(ctx context.Context, name string) mcp.Item {
 }
 
 // checkCalls looks for the expected calls in order, with any others between them. An empty list expects none.
-func (r *fileRun) checkCalls(ctx context.Context, expected *node, calls []agent.Call) []Failure {
+func (r *fileRun) checkCalls(ctx context.Context, expected *yaml.Node, calls []agent.Call) []Failure {
 	made := make([]string, len(calls))
 	for i, call := range calls {
 		made[i] = call.Tool + " " + call.Arguments.OneLine()
 	}
 	if len(calls) == 0 {
 		made = []string{"no call"}
-	} else if len(expected.items) == 0 {
-		return []Failure{{Line: expected.line, Message: "the model called a tool", Expected: "no call", Actual: strings.Join(made, "\n")}}
+	} else if len(expected.Content) == 0 {
+		return []Failure{{Line: expected.Line, Message: "the model called a tool", Expected: "no call", Actual: strings.Join(made, "\n")}}
 	}
-	for _, n := range expected.items {
-		tool := r.tool(ctx, r.values.text(n.get("tool").text))
-		arguments := r.values.json(n.get("args"), session.Step{Item: tool}.Schema())
+	for _, n := range expected.Content {
+		tool := r.tool(ctx, r.values.text(get(n, "tool").Value))
+		arguments := r.values.json(get(n, "args"), session.Step{Item: tool}.Schema())
 		at := slices.IndexFunc(calls, func(call agent.Call) bool {
 			return call.Tool == tool.ID && (!arguments.IsSet() || subset(arguments, call.Arguments, "") == nil)
 		})
 		if at < 0 {
-			return []Failure{{Line: n.line, Message: "the model did not make an expected call", Expected: strings.TrimSpace(tool.ID + " " + arguments.Text()), Actual: strings.Join(made, "\n")}}
+			return []Failure{{Line: n.Line, Message: "the model did not make an expected call", Expected: strings.TrimSpace(tool.ID + " " + arguments.Text()), Actual: strings.Join(made, "\n")}}
 		}
 		calls = calls[at+1:]
 	}

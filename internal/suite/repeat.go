@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
 	"mcpry/internal/display"
 	"mcpry/internal/secret"
 	"mcpry/internal/servers"
@@ -14,7 +16,7 @@ import (
 // repeatStep returns the shell line that sends a step again.
 func (r *fileRun) repeatStep(t *test, step session.Step) string {
 	words := r.session.Line(step)
-	if t.answer != nil && t.answer.kind == mapNode {
+	if t.answer != nil && t.answer.Kind == yaml.MappingNode {
 		words = append(words, "--answer", r.responder.answered().Raw())
 	}
 	return r.repeat(t, words)

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/rawjson"
 )
 
 // Outcome is how a test ended.
@@ -49,7 +48,8 @@ type Result struct {
 type FileReport struct {
 	Path  string
 	Tests []Result
-	Err   error // why some tests were not run
+	Error *Failure   // why some tests were not run
+	Kind  fault.Kind // of that error
 }
 
 // Coverage says which of a server's tools no test called.
@@ -66,16 +66,22 @@ type Report struct {
 	Took     time.Duration
 }
 
-// Unplanned is the report of a run that a mistake kept from starting.
-func Unplanned(paths []string, err error) *Report {
-	return &Report{Files: []FileReport{{Path: strings.Join(paths, " "), Tests: []Result{{Name: "reading the test files", Outcome: NotRun}}, Err: err}}}
+// Progress is one moment of a run. With neither Test nor Finished, a file's results are about to come.
+type Progress struct {
+	Path     string
+	Test     *Result
+	Finished *FileReport
 }
 
-// tally counts tests by outcome.
-type tally map[Outcome]int
+// Unplanned is the report of a run that a mistake kept from starting.
+func Unplanned(paths []string, err error) *Report {
+	tests := []Result{{Name: "reading the test files", Outcome: NotRun}}
+	return &Report{Files: []FileReport{{Path: strings.Join(paths, " "), Tests: tests, Error: new(failureOf(0, err))}}}
+}
 
-func count(files ...FileReport) tally {
-	counts := tally{}
+// Count returns how many tests of some files had each outcome.
+func Count(files ...FileReport) map[Outcome]int {
+	counts := map[Outcome]int{}
 	for _, file := range files {
 		for _, t := range file.Tests {
 			counts[t.Outcome]++
@@ -88,47 +94,12 @@ func count(files ...FileReport) tally {
 // file that could not be run, or is a plain failure. The report has the words.
 func (r *Report) Err() error {
 	for _, file := range r.Files {
-		if file.Err != nil {
-			return &fault.Error{Kind: fault.KindOf(file.Err), Err: fault.ErrReported}
+		if file.Error != nil {
+			return &fault.Error{Kind: file.Kind, Err: fault.ErrReported}
 		}
 	}
-	if count(r.Files...)[Failed] > 0 {
+	if Count(r.Files...)[Failed] > 0 {
 		return fault.ErrReported
 	}
 	return nil
 }
-
-// JSON returns what --json prints.
-func (r *Report) JSON() rawjson.Value {
-	type testJSON struct {
-		File string `json:"file"`
-		Result
-		Milliseconds float64 `json:"durationMs"`
-	}
-	type errorJSON struct {
-		File string `json:"file"`
-		Failure
-	}
-	counts := count(r.Files...)
-	report := struct {
-		Passed       int         `json:"passed"`
-		Failed       int         `json:"failed"`
-		Skipped      int         `json:"skipped"`
-		NotRun       int         `json:"notRun"`
-		Milliseconds float64     `json:"durationMs"`
-		Tests        []testJSON  `json:"tests"`
-		Errors       []errorJSON `json:"errors"`
-		Coverage     []Coverage  `json:"coverage"`
-	}{counts[Passed], counts[Failed], counts[Skipped], counts[NotRun], milliseconds(r.Took), nil, nil, r.Coverage}
-	for _, file := range r.Files {
-		for _, t := range file.Tests {
-			report.Tests = append(report.Tests, testJSON{file.Path, t, milliseconds(t.Took)})
-		}
-		if file.Err != nil {
-			report.Errors = append(report.Errors, errorJSON{file.Path, failureOf(0, file.Err)})
-		}
-	}
-	return rawjson.From(report)
-}
-
-func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

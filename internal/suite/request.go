@@ -74,7 +74,7 @@ func (r *fileRun) prepare(ctx context.Context, t *test) (session.Step, error) {
 	var given session.Arguments
 	if arguments := r.values.json(t.args, s); arguments.Exists() {
 		if t.verb != session.VerbRaw && !arguments.IsObject() {
-			return session.Step{}, fault.Usage.Errorf("args must be a map, and %s is %s", t.args.text, arguments.Kind())
+			return session.Step{}, fault.Usage.Errorf("args must be a map, and %s is %s", t.args.Value, arguments.Kind())
 		}
 		if t.checked && t.verb == session.VerbPrompt {
 			arguments = asTexts(arguments)
@@ -161,11 +161,11 @@ func checkOutcome(t *test, step session.Step, seen observation) []Failure {
 		details, _ := fault.Explain(step.Err)
 		return []Failure{{Line: t.line, Message: "the server answered with an error", Expected: "success", Actual: actual, Details: details}}
 	case wanted != nil && !isFailure(step):
-		return []Failure{{Line: wanted.line, Message: "the step succeeded", Expected: "an error", Actual: actual}}
+		return []Failure{{Line: wanted.Line, Message: "the step succeeded", Expected: "an error", Actual: actual}}
 	case t.expect.code != 0 && rpcErr == nil:
-		return []Failure{{Line: wanted.line, Message: "the tool's result has isError, which has no code", Expected: fmt.Sprint("error ", t.expect.code), Actual: actual}}
+		return []Failure{{Line: wanted.Line, Message: "the tool's result has isError, which has no code", Expected: fmt.Sprint("error ", t.expect.code), Actual: actual}}
 	case t.expect.code != 0 && rpcErr.Code != t.expect.code:
-		return []Failure{{Line: wanted.line, Message: "the error's code differs", Expected: fmt.Sprint("error ", t.expect.code), Actual: actual}}
+		return []Failure{{Line: wanted.Line, Message: "the error's code differs", Expected: fmt.Sprint("error ", t.expect.code), Actual: actual}}
 	}
 	return nil
 }
@@ -173,7 +173,7 @@ func checkOutcome(t *test, step session.Step, seen observation) []Failure {
 func unanswered(t *test, problem error) Failure {
 	failure := failureOf(t.line, problem)
 	if t.answer != nil && fault.KindOf(problem) == fault.Usage {
-		failure.Line = t.answer.line
+		failure.Line = t.answer.Line
 		if errors.Is(problem, schema.ErrMissing) {
 			failure.Hint = "add it under answer:"
 		}

@@ -101,9 +101,9 @@ func (p *Plan) SourceTrees() []filewatch.Tree {
 	return sources
 }
 
-// Run runs the files side by side, and prints them in order, as
-// their results come. It returns when every server is gone.
-func (p *Plan) Run(ctx context.Context, printer Printer) *Report {
+// Run runs the files side by side, and tells progress of their results as they come, a file after another.
+// It returns when every server is gone.
+func (p *Plan) Run(ctx context.Context, progress func(Progress)) *Report {
 	started, queue := time.Now(), make(chan *fileRun, len(p.files))
 	for _, run := range p.files {
 		run.results = make(chan Result, len(run.tests))
@@ -120,15 +120,15 @@ func (p *Plan) Run(ctx context.Context, printer Printer) *Report {
 	report := &Report{}
 	for _, run := range p.files {
 		file := FileReport{Path: run.file.Path}
-		printer.startFile(file.Path)
+		progress(Progress{Path: file.Path})
 		for result := range run.results {
-			printer.result(file.Path, result)
+			progress(Progress{Path: file.Path, Test: &result})
 			file.Tests = append(file.Tests, result)
 		}
 		if run.err != nil && ctx.Err() == nil {
-			file.Err = run.secrets.maskError(run.err)
+			file.Error, file.Kind = new(run.secrets.maskFailure(failureOf(0, run.err))), fault.KindOf(run.err)
 		}
-		printer.endFile(file)
+		progress(Progress{Path: file.Path, Finished: &file})
 		report.Files = append(report.Files, file)
 	}
 	if p.runner.Pattern == nil {

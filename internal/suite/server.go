@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 
+	"go.yaml.in/yaml/v4"
+
 	"github.com/kballard/go-shellquote"
 
 	"mcpry/internal/servers"
@@ -37,7 +39,7 @@ func (r *fileRun) open(ctx context.Context) error {
 	for _, n := range r.file.roots {
 		root, err := session.NewRoot(r.path(n))
 		if err != nil {
-			return mistake(n.line, "%v", err)
+			return mistake(n.Line, "%v", err)
 		}
 		given.Roots = append(given.Roots, root)
 	}
@@ -48,24 +50,24 @@ func (r *fileRun) open(ctx context.Context) error {
 }
 
 // path returns the absolute form of a path in the file, and "" for none.
-func (r *fileRun) path(n *node) string {
+func (r *fileRun) path(n *yaml.Node) string {
 	if n == nil {
 		return ""
 	}
-	return inFolder(r.file.folder, r.values.text(n.text))
+	return inFolder(r.file.folder, r.values.text(n.Value))
 }
 
 // serverName keeps each variable in a command line one word, whatever is in it.
 func (r *fileRun) serverName() servers.Name {
 	server := r.file.server
 	var words []string
-	for _, item := range server.items {
-		words = append(words, item.text)
+	for _, item := range server.Content {
+		words = append(words, item.Value)
 	}
-	if server.kind == scalarNode {
-		word := r.values.text(server.text)
+	if server.Kind == yaml.ScalarNode {
+		word := r.values.text(server.Value)
 		_, notFile := os.Stat(inFolder(r.file.folder, word))
-		if words, _ = shellquote.Split(server.text); len(words) < 2 || len(usesIn(server)) == 0 || notFile == nil {
+		if words, _ = shellquote.Split(server.Value); len(words) < 2 || len(usesIn(server)) == 0 || notFile == nil {
 			return servers.Name{Word: word}
 		}
 	}
@@ -79,11 +81,10 @@ func (r *fileRun) serverName() servers.Name {
 func (r *fileRun) options() (servers.Options, error) {
 	f, flags, env := r.file, r.runner.Options, environment{}
 	variables, headers := unlessGiven(f.env, flags.Env, "="), unlessGiven(f.headers, flags.Headers, ":")
-	settings := &node{kind: listNode, items: append([]*node{f.cwd, f.config}, f.roots...), fields: slices.Concat(variables, headers)}
+	uses := usesIn(slices.Concat([]*yaml.Node{f.cwd, f.config}, f.roots, []*yaml.Node{variables, headers})...)
 	if r.runner.Server.String() == "" {
-		settings.items = append(settings.items, f.server)
+		uses = append(uses, usesIn(f.server)...)
 	}
-	uses := usesIn(settings)
 	for _, t := range r.tests {
 		uses = append(uses, t.uses...)
 	}
@@ -99,11 +100,11 @@ func (r *fileRun) options() (servers.Options, error) {
 	for _, path := range flags.EnvFiles {
 		options.EnvFiles = append(options.EnvFiles, absolute(path))
 	}
-	for _, variable := range variables {
-		options.Env = append(options.Env, variable.name+"="+r.values.text(variable.value.text))
+	for name, value := range fields(variables) {
+		options.Env = append(options.Env, name.Value+"="+r.values.text(value.Value))
 	}
-	for _, header := range headers {
-		options.Headers = append(options.Headers, header.name+": "+r.values.text(header.value.text))
+	for name, value := range fields(headers) {
+		options.Headers = append(options.Headers, name.Value+": "+r.values.text(value.Value))
 	}
 	options.Env, options.Headers = append(options.Env, flags.Env...), append(options.Headers, flags.Headers...)
 	options.Cwd, options.Saved.Config = cmp.Or(absolute(flags.Cwd), r.path(f.cwd)), cmp.Or(absolute(flags.Saved.Config), r.path(f.config))

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v4"
+
 	"mcpry/internal/session"
 )
 
@@ -16,10 +18,12 @@ const verbAsk session.Verb = "ask"
 // maxRuns bounds what one slip of a finger can cost at a model's vendor.
 const maxRuns = 1000
 
+type keysByVerb map[session.Verb][]string
+
 // The keys of a test and of its expect, for each kind of step.
 var (
 	verbs    = []string{"call", "read", "prompt", "raw", "ask"}
-	stepKeys = map[session.Verb][]string{
+	stepKeys = keysByVerb{
 		session.VerbCall:   {"args", "validate"},
 		session.VerbRead:   {"args", "validate"},
 		session.VerbPrompt: {"args", "validate"},
@@ -27,7 +31,7 @@ var (
 		verbAsk:            {"allow", "runs", "pass"},
 	}
 	commonStepKeys = []string{"name", "expect", "save", "answer", "reply"}
-	expectKeys     = map[session.Verb][]string{
+	expectKeys     = keysByVerb{
 		session.VerbCall:   {"error", "structured"},
 		session.VerbRead:   {"error"},
 		session.VerbPrompt: {"error"},
@@ -43,168 +47,181 @@ type test struct {
 	line    int
 	verb    session.Verb
 	subject string // a tool, URI, prompt, method or question
-	args    *node
+	args    *yaml.Node
 	checked bool
-	answer  *node
+	answer  *yaml.Node
 	reply   string
 	expect  expectations
-	save    []field
+	save    *yaml.Node
 	uses    []use
 
-	allow      []string
+	allow      []*yaml.Node
 	runs, pass int
 }
 
 // expectations say what an answer must be like. With none, it must be no error.
 type expectations struct {
-	contains, matches, conditions []*node
-	equals, structured, calls     *node
+	contains, matches, conditions []*yaml.Node
+	equals, structured, calls     *yaml.Node
 
-	failure *node // set where an error is expected
-	code    int64 // of that error, if any is named
-	within  *node
+	failure *yaml.Node // set where an error is expected
+	code    int64      // of that error, if any is named
+	within  *yaml.Node
 	limit   time.Duration
 }
 
-func (p *parser) test(n *node) *test {
-	t := &test{line: n.line}
-	if t.verb = p.verb(n); p.err != nil {
+func (p *parser) test(n *yaml.Node) *test {
+	t := &test{line: n.Line, verb: p.verb(n)}
+	if p.err != nil {
 		return t
 	}
 	verb := string(t.verb)
 	p.keysFor(t.verb, n, "a test", slices.Concat([]string{verb}, commonStepKeys), stepKeys)
-	t.subject = p.text(n.get(verb), verb)
-	t.name = cmp.Or(p.text(n.get("name"), "name"), verb+" "+t.subject)
-	t.checked = p.boolean(n.get("validate"), "validate", true)
-	t.reply = p.text(n.get("reply"), "reply")
-	t.args, t.answer = p.arguments(n.get("args"), t.verb), p.answer(n.get("answer"))
-	t.expect = p.expectations(n.get("expect"), t.verb)
-	if allow := n.get("allow"); allow != nil && (allow.kind != listNode || len(allow.items) > 0) {
-		for _, glob := range p.texts(allow, "allow") {
-			t.allow = append(t.allow, glob.text)
-		}
+	t.subject = p.text(get(n, verb), verb)
+	t.name = cmp.Or(p.text(get(n, "name"), "name"), verb+" "+t.subject)
+	t.checked = p.boolean(get(n, "validate"), "validate", true)
+	t.reply = p.text(get(n, "reply"), "reply")
+	t.args = p.arguments(get(n, "args"), t.verb)
+	t.answer = p.answer(get(n, "answer"))
+	t.expect = p.expectations(get(n, "expect"), t.verb)
+	if allow := get(n, "allow"); len(items(allow)) > 0 {
+		t.allow = p.texts(allow, "allow")
 	}
-	t.runs = p.number(n.get("runs"), "runs", 1)
-	if t.pass = p.number(n.get("pass"), "pass", t.runs); t.runs > maxRuns {
-		p.fail(mistake(n.get("runs").line, "runs must be at most %d", maxRuns))
+	t.runs = p.number(get(n, "runs"), "runs", 1)
+	t.pass = p.number(get(n, "pass"), "pass", t.runs)
+	if t.runs > maxRuns {
+		p.fail(mistake(get(n, "runs").Line, "runs must be at most %d", maxRuns))
 	} else if t.pass > t.runs {
-		p.fail(mistake(n.get("pass").line, "pass is %d, but there are only %d runs", t.pass, t.runs))
+		p.fail(mistake(get(n, "pass").Line, "pass is %d, but there are only %d runs", t.pass, t.runs))
 	}
-	for _, f := range n.fields {
-		if f.name != "name" {
-			t.uses = append(t.uses, p.references(f.value)...)
+	for key, value := range fields(n) {
+		if key.Value != "name" {
+			t.uses = append(t.uses, p.references(value)...)
 		}
 	}
-	t.save = p.settings(n.get("save"), "save")
-	for _, f := range t.save {
-		if !isName(f.name) {
-			p.fail(mistake(f.line, "%q cannot name a variable", f.name).WithHint("use letters, digits, _ and -"))
+	t.save = p.settings(get(n, "save"), "save")
+	for key, value := range fields(t.save) {
+		if !isName(key.Value) {
+			p.fail(mistake(key.Line, "%q cannot name a variable", key.Value).WithHint("use letters, digits, _ and -"))
 		}
-		p.jq(f.value)
-		p.saved[f.name] = t
+		p.jq(value)
+		p.saved[key.Value] = t
 	}
 	return t
 }
 
-func (p *parser) verb(n *node) session.Verb {
-	given := slices.DeleteFunc(slices.Clone(verbs), func(verb string) bool { return n.get(verb) == nil })
+func (p *parser) verb(n *yaml.Node) session.Verb {
+	given := slices.DeleteFunc(slices.Clone(verbs), func(verb string) bool { return get(n, verb) == nil })
 	if len(given) == 1 {
 		return session.Verb(given[0])
 	}
 	if len(given) > 1 {
-		p.fail(mistake(n.get(given[1]).line, "this test has both %s and %s", given[0], given[1]).WithHint(`start each test with "- "`))
+		p.fail(mistake(get(n, given[1]).Line, "this test has both %s and %s", given[0], given[1]).
+			WithHint(`start each test with "- "`))
 	}
 	p.keys(n, "a test", slices.Concat(verbs, commonStepKeys, stepKeys[session.VerbCall], stepKeys[verbAsk]))
-	p.fail(mistake(n.line, "this test does nothing").WithHint("give it one of %s", strings.Join(verbs, ", ")))
+	p.fail(mistake(n.Line, "this test does nothing").WithHint("give it one of %s", strings.Join(verbs, ", ")))
 	return ""
 }
 
 // keysFor is keys for a map whose keys depend on the kind of step.
-func (p *parser) keysFor(verb session.Verb, n *node, what string, common []string, own map[session.Verb][]string) {
+func (p *parser) keysFor(verb session.Verb, n *yaml.Node, what string, common []string, own keysByVerb) {
 	known := slices.Concat(common, own[verb])
-	for _, f := range n.fields {
-		if slices.Contains(known, f.name) {
+	for key := range fields(n) {
+		if slices.Contains(known, key.Value) {
 			continue
 		}
-		if slices.ContainsFunc(verbs, func(other string) bool { return slices.Contains(own[session.Verb(other)], f.name) }) {
-			p.fail(mistake(f.line, "%s does not apply to %s", f.name, verb))
-		} else if slices.Contains(commonExpectKeys, f.name) || slices.Contains(expectKeys[verb], f.name) {
-			p.fail(mistake(f.line, "unknown key %q in %s", f.name, what).WithHint("indent it under expect:"))
+		takesIt := func(other string) bool { return slices.Contains(own[session.Verb(other)], key.Value) }
+		if slices.ContainsFunc(verbs, takesIt) {
+			p.fail(mistake(key.Line, "%s does not apply to %s", key.Value, verb))
+		} else if slices.Contains(commonExpectKeys, key.Value) || slices.Contains(expectKeys[verb], key.Value) {
+			p.fail(mistake(key.Line, "unknown key %q in %s", key.Value, what).WithHint("indent it under expect:"))
 		}
 	}
 	p.keys(n, what, known)
 }
 
-func (p *parser) arguments(n *node, verb session.Verb) *node {
-	if n == nil || n.isNull() {
+func (p *parser) arguments(n *yaml.Node, verb session.Verb) *yaml.Node {
+	if isNull(n) {
 		return nil
 	}
-	if n.kind != mapNode && verb != session.VerbRaw && !isWholeVariable(n) {
-		p.fail(mistake(n.line, "args must be a map, as in {city: London}"))
+	if n.Kind != yaml.MappingNode && verb != session.VerbRaw && !isWholeVariable(n) {
+		p.fail(mistake(n.Line, "args must be a map, as in {city: London}"))
 	}
 	return n
 }
 
-func (p *parser) answer(n *node) *node {
-	if n != nil && n.kind != mapNode && n.text != actionDecline && n.text != actionCancel {
-		p.fail(mistake(n.line, "answer must be a map of a form's fields, or %s, or %s", actionDecline, actionCancel))
+func (p *parser) answer(n *yaml.Node) *yaml.Node {
+	if n != nil && !isMap(n) && n.Value != string(session.Decline) && n.Value != string(session.Cancel) {
+		p.fail(mistake(n.Line, "answer must be a map of a form's fields, or decline, or cancel"))
 	}
 	return n
 }
 
-func (p *parser) expectations(n *node, verb session.Verb) expectations {
+func (p *parser) expectations(n *yaml.Node, verb session.Verb) expectations {
 	if n == nil {
 		return expectations{}
 	}
-	if n.isNull() || n.kind == mapNode && len(n.fields) == 0 {
-		p.fail(mistake(n.line, "expect is empty").WithHint("indent what is expected under it; or leave it out, and the step must merely succeed"))
+	if isNull(n) || isMap(n) && len(n.Content) == 0 {
+		p.fail(mistake(n.Line, "expect is empty").
+			WithHint("indent what is expected under it; or leave it out, and the step must merely succeed"))
 	}
 	p.keysFor(verb, n, "expect", commonExpectKeys, expectKeys)
-	e := expectations{equals: n.get("equals"), structured: n.get("structured"), calls: p.calls(n.get("calls")), within: n.get("within"),
-		contains: p.texts(n.get("contains"), "contains"), matches: p.texts(n.get("matches"), "matches"), conditions: p.texts(n.get("jq"), "jq")}
-	for key, value := range map[string]*node{"equals": e.equals, "structured": e.structured} {
-		if value != nil && value.kind == scalarNode && value.tag != stringTag {
+	e := expectations{
+		calls:      p.calls(get(n, "calls")),
+		contains:   p.texts(get(n, "contains"), "contains"),
+		matches:    p.texts(get(n, "matches"), "matches"),
+		conditions: p.texts(get(n, "jq"), "jq"),
+		equals:     get(n, "equals"),
+		structured: get(n, "structured"),
+		within:     get(n, "within"),
+	}
+	for _, key := range []string{"equals", "structured"} {
+		if value := get(n, key); value != nil && value.Kind == yaml.ScalarNode && !isString(value) {
 			p.text(value, key)
 		}
 	}
 	for _, pattern := range e.matches {
-		if _, err := variables(nil).regexp(pattern.text); err != nil {
-			p.fail(mistake(pattern.line, "%v", err).WithHint("matches takes a regular expression in RE2 syntax; for plain text use contains"))
+		if _, err := variables(nil).regexp(pattern.Value); err != nil {
+			p.fail(mistake(pattern.Line, "%v", err).
+				WithHint("matches takes a regular expression in RE2 syntax; for plain text use contains"))
 		}
 	}
 	for _, condition := range e.conditions {
 		p.jq(condition)
 	}
-	if failure := n.get("error"); failure != nil {
-		var notCode error
-		if e.code, notCode = strconv.ParseInt(failure.text, 10, 64); notCode == nil || yamlScalar(failure.text).Bool() {
-			e.failure = failure
-		} else if yamlScalar(failure.text).Raw() != "false" {
-			p.fail(mistake(failure.line, "error must be true, false or a JSON-RPC code").WithHint("to check its text, write error: true beside contains:"))
+	if failure := get(n, "error"); failure != nil {
+		code, notCode := strconv.ParseInt(failure.Value, 10, 64)
+		if notCode == nil || yamlScalar(failure.Value).Bool() {
+			e.failure, e.code = failure, code
+		} else if yamlScalar(failure.Value).Raw() != "false" {
+			p.fail(mistake(failure.Line, "error must be true, false or a JSON-RPC code").
+				WithHint("to check its text, write error: true beside contains:"))
 		}
 	}
 	if e.within != nil {
 		var err error
-		if e.limit, err = time.ParseDuration(strings.ReplaceAll(e.within.text, " ", "")); err != nil || e.limit <= 0 {
-			p.fail(mistake(e.within.line, "within must be a time with its unit, such as 500ms or 2s"))
+		e.limit, err = time.ParseDuration(strings.ReplaceAll(e.within.Value, " ", ""))
+		if err != nil || e.limit <= 0 {
+			p.fail(mistake(e.within.Line, "within must be a time with its unit, such as 500ms or 2s"))
 		}
 	}
 	return e
 }
 
-func (p *parser) calls(n *node) *node {
+func (p *parser) calls(n *yaml.Node) *yaml.Node {
 	if n == nil {
 		return nil
 	}
-	if n.kind != listNode {
-		p.fail(mistake(n.line, "calls must be a list, as in [{tool: get_time}]"))
+	if n.Kind != yaml.SequenceNode {
+		p.fail(mistake(n.Line, "calls must be a list, as in [{tool: get_time}]"))
 	}
-	for _, call := range n.items {
+	for _, call := range n.Content {
 		p.keys(call, "a call", []string{"tool", "args"})
-		if p.text(call.get("tool"), "tool") == "" {
-			p.fail(mistake(call.line, "this call names no tool"))
+		if p.text(get(call, "tool"), "tool") == "" {
+			p.fail(mistake(call.Line, "this call names no tool"))
 		}
-		p.arguments(call.get("args"), session.VerbCall)
+		p.arguments(get(call, "args"), session.VerbCall)
 	}
 	return n
 }

@@ -5,53 +5,56 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
 )
 
 // json returns the value that n stands for where a schema describes it.
-func (v variables) json(n *node, s schema.Schema) rawjson.Value {
+func (v variables) json(n *yaml.Node, s schema.Schema) rawjson.Value {
 	if n == nil {
 		return rawjson.Value{}
 	}
-	switch n.kind {
-	case listNode:
-		items, schemaAt := make([]rawjson.Value, len(n.items)), s.ItemsByPlace()
-		for i, item := range n.items {
+	switch n.Kind {
+	case yaml.SequenceNode:
+		schemaAt := s.ItemsByPlace()
+		items := make([]rawjson.Value, len(n.Content))
+		for i, item := range n.Content {
 			items[i] = v.json(item, schemaAt(i))
 		}
 		return rawjson.Array(items...)
-	case mapNode:
-		members := make([]rawjson.Member, len(n.fields))
-		for i, f := range n.fields {
-			property, _ := s.Property(f.name)
-			members[i] = rawjson.Field(f.name, v.json(f.value, property))
+	case yaml.MappingNode:
+		var members []rawjson.Member
+		for key, value := range fields(n) {
+			property, _ := s.Property(key.Value)
+			members = append(members, rawjson.Field(key.Value, v.json(value, property)))
 		}
 		return rawjson.Object(members...)
 	}
 	return v.scalar(n, s)
 }
 
-func (v variables) scalar(n *node, s schema.Schema) rawjson.Value {
-	switch parts := splitTemplate(n.text); {
+func (v variables) scalar(n *yaml.Node, s schema.Schema) rawjson.Value {
+	switch parts := splitTemplate(n.Value); {
 	case len(parts) == 1 && parts[0].isEnv():
 		return coerce(v[parts[0].text].Text(), s)
 	case len(parts) == 1 && parts[0].isVariable:
 		return v[parts[0].text]
-	case n.tag == stringTag || strings.Contains(n.text, "${"):
-		return rawjson.String(v.text(n.text))
-	case n.isNull():
+	case isString(n) || strings.Contains(n.Value, "${"):
+		return rawjson.String(v.text(n.Value))
+	case isNull(n):
 		return rawjson.Null
-	case n.tag != "":
-		return yamlScalar(n.text).Or(rawjson.String(n.text))
+	case isTagged(n):
+		return yamlScalar(n.Value).Or(rawjson.String(n.Value))
 	}
-	if value := literal(n.text); fits(value, s) {
+	if value := literal(n.Value); fits(value, s) {
 		return value
 	}
-	if value := yamlScalar(n.text); value.Exists() && !fits(rawjson.String(n.text), s) && fits(value, s) {
+	if value := yamlScalar(n.Value); value.Exists() && !fits(rawjson.String(n.Value), s) && fits(value, s) {
 		return value
 	}
-	return coerce(n.text, s)
+	return coerce(n.Value, s)
 }
 
 // coerce leaves text that does not fit as it is, for validation or the server to refuse.
@@ -85,15 +88,16 @@ func yamlScalar(text string) rawjson.Value {
 	if value := literal(text); !value.IsString() {
 		return value
 	}
-	switch lower := strings.ToLower(text); {
-	case slices.Contains([]string{"yes", "on"}, lower):
+	switch strings.ToLower(text) {
+	case "yes", "on":
 		return rawjson.True
-	case slices.Contains([]string{"no", "off"}, lower):
+	case "no", "off":
 		return rawjson.False
 	}
 	base := 0
 	if !strings.ContainsAny(text, "xob") {
-		base, text = 10, strings.ReplaceAll(text, "_", "")
+		base = 10
+		text = strings.ReplaceAll(text, "_", "")
 	}
 	if n, ok := new(big.Int).SetString(text, base); ok {
 		return rawjson.MustParse(n.String())
@@ -108,7 +112,8 @@ func fits(value rawjson.Value, s schema.Schema) bool {
 	}
 	types := s.Types()
 	isWhole := value.Kind() == rawjson.KindNumber && !strings.ContainsAny(value.Raw(), ".eE")
-	return types == nil || slices.Contains(types, value.Kind()) || isWhole && slices.Contains(types, schema.TypeInteger)
+	return types == nil || slices.Contains(types, value.Kind()) ||
+		isWhole && slices.Contains(types, schema.TypeInteger)
 }
 
 func itemsOf(array rawjson.Value) []rawjson.Value { return slices.Collect(array.Items()) }

@@ -35,7 +35,7 @@ func TestScalarsAreTypedByTheSchema(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := values.json(n.get("v"), schema.New(rawjson.MustParse(c[1]))).Raw(); got != c[2] {
+		if got := values.json(get(n, "v"), schema.New(rawjson.MustParse(c[1]))).Raw(); got != c[2] {
 			t.Errorf("%s under %s is %s, want %s", c[0], c[1], got, c[2])
 		}
 	}

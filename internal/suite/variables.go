@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
 	"mcpry/internal/rawjson"
 )
 
@@ -32,7 +34,8 @@ func splitTemplate(text string) []part {
 		dollars := len(before) - len(plain) + 1
 		plain += strings.Repeat("$", dollars/2)
 		if dollars%2 == 0 {
-			parts, text = append(parts, part{text: plain + "{"}), after
+			parts = append(parts, part{text: plain + "{"})
+			text = after
 			continue
 		}
 		if plain != "" {
@@ -42,7 +45,8 @@ func splitTemplate(text string) []part {
 		if !closed {
 			name = "" // which is no name, and so is refused
 		}
-		parts, text = append(parts, part{name, true}), rest
+		parts = append(parts, part{name, true})
+		text = rest
 	}
 	return parts
 }
@@ -85,19 +89,23 @@ func endsName(r rune) bool { return !isNameRune(r) && r != '-' }
 
 func isName(name string) bool { return name != "" && !strings.ContainsFunc(name, endsName) }
 
-// usesIn returns the variables under n.
-func usesIn(n *node) []use {
-	var uses []use
-	n.scalars(func(scalar *node) {
-		if !strings.Contains(scalar.text, "${") {
-			return
+// usesIn returns the variables in the values under some nodes.
+func usesIn(nodes ...*yaml.Node) (uses []use) {
+	for _, n := range nodes {
+		if n == nil {
+			continue
 		}
-		for _, p := range splitTemplate(scalar.text) {
+		for _, p := range splitTemplate(n.Value) {
 			if p.isVariable {
-				uses = append(uses, use{name: p.text, line: scalar.line})
+				uses = append(uses, use{name: p.text, line: n.Line})
 			}
 		}
-	})
+		for i, child := range n.Content {
+			if !isMap(n) || i%2 == 1 {
+				uses = append(uses, usesIn(child)...)
+			}
+		}
+	}
 	return uses
 }
 
@@ -108,12 +116,13 @@ type use struct {
 	from *test // the step that saves it; nil for one from the environment
 }
 
-func isWholeVariable(n *node) bool {
-	parts := splitTemplate(n.text)
+func isWholeVariable(n *yaml.Node) bool {
+	parts := splitTemplate(n.Value)
 	return len(parts) == 1 && parts[0].isVariable
 }
 
 // regexp compiles a pattern in which each variable stands for its very text.
 func (v variables) regexp(template string) (*regexp.Regexp, error) {
-	return regexp.Compile(v.fill(template, func(value rawjson.Value) string { return "(?:" + regexp.QuoteMeta(value.Text()) + ")" }))
+	literally := func(value rawjson.Value) string { return "(?:" + regexp.QuoteMeta(value.Text()) + ")" }
+	return regexp.Compile(v.fill(template, literally))
 }

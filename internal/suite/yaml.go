@@ -2,9 +2,11 @@ package suite
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
@@ -14,8 +16,22 @@ import (
 	"mcpry/internal/fault"
 )
 
-// parseYAML reads one document. That of an empty file is null.
-func parseYAML(data []byte) (*node, error) {
+// The limits of a test file.
+const (
+	maxFileSize  = 32 << 20
+	maxValues    = 1 << 20 // the library takes hundreds of bytes for each
+	maxDepth     = 200
+	maxExpansion = 32 << 20 // what aliases may add, in bytes
+	nodeWeight   = 32       // what a node counts for beside its text
+)
+
+const stringTag = "!!str"
+
+var scalarTags = []string{stringTag, "!!int", "!!float", "!!bool", "!!null"}
+
+// parseYAML reads one document, and resolves its aliases and merges. That of an empty file is null.
+// A scalar's Value stays the text that was written, since only a schema can say what 01234 or no means.
+func parseYAML(data []byte) (*yaml.Node, error) {
 	if mostValues(data) > maxValues {
 		return nil, fault.Usage.Errorf("it holds too many values").WithHint("split it into several files")
 	}
@@ -23,7 +39,7 @@ func parseYAML(data []byte) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	root := &node{line: 1}
+	root := plainNode("")
 	for {
 		var document yaml.Node
 		if err := loader.Load(&document); errors.Is(err, io.EOF) {
@@ -31,14 +47,16 @@ func parseYAML(data []byte) (*node, error) {
 		} else if err != nil {
 			return nil, syntaxMistake(data, err)
 		}
-		next, err := (&composer{anchored: map[*yaml.Node]*node{}}).compose(document.Content[0], 1)
+		next := document.Content[0]
+		_, err := (&resolver{anchors: map[*yaml.Node]size{}}).resolve(next, 1)
 		switch {
 		case err != nil:
 			return nil, err
-		case root.isNull():
+		case isNull(root):
 			root = next
-		case !next.isNull():
-			return nil, mistake(next.line, "a second YAML document starts here").WithHint("give each document a file of its own")
+		case !isNull(next):
+			return nil, mistake(next.Line, "a second YAML document starts here").
+				WithHint("give each document a file of its own")
 		}
 	}
 }
@@ -61,18 +79,22 @@ func syntaxMistake(data []byte, err error) error {
 		return tooDeep(cause.Mark.Line)
 	}
 	if cause.Stage == yaml.ReaderStage {
-		return mistake(lineAt(data, cause.Mark.Index), "this is not UTF-8 text: %s", cause.Message).WithHint("save the file as UTF-8")
+		return mistake(lineAt(data, cause.Mark.Index), "this is not UTF-8 text: %s", cause.Message).
+			WithHint("save the file as UTF-8")
 	}
 	lines := strings.Split(string(data), "\n")
 	number := min(max(cause.Mark.Line, 1), len(lines))
-	line, invalid := lines[number-1], mistake(number, "this is not YAML: %s", cause.Message)
+	line := lines[number-1]
+	noBreakSpace := bytes.Index(data, []byte(":\u00a0"))
+	invalid := mistake(number, "this is not YAML: %s", cause.Message)
 	switch {
 	case strings.Contains(line[:len(line)-len(strings.TrimLeft(line, " \t"))], "\t"):
 		invalid.Hint = "indent with spaces, not tabs"
 	case strings.HasPrefix(line, "```"):
 		invalid.Hint = "remove the lines of ``` that came with it"
-	case bytes.Contains(data, []byte(":\u00a0")):
-		invalid.Hint = fmt.Sprintf("line %d has a no-break space after its colon; type a plain one", lineAt(data, bytes.Index(data, []byte(":\u00a0"))))
+	case noBreakSpace >= 0:
+		invalid.Hint = fmt.Sprintf("line %d has a no-break space after its colon; type a plain one",
+			lineAt(data, noBreakSpace))
 	case strings.Contains(line, "${") && strings.Contains(cause.ContextMsg, "flow"):
 		invalid.Hint = `inside { } or [ ], put a variable in quotes, as in {city: "${town}"}; it keeps its type`
 	case cause.ContextMark.Line > 0 && cause.ContextMark.Line != number:
@@ -87,99 +109,129 @@ func lineAt(data []byte, offset int) int {
 	return 1 + bytes.Count(data[:min(offset, len(data))], []byte("\n"))
 }
 
-// composer turns the library's tree into nodes. An anchored value is built
-// once and shared, so a file that would explode is measured and not expanded.
-type composer struct {
-	anchored map[*yaml.Node]*node // nil while it is being built
+// resolver puts each anchor's node in place of its aliases. The node is shared, so a file that would explode is
+// measured and not expanded.
+type resolver struct {
+	anchors  map[*yaml.Node]size // those that are complete
 	expanded int
 }
 
-func (c *composer) compose(source *yaml.Node, depth int) (*node, error) {
-	if depth > maxDepth {
-		return nil, tooDeep(source.Line)
-	}
-	if source.Kind == yaml.AliasNode {
-		return c.alias(source, depth)
-	}
-	if source.Anchor != "" {
-		c.anchored[source] = nil
-	}
-	n := &node{line: source.Line, text: source.Value, weight: nodeWeight + len(source.Value)}
-	if source.Style&yaml.TaggedStyle != 0 {
-		if n.tag = source.ShortTag(); source.Kind != yaml.ScalarNode || !slices.Contains(scalarTags, n.tag) {
-			return nil, mistake(n.line, "the YAML tag %s is not supported", n.tag).WithHint("put quotes around text that starts with !")
-		}
-	} else if source.Kind == yaml.ScalarNode && source.Style != 0 {
-		n.tag = stringTag
-	}
-	children := make([]*node, len(source.Content))
-	for i, content := range source.Content {
-		child, err := c.compose(content, depth+1)
-		if err != nil {
-			return nil, err
-		}
-		children[i], n.weight, n.height = child, n.weight+child.weight, max(n.height, child.height+1)
-	}
-	var err error
-	switch source.Kind {
-	case yaml.SequenceNode:
-		n.kind, n.items = listNode, children
-	case yaml.MappingNode:
-		n.kind = mapNode
-		n.fields, err = pairUp(children)
-	}
-	if source.Anchor != "" {
-		c.anchored[source] = n
-	}
-	return n, err
-}
+// size is that of a node once every alias in it is written out.
+type size struct{ weight, height int }
 
-func (c *composer) alias(source *yaml.Node, depth int) (*node, error) {
-	n := c.anchored[source.Alias]
-	if n == nil {
-		return nil, mistake(source.Line, "the alias *%s is inside its own anchor", source.Value)
+func (r *resolver) resolve(n *yaml.Node, depth int) (size, error) {
+	total, isComplete := r.anchors[n.Alias]
+	r.expanded += total.weight
+	switch {
+	case r.expanded > maxExpansion:
+		return total, mistake(n.Line, "the aliases expand to more than %s", display.Size(maxExpansion))
+	case depth+total.height > maxDepth:
+		return total, tooDeep(n.Line)
+	case isComplete:
+		return total, nil
+	case n.Kind == yaml.AliasNode:
+		return total, mistake(n.Line, "the alias *%s is inside its own anchor", n.Value)
+	case isTagged(n) && (n.Kind != yaml.ScalarNode || !slices.Contains(scalarTags, n.ShortTag())):
+		return total, mistake(n.Line, "the YAML tag %s is not supported", n.ShortTag()).
+			WithHint("put quotes around text that starts with !")
 	}
-	if c.expanded += n.weight; c.expanded > maxExpansion {
-		return nil, mistake(source.Line, "the aliases expand to more than %s", display.Size(maxExpansion))
+	total.weight = nodeWeight + len(n.Value)
+	for i, child := range n.Content {
+		inner, err := r.resolve(child, depth+1)
+		if err != nil {
+			return total, err
+		}
+		total = size{total.weight + inner.weight, max(total.height, inner.height+1)}
+		n.Content[i] = cmp.Or(child.Alias, child)
 	}
-	if depth+n.height > maxDepth {
-		return nil, tooDeep(source.Line)
+	if n.Anchor != "" {
+		r.anchors[n] = total
 	}
-	return n, nil
+	if n.Kind == yaml.MappingNode {
+		return total, merge(n)
+	}
+	return total, nil
 }
 
 func tooDeep(line int) error {
 	return mistake(line, "this is nested more than %d levels deep", maxDepth)
 }
 
-// pairUp makes fields of keys and values. A map's own keys win over those that << merges in.
-func pairUp(children []*node) ([]field, error) {
-	fields, lines := make([]field, 0, len(children)/2), map[string]int{}
-	var merged []*node
-	for pair := range slices.Chunk(children, 2) {
-		key, value := pair[0], pair[1]
-		switch isMerge := key.text == "<<" && key.tag == ""; {
-		case key.kind != scalarNode:
-			return nil, mistake(key.line, "a key must be text").WithHint("put quotes around a value that starts with { or [")
-		case isMerge && value.kind == listNode:
-			merged = append(merged, value.items...)
-		case isMerge:
-			merged = append(merged, value)
-		case lines[key.text] != 0:
-			return nil, mistake(key.line, "%s is given twice; the first is on line %d", key.text, lines[key.text])
+// merge checks a map's keys, and replaces << with the fields that it brings. The map's own keys win.
+func merge(n *yaml.Node) error {
+	var content, sources []*yaml.Node
+	lines := map[string]int{}
+	for key, value := range fields(n) {
+		switch {
+		case key.Kind != yaml.ScalarNode:
+			return mistake(key.Line, "a key must be text").WithHint("put quotes around a value that starts with { or [")
+		case key.Value == "<<" && key.Style == 0:
+			sources = append(sources, items(value)...)
+		case lines[key.Value] != 0:
+			return mistake(key.Line, "%s is given twice; the first is on line %d", key.Value, lines[key.Value])
 		default:
-			fields, lines[key.text] = append(fields, field{key.text, key.line, value}), key.line
+			content = append(content, key, value)
+			lines[key.Value] = key.Line
 		}
 	}
-	for _, source := range merged {
-		if source.kind != mapNode {
-			return nil, mistake(source.line, "<< merges only maps")
+	for _, source := range sources {
+		if source.Kind != yaml.MappingNode {
+			return mistake(source.Line, "<< merges only maps")
 		}
-		for _, f := range source.fields {
-			if lines[f.name] == 0 {
-				fields, lines[f.name] = append(fields, f), f.line
+		for key, value := range fields(source) {
+			if lines[key.Value] == 0 {
+				content = append(content, key, value)
+				lines[key.Value] = key.Line
 			}
 		}
 	}
-	return fields, nil
+	n.Content = content
+	return nil
+}
+
+// fields yields the keys and values of a map, and nothing for any other node. Nil is a key that was not given.
+func fields(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
+	return func(yield func(key, value *yaml.Node) bool) {
+		for i := 0; isMap(n) && i < len(n.Content); i += 2 {
+			if !yield(n.Content[i], n.Content[i+1]) {
+				return
+			}
+		}
+	}
+}
+
+// get returns a map's value for a key, or nil.
+func get(n *yaml.Node, name string) *yaml.Node {
+	for key, value := range fields(n) {
+		if key.Value == name {
+			return value
+		}
+	}
+	return nil
+}
+
+// items returns those of a list. Any other value counts as a list of one.
+func items(n *yaml.Node) []*yaml.Node {
+	switch {
+	case n == nil:
+		return nil
+	case n.Kind == yaml.SequenceNode:
+		return n.Content
+	}
+	return []*yaml.Node{n}
+}
+
+func isMap(n *yaml.Node) bool { return n != nil && n.Kind == yaml.MappingNode }
+
+func isTagged(n *yaml.Node) bool { return n.Style&yaml.TaggedStyle != 0 }
+
+// isString reports whether quotes or a tag make a scalar a string, whatever it looks like.
+func isString(n *yaml.Node) bool {
+	return n.Kind == yaml.ScalarNode && n.Style != 0 && (!isTagged(n) || n.ShortTag() == stringTag)
+}
+
+// isNull reports whether a value is null, or was not given.
+func isNull(n *yaml.Node) bool {
+	return n == nil ||
+		n.Kind == yaml.ScalarNode && !isString(n) && slices.Contains([]string{"", "~", "null", "Null", "NULL"}, n.Value)
 }
