@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -33,18 +34,19 @@ type Content struct {
 
 // Contents reads a list of blocks, a lone block, or the bare string that some
 // servers send in their place.
-func Contents(v rawjson.Value) []Content {
-	if !v.IsSet() {
-		return nil
+func Contents(v rawjson.Value) []Content { return slices.Collect(blocks(v)) }
+
+func blocks(v rawjson.Value) iter.Seq[Content] {
+	return func(yield func(Content) bool) {
+		if v.IsSet() && !v.IsArray() {
+			yield(block(v))
+		}
+		for item := range v.Items() {
+			if !yield(block(item)) {
+				return
+			}
+		}
 	}
-	if !v.IsArray() {
-		return []Content{block(v)}
-	}
-	var contents []Content
-	for item := range v.Items() {
-		contents = append(contents, block(item))
-	}
-	return contents
 }
 
 func block(v rawjson.Value) Content {
@@ -60,7 +62,8 @@ func block(v rawjson.Value) Content {
 	case ContentImage, ContentAudio:
 		c.Data = v.Get("data")
 	case ContentText, "":
-		if c.Text = v.Get("text"); c.Text.Exists() {
+		c.Text = v.Get("text")
+		if c.Text.Exists() {
 			c.Type = ContentText
 		}
 	}
@@ -94,7 +97,8 @@ func (c Content) Bytes() ([]byte, error) {
 // Size returns the number of bytes that binary content decodes to.
 func (c Content) Size() int {
 	encoded := c.unpadded()
-	return base64.RawStdEncoding.DecodedLen(len(encoded) - strings.Count(encoded, "\n") - strings.Count(encoded, "\r"))
+	lineBreaks := strings.Count(encoded, "\n") + strings.Count(encoded, "\r")
+	return base64.RawStdEncoding.DecodedLen(len(encoded) - lineBreaks)
 }
 
 func (c Content) unpadded() string { return strings.TrimRight(c.Data.Text(), "=\r\n") }
@@ -104,6 +108,9 @@ type ToolResult struct{ JSON rawjson.Value }
 
 // Content returns the blocks.
 func (r ToolResult) Content() []Content { return Contents(r.JSON.Get("content")) }
+
+// Blocks yields the blocks without holding them all.
+func (r ToolResult) Blocks() iter.Seq[Content] { return blocks(r.JSON.Get("content")) }
 
 // Structured returns the structured content.
 func (r ToolResult) Structured() rawjson.Value { return r.JSON.Get("structuredContent") }
@@ -119,18 +126,26 @@ func (r ToolResult) Unrepeated() rawjson.Value {
 	if !structured.IsSet() {
 		return rawjson.Value{}
 	}
-	texts := slices.DeleteFunc(r.Content(), func(c Content) bool { return c.Type != ContentText })
-	anySays := func(v rawjson.Value) bool {
-		return slices.ContainsFunc(texts, func(c Content) bool { return c.says(v) })
+	var wrapped rawjson.Value
+	if members := structured.Members(); len(members) == 1 {
+		wrapped = members[0].Value
 	}
-	if anySays(structured) {
-		return rawjson.Value{}
-	}
-	if members := structured.Members(); len(members) == 1 && len(texts) > 0 {
-		wrapped := members[0].Value
-		if anySays(wrapped) || slices.EqualFunc(texts, slices.Collect(wrapped.Items()), Content.says) {
+	items := slices.Collect(wrapped.Items())
+	texts, itemsSaid := 0, 0
+	for c := range r.Blocks() {
+		if c.Type != ContentText {
+			continue
+		}
+		if c.says(structured) || wrapped.Exists() && c.says(wrapped) {
 			return rawjson.Value{}
 		}
+		if texts < len(items) && c.says(items[texts]) {
+			itemsSaid++
+		}
+		texts++
+	}
+	if texts > 0 && texts == len(items) && texts == itemsSaid {
+		return rawjson.Value{}
 	}
 	return structured
 }
@@ -144,7 +159,7 @@ func (c Content) says(v rawjson.Value) bool {
 		return true
 	}
 	parsed, err := rawjson.Parse(text)
-	return err == nil && parsed.Equal(v)
+	return err == nil && parsed.Kind() == v.Kind() && parsed.Equal(v)
 }
 
 // ResourceResult is the result of resources/read.

@@ -40,22 +40,30 @@ func (step Step) ToolFailed() bool {
 	return step.Verb == VerbCall && mcp.ToolResult{JSON: step.Result}.IsError()
 }
 
-// Judge returns a *Breach if a tool's successful result is one that real clients reject.
+// Judge returns a *Breach if a successful result is one that real clients reject.
 func (step Step) Judge() error {
-	result, tool := mcp.ToolResult{JSON: step.Result}, step.Item
-	if !tool.OutputSchema().IsSet() || !step.Result.Exists() || result.IsError() {
+	if err := step.JudgeForm(); err != nil {
+		return err
+	}
+	tool := step.Item
+	if step.Verb != VerbCall || !tool.OutputSchema().IsSet() || !step.succeeded() {
 		return nil
 	}
-	if !result.Structured().Exists() {
-		return &Breach{OffSchema, fmt.Errorf("%s has an outputSchema, but gave no structuredContent", tool.ID), step.Result}
+	structured := mcp.ToolResult{JSON: step.Result}.Structured()
+	if !structured.Exists() {
+		err := fmt.Errorf("%s has an outputSchema, but gave no structuredContent", tool.ID)
+		return &Breach{OffSchema, err, step.Result}
 	}
 	validator, err := schema.New(tool.OutputSchema()).Compile()
 	if err == nil {
-		err = validator.Validate(result.Structured())
+		err = validator.Validate(structured)
 	}
-	if _, isViolation := errors.AsType[*schema.Violation](err); isViolation {
-		err = fmt.Errorf("the output of %s breaks its outputSchema: %w", tool.ID, err)
-		return &Breach{OffSchema, err, result.Structured()}
+	if violation, ok := errors.AsType[*schema.Violation](err); ok {
+		flaw := OffSchema
+		if violation.FormatOnly {
+			flaw = OffFormat
+		}
+		return &Breach{flaw, fmt.Errorf("the output of %s breaks its outputSchema: %w", tool.ID, err), structured}
 	}
 	if err != nil {
 		err = fault.Failed.Errorf("cannot hold the output of %s to its outputSchema: %w", tool.ID, err).
@@ -63,4 +71,42 @@ func (step Step) Judge() error {
 		return &Breach{Flaw: Unjudged, Err: err}
 	}
 	return nil
+}
+
+// JudgeForm is Judge without the outputSchema: it finds only a result that is Malformed.
+func (step Step) JudgeForm() error {
+	if step.Verb == VerbRaw || !step.succeeded() {
+		return nil
+	}
+	var problem string
+	switch kind := step.Result.Get("resultType"); {
+	case kind.IsSet() && kind.Text() != "complete":
+		problem = "has the unknown resultType " + fault.Excerpt(kind.OneLine(), 60)
+	case step.HasContent():
+		return nil
+	case step.Verb == VerbRead:
+		problem = "has no contents"
+	case step.Verb == VerbPrompt:
+		problem = "has no messages"
+	default:
+		problem = "has neither content nor structuredContent"
+	}
+	return &Breach{Malformed, fmt.Errorf("the result of %s %s", step.Name, problem), step.Result}
+}
+
+// HasContent reports whether the result has the member that its verb calls for, even an empty one.
+func (step Step) HasContent() bool {
+	switch step.Verb {
+	case VerbRead:
+		contents := step.Result.Get("contents")
+		return contents.IsArray() || contents.IsObject()
+	case VerbPrompt:
+		return step.Result.Get("messages").IsArray()
+	default:
+		return step.Result.Get("content").IsSet() || step.Result.Get("structuredContent").IsSet()
+	}
+}
+
+func (step Step) succeeded() bool {
+	return step.Err == nil && step.Result.Exists() && !step.ToolFailed()
 }

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"unicode/utf8"
 
@@ -78,7 +79,7 @@ func stepFlags(flags *pflag.FlagSet, o *Options) {
 	flags.StringVarP(&o.Output, "output", "o", "",
 		"save binary content, or else the text, to this `PATH`; - is standard output")
 	flags.BoolVar(&o.Force, "force", false, "let -o replace a file")
-	flags.BoolVar(&o.NoValidate, "no-validate", false, "send names and arguments unchecked")
+	flags.BoolVar(&o.NoValidate, "no-validate", false, "send names and arguments unchecked, and hold no result to its schema")
 }
 
 // runStep is the Run of a command that sends one step.
@@ -92,14 +93,46 @@ func runStep(verb session.Verb) func(context.Context, *Env, []string, Options) (
 			return nil, err
 		}
 		result := view.Step{Step: step, Binary: !env.InREPL}
-		switch {
-		case step.ToolFailed(): // its message must not replace a file
+		if step.ToolFailed() { // its message must not replace a file
 			return result, fault.Failed.Errorf("tool %s reported an error", step.Name)
-		case o.Output != "":
+		}
+		if err := env.judge(step, o); err != nil {
+			if !step.HasContent() && !o.JSON { // --jq would hide what came instead
+				return view.Unfiltered{Result: result}, err
+			}
+			return result, err
+		}
+		if o.Output != "" {
 			return env.save(ctx, step, o)
 		}
 		return result, checkBinaries(step)
 	}
+}
+
+// judge fails on a result that real clients reject, and warns of one that only some do or that cannot be judged.
+func (env *Env) judge(step session.Step, o Options) error {
+	verdict := step.Judge
+	if o.NoValidate {
+		verdict = step.JudgeForm
+	}
+	breach, ok := errors.AsType[*session.Breach](verdict())
+	if !ok {
+		return nil
+	}
+	err := fault.Failed.Errorf("%w", breach)
+	switch breach.Flaw {
+	case session.OffFormat, session.Unjudged:
+		env.Tap.Warnf("%v", breach)
+		return nil
+	case session.OffSchema:
+		err.Hint = "the fault is the server's; --no-validate takes the result as it is"
+	case session.Malformed:
+		err.Hint = "the fault is the server's; --json shows the whole result"
+	}
+	if o.Output != "" && o.Output != standardOutput {
+		return err.WithDetails("nothing was saved to " + o.Output)
+	}
+	return err
 }
 
 // checkBinaries fails on a resource whose bytes cannot be decoded.

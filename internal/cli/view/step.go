@@ -17,12 +17,14 @@ type Step struct {
 // JSON returns the result as it came.
 func (s Step) JSON() rawjson.Value { return s.Result }
 
-// Show writes the result's content.
+// Show writes the result's content, or the whole of a result that has none.
 func (s Step) Show(out, notes *term.Stream) {
-	switch s.Verb {
-	case session.VerbRead:
+	switch {
+	case !s.HasContent():
+		out.JSON(s.Result)
+	case s.Verb == session.VerbRead:
 		s.showResource(out, notes)
-	case session.VerbPrompt:
+	case s.Verb == session.VerbPrompt:
 		out.Batch(s.showMessages)
 	default:
 		s.showToolResult(out, notes)
@@ -31,11 +33,14 @@ func (s Step) Show(out, notes *term.Stream) {
 
 func (s Step) showToolResult(out, notes *term.Stream) {
 	result := mcp.ToolResult{JSON: s.Result}
-	contents, structured := result.Content(), result.Unrepeated()
-	out.Content(contents)
-	if structured.Exists() {
+	isEmpty := true
+	for block := range result.Blocks() { // one at a time, since there may be millions
+		out.Content([]mcp.Content{block})
+		isEmpty = false
+	}
+	if structured := result.Unrepeated(); structured.Exists() {
 		out.JSON(structured)
-	} else if len(contents) == 0 && out.IsTerminal() {
+	} else if isEmpty && out.IsTerminal() {
 		notes.Printf("(no content)\n")
 	}
 }

@@ -16,26 +16,24 @@ var ErrMissing = errors.New("missing required argument")
 
 // CheckArguments holds what a person typed against the schema. It is stricter
 // than Validate in one way: an undeclared name is taken for a typing mistake.
-// Where the schema cannot be compiled, only the commonest mistakes are found.
+// Formats are left to the server, and so is all but names, types and choices where the schema cannot be compiled.
 func (s Schema) CheckArguments(arguments rawjson.Value) error {
 	if err := s.findMistake(arguments, ""); err != nil {
 		return err
 	}
-	if !s.hasConstraints() {
+	validator, err := validators.get(source{text: s.node.Raw(), nullInEnums: true})
+	if err != nil {
 		return nil
 	}
-	validator, err := s.Compile()
-	if err == nil {
-		err = validator.Validate(arguments)
+	violation := validator.breach(arguments)
+	if violation == nil {
+		return nil
 	}
-	if violation, ok := errors.AsType[*Violation](err); ok {
-		mistake := fault.Usage.Errorf("%s: %s", argumentName(violation.Path), violation.Reason)
-		if strings.HasPrefix(violation.Reason, fitsNoForm) {
-			mistake.Hint = "where one form takes a string, name=5 is sent as one; name:=5 is the number"
-		}
-		return mistake
+	mistake := fault.Usage.Errorf("%s: %s", argumentName(violation.Path), violation.Reason)
+	if strings.Contains(violation.Reason, fitsNoForm) {
+		mistake.Hint = "where one form takes a string, name=5 is sent as one; name:=5 is the number"
 	}
-	return nil
+	return mistake
 }
 
 // findMistake finds what has a better message than a validator gives: a wrong
@@ -57,12 +55,11 @@ func (s Schema) findMistake(v rawjson.Value, path string) error {
 		return err
 	}
 	if v.IsArray() {
-		items, i := s.Items(), 0
-		for item := range v.Items() {
+		items := s.Items()
+		for i, item := range slices.Collect(v.Items()) {
 			if err := items.findMistake(item, fmt.Sprintf("%s[%d]", path, i)); err != nil {
 				return err
 			}
-			i++
 		}
 	}
 	if v.IsObject() {
@@ -77,10 +74,9 @@ func (s Schema) findFieldMistake(object rawjson.Value, path string) error {
 	}
 	for _, m := range object.Members() {
 		field, declared := s.Property(m.Name)
-		if !declared {
-			if known := names(s.Properties()); len(known) > 0 && !s.allowsMore() && !s.requires(m.Name) {
-				return fault.Usage.Errorf("unknown argument %s", path+m.Name).WithHint("%s", suggest.Hint(m.Name, known))
-			}
+		if !declared && !s.mayHave(m.Name) {
+			return fault.Usage.Errorf("unknown argument %s", path+m.Name).
+				WithHint("%s", suggest.Hint(m.Name, names(s.Properties())))
 		}
 		if err := field.findMistake(m.Value, path+m.Name); err != nil {
 			return err
@@ -97,34 +93,10 @@ func (s Schema) findFieldMistake(object rawjson.Value, path string) error {
 	}
 	err := fault.Usage.Errorf("%w %s", ErrMissing, strings.Join(described, ", "))
 	if strings.Contains(path, "[") { // no word reaches into an array
-		return err.WithHint("add %s to the JSON of %s", strings.Join(names(missing), ", "), strings.TrimSuffix(path, "."))
+		item := strings.TrimSuffix(path, ".")
+		return err.WithHint("add %s to the JSON of %s", strings.Join(names(missing), ", "), item)
 	}
 	return err.WithHint("add %s", strings.Join(wanted, " "))
-}
-
-func (s Schema) requires(name string) bool {
-	return slices.ContainsFunc(s.parts(), func(p part) bool { return slices.Contains(p.node.Get("required").Texts(), name) })
-}
-
-// hasConstraints reports whether the schema says more than findMistake checks.
-// Most do not, and compiling one costs more than the rest of a call.
-func (s Schema) hasConstraints() bool {
-	if s.node.Raw() == "false" {
-		return true
-	}
-	return slices.ContainsFunc(s.node.Members(), func(keyword rawjson.Member) bool {
-		switch keyword.Name {
-		case "type", "title", "description", "default", "examples", "$schema":
-			return false
-		case "required":
-			return slices.ContainsFunc(keyword.Value.Texts(), func(name string) bool { return !s.node.Get("properties", name).Exists() })
-		case "additionalProperties":
-			return keyword.Value.Raw() != "false" || s.node.Get("properties").Len() == 0
-		case "properties":
-			return slices.ContainsFunc(keyword.Value.Members(), func(m rawjson.Member) bool { return s.At(m.Value).hasConstraints() })
-		}
-		return true
-	})
 }
 
 func argumentName(path string) string {

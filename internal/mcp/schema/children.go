@@ -2,39 +2,10 @@ package schema
 
 import (
 	"iter"
-	"slices"
 	"strconv"
 
 	"mcpry/internal/rawjson"
 )
-
-// holding is how a keyword holds schemas.
-type holding int
-
-const (
-	noSchema holding = iota
-	oneSchema
-	schemaList
-	schemaMap
-)
-
-func holdingOf(keyword rawjson.Member) holding {
-	switch keyword.Name {
-	case "additionalProperties", "unevaluatedProperties", "additionalItems", "unevaluatedItems", "contains", "propertyNames",
-		"not", "if", "then", "else", "contentSchema":
-		return oneSchema
-	case "items":
-		if keyword.Value.IsArray() { // a tuple, before 2020-12
-			return schemaList
-		}
-		return oneSchema
-	case "allOf", "anyOf", "oneOf", "prefixItems":
-		return schemaList
-	case "properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions":
-		return schemaMap
-	}
-	return noSchema
-}
 
 // Child is a schema that is written directly inside another.
 type Child struct {
@@ -44,13 +15,7 @@ type Child struct {
 }
 
 // InPlace reports whether c adds conditions to the very value that its parent describes.
-func (c Child) InPlace() bool {
-	switch c.Keyword {
-	case "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies":
-		return true
-	}
-	return false
-}
+func (c Child) InPlace() bool { return KeywordNamed(c.Keyword).Role == InPlace }
 
 // IsSchema reports whether a value has the type of a schema.
 func IsSchema(v rawjson.Value) bool { return v.IsObject() || v.Kind() == rawjson.KindBool }
@@ -59,18 +24,7 @@ func IsSchema(v rawjson.Value) bool { return v.IsObject() || v.Kind() == rawjson
 func (s Schema) Children() iter.Seq[Child] {
 	return func(yield func(Child) bool) {
 		for _, keyword := range s.node.Members() {
-			var held []rawjson.Member
-			switch holdingOf(keyword) {
-			case oneSchema:
-				held = []rawjson.Member{{Value: keyword.Value}}
-			case schemaList:
-				for item := range keyword.Value.Items() {
-					held = append(held, rawjson.Field(strconv.Itoa(len(held)), item))
-				}
-			case schemaMap:
-				held = keyword.Value.Members()
-			}
-			for _, m := range held {
+			for _, m := range heldBy(keyword) {
 				if IsSchema(m.Value) && !yield(Child{s.At(m.Value), keyword.Name, m.Name}) {
 					return
 				}
@@ -79,23 +33,17 @@ func (s Schema) Children() iter.Seq[Child] {
 	}
 }
 
-// rewrite returns the value of a keyword with each schema in it changed.
-func rewrite(keyword rawjson.Member, change func(rawjson.Value) rawjson.Value) rawjson.Value {
-	switch holds, value := holdingOf(keyword), keyword.Value; {
-	case holds == oneSchema:
-		return change(value)
-	case holds == schemaList && value.IsArray():
-		items := slices.Collect(value.Items())
-		for i, item := range items {
-			items[i] = change(item)
+// heldBy returns what a keyword has in the places of schemas, each with its name or index.
+func heldBy(m rawjson.Member) (held []rawjson.Member) {
+	switch keyword := KeywordNamed(m.Name); {
+	case keyword.NamesSchemas():
+		return m.Value.Members()
+	case keyword.Holds == HoldsSchemaList, keyword.Holds == HoldsItemSchemas && m.Value.IsArray():
+		for item := range m.Value.Items() {
+			held = append(held, rawjson.Field(strconv.Itoa(len(held)), item))
 		}
-		return rawjson.Array(items...)
-	case holds == schemaMap && value.IsObject():
-		members := slices.Clone(value.Members())
-		for i, m := range members {
-			members[i].Value = change(m.Value)
-		}
-		return rawjson.Object(members...)
+	case keyword.Holds == HoldsSchema, keyword.Holds == HoldsItemSchemas:
+		return []rawjson.Member{{Value: m.Value}}
 	}
-	return keyword.Value
+	return held
 }

@@ -1,118 +1,138 @@
 package schema
 
 import (
-	"encoding/json"
 	"errors"
-	"math"
-	"regexp"
-	"slices"
-	"strconv"
+	"fmt"
 	"strings"
+	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
 )
 
-// Compile prepares a whole schema for Validate. It fails on one that it cannot
-// use, such as one with a remote reference.
-func (s Schema) Compile() (*Validator, error) {
-	references, err := newGraph(s)
-	if err != nil {
-		return nil, err
-	}
-	var c copier
-	resolved, err := c.resolve(s)
-	if err != nil {
-		return nil, err
-	}
-	slices.Sort(c.steps)
-	return &Validator{Partial: c.loose, schema: s, resolved: resolved, references: references, steps: slices.Compact(c.steps), respelt: c.respelt}, nil
+// location is the address that a schema goes by while it is compiled. Nothing is ever loaded from one.
+const location = "mcpry://schema/"
+
+// Compile prepares a whole schema for Validate. It fails on one that it cannot use, such as one with a remote
+// reference. Equal schemas share a Validator, so calling it again is cheap.
+func (s Schema) Compile() (*Validator, error) { return validators.get(source{text: s.node.Raw()}) }
+
+// source is what a Validator is made from.
+type source struct {
+	text string
+	// nullInEnums lets nullable win over an enum that lacks null. Clients refuse such a null in a result, but
+	// in an argument it is the server's to judge.
+	nullInEnums bool
 }
 
-func (c *copier) resolve(s Schema) (*jsonschema.Resolved, error) {
-	text := c.copy(s.node, 0)
-	if c.loose {
-		text = c.copy(s.node, 0)
-	}
-	if c.tooDeep {
-		return nil, ErrTooCostly
-	}
-	if !jsontext.Value(text.Raw()).IsValid(jsontext.AllowInvalidUTF8(true)) { // the library would merge the two
-		return nil, errors.New("an object in it has two members with one name")
-	}
-	// The library knows two dialects, each by one exact name.
-	if strings.Contains(s.node.Get("$schema").Text(), "draft-0") {
-		text = text.With("$schema", rawjson.String("http://json-schema.org/draft-07/schema#"))
-	}
-	var parsed jsonschema.Schema
-	if err := json.Unmarshal([]byte(text.Raw()), &parsed); err != nil {
-		return nil, err
-	}
-	return parsed.Resolve(nil)
+// cache holds compiled schemas, and starts afresh when it is full.
+type cache struct {
+	mu       sync.Mutex
+	compiled map[source]func() (*Validator, error)
+	bytes    int
 }
 
-// copier makes the library's copy of a schema, with only the keywords that
-// constrain a value. The library reads $REF as $ref, and lets an $id move a
-// reference, so with the rest it could run what was never measured.
-type copier struct {
-	// loose is set by a pattern that JavaScript knows and Go does not, as Zod
-	// gives every email address. Then the copy must allow all that the schema does.
-	loose   bool
-	skipped []float64 // each multipleOf to leave out
-	tooDeep bool
+var validators cache
 
-	steps   []float64 // each multipleOf that is a fraction
-	respelt []string  // pairs of quoted patterns: Go's spelling, and the schema's
-}
-
-func (c *copier) copy(node rawjson.Value, depth int) rawjson.Value {
-	if c.tooDeep = c.tooDeep || depth > maxNesting; c.tooDeep || !node.IsObject() {
-		return node
-	}
-	var kept []rawjson.Member
-	for _, keyword := range node.Members() {
-		if keyword.Name == "pattern" && keyword.Value.IsString() {
-			keyword.Value = c.respell(keyword.Value.Text())
+func (c *cache) get(from source) (*Validator, error) {
+	const mostBytes = 4 << 20
+	c.mu.Lock()
+	once := c.compiled[from]
+	if once == nil {
+		if c.compiled == nil || c.bytes > mostBytes {
+			c.compiled = map[source]func() (*Validator, error){}
+			c.bytes = 0
 		}
-		if c.keeps(keyword, node) {
-			keyword.Value = rewrite(keyword, func(child rawjson.Value) rawjson.Value { return c.copy(child, depth+1) })
-			if c.loose && keyword.Name == "oneOf" {
-				keyword.Name = "anyOf"
+		from.text = strings.Clone(from.text) // it would keep its whole message in memory
+		once = sync.OnceValues(from.compile)
+		c.compiled[from] = once
+		c.bytes += len(from.text)
+	}
+	c.mu.Unlock()
+	return once()
+}
+
+func (from source) compile() (*Validator, error) {
+	root, err := rawjson.Parse(from.text)
+	if err != nil {
+		return nil, err
+	}
+	tree := root.Tree()
+	if _, err := measure(tree, 0); err != nil {
+		return nil, err
+	}
+	if New(root).expansion() == endless {
+		return nil, limitError("its references loop")
+	}
+	rewriter := translator{
+		isDraft4:    strings.Contains(root.Get("$schema").Text(), "draft-04"),
+		nullInEnums: from.nullInEnums,
+	}
+	rewriter.translate(tree)
+
+	v := &Validator{}
+	compiler := jsonschema.NewCompiler()
+	compiler.DefaultDraft(jsonschema.Draft2020)
+	if rewriter.sawOldTuple {
+		compiler.DefaultDraft(jsonschema.Draft2019)
+	}
+	compiler.UseLoader(nil)
+	compiler.UseRegexpEngine(v.meter.newPattern)
+	compiler.AssertFormat()
+	compiler.AssertVocabs()
+	compiler.RegisterVocabulary(&jsonschema.Vocabulary{URL: location + "meter", Compile: v.instrument})
+	if err := compiler.AddResource(location, tree); err != nil {
+		return nil, err
+	}
+	if v.root, err = compiler.Compile(location); err != nil {
+		return nil, unusable(err, tree)
+	}
+	return v, nil
+}
+
+// instrument is called with each subschema as it is compiled. The library can be neither stopped nor told to
+// skip formats, but it checks a subschema's format before it descends, so that check is made to do both jobs.
+func (v *Validator) instrument(ctx *jsonschema.CompilerContext, node map[string]any) (jsonschema.SchemaExt, error) {
+	v.subschemas++
+	if v.subschemas > maxSubschemas {
+		return nil, limitError("it has more than %d subschemas", maxSubschemas)
+	}
+	s := ctx.Enqueue(nil)
+	if s.MultipleOf != nil && s.MultipleOf.Sign() <= 0 { // the library would divide by it
+		return nil, errors.New("a multipleOf is not above 0")
+	}
+	name, _ := node["format"].(string)
+	checkFormat := asClientsRead(s.Format, name)
+	cost := costOf(s)
+	s.Format = &jsonschema.Format{Name: name, Validate: func(value any) error {
+		if err := v.meter.spend(cost + sizeOf(value)); err != nil || v.skipFormats {
+			return err
+		}
+		err := checkFormat(value)
+		v.brokeFormat = v.brokeFormat || err != nil
+		return err
+	}}
+	return nil, nil
+}
+
+// unusable words the library's refusal of a schema.
+func unusable(err error, tree any) error {
+	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		if cause, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
+			if invalid.URL != location+"#" { // the path is from a reference's target
+				tree = nil
 			}
-			kept = append(kept, keyword)
+			return fmt.Errorf("it is not a valid schema: %s", explain(cause, tree).Error())
 		}
 	}
-	return rawjson.Object(kept...)
-}
-
-func (c *copier) respell(pattern string) rawjson.Value {
-	forGo := goPattern(pattern)
-	if forGo != pattern {
-		c.respelt = append(c.respelt, strconv.Quote(forGo), strconv.Quote(pattern))
+	if remote, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
+		return fmt.Errorf("it needs %s, and no schema is ever fetched",
+			fault.Excerpt(strings.TrimPrefix(remote.URL, location), 200))
 	}
-	return rawjson.String(forGo)
-}
-
-func (c *copier) keeps(keyword rawjson.Member, node rawjson.Value) bool {
-	switch keyword.Name {
-	case "pattern":
-		_, err := regexp.Compile(keyword.Value.Text())
-		c.loose = c.loose || err != nil
-		return err == nil
-	case "multipleOf":
-		if step := keyword.Value.Float(); step != math.Trunc(step) {
-			c.steps = append(c.steps, step)
-			return !slices.Contains(c.skipped, step)
-		}
-		return true
-	case "not", "if", "maxContains", "unevaluatedProperties", "unevaluatedItems": // these forbid more as another part allows more
-		return !c.loose
-	case "oneOf":
-		return !c.loose || !node.Get("anyOf").Exists()
+	if errors.Is(err, ErrTooCostly) {
+		return err
 	}
-	return holdingOf(keyword) != noSchema || slices.Contains([]string{"$ref", "type", "enum", "const", "required", "dependentRequired",
-		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength",
-		"minItems", "maxItems", "uniqueItems", "minContains", "minProperties", "maxProperties"}, keyword.Name)
+	return errors.New(fault.Excerpt(strings.ReplaceAll(err.Error(), location, ""), 300))
 }

@@ -1,205 +1,170 @@
 package schema
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
+	"time"
 
-	"mcpry/internal/rawjson"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-// References can make a small schema cost without bound, and the library that
-// validates cannot be stopped. So its work is measured before it is asked for.
+// A small schema or value can cost without bound, and the library sets no limit of its own.
 const (
-	maxNesting   = 200     // the library decodes each level anew
-	maxExpansion = 10000   // subschemas applied to one value
-	baseWork     = 1 << 19 // steps, for a value of no size
-	stepBytes    = 64      // the bytes of a value, or of a message, that count for a step
+	maxValueBytes = 16 << 20
+	maxNesting    = 200   // levels of a value, or of a schema
+	maxDigits     = 1000  // of a number, and its exponent; numbers are held exactly
+	maxSubschemas = 20000 // compiling takes their square
+	maxExpansion  = 10000 // subschemas that references apply to one value
+
+	baseSteps    = 1 << 20 // for a value of no size
+	stepsPerByte = 16
+	mostSteps    = 1 << 24
+
+	maxMatchTime    = time.Second     // for one text
+	maxPatternTime  = 5 * time.Second // for all the texts of one value
+	maxBacktracking = 1 << 23         // slots in the stack of one match
 )
 
-// ErrTooCostly means that a schema loops or multiplies past the limits above.
-var ErrTooCostly = errors.New("its references loop or multiply, or it nests too deeply")
+// ErrTooCostly marks a schema or value that is past one of the limits of validation.
+var ErrTooCostly = errors.New("past the limits of validation")
 
-var errLoops = fmt.Errorf("%w", ErrTooCostly)
-
-// graph is a schema with its references followed, by where its subschemas apply.
-type graph struct {
-	here                  []*graph // to the same value
-	everyItem, everyField []*graph
-	otherFields           []*graph
-	items, fields         map[string][]*graph // by index, and by name
-
-	expansion int // of here, all the way down; -1 while it is being measured
+func limitError(format string, args ...any) error {
+	return fmt.Errorf("%s, which is %w", fmt.Sprintf(format, args...), ErrTooCostly)
 }
 
-// newGraph returns the graph of a whole schema, or nil for one without references.
-func newGraph(s Schema) (*graph, error) {
-	b := &grapher{targets: map[string]*graph{}}
-	root := b.target(s)
-	for i := 0; i < len(b.queue); i++ { // not by recursion, since a chain of references may be long
-		if err := b.fill(b.targets[b.queue[i].node.Raw()], b.queue[i], 0); err != nil {
-			return nil, err
-		}
-	}
-	if len(b.referring) == 0 {
-		return nil, nil
-	}
-	for _, g := range b.referring {
-		if err := g.expand(0); err != nil {
-			return nil, err
-		}
-	}
-	return root, nil
+// meter is what one validation may yet cost.
+type meter struct {
+	steps       int
+	patternTime time.Duration
+	err         error // once it is set, each subschema fails at once and the verdict means nothing
 }
 
-type grapher struct {
-	targets   map[string]*graph // by their text
-	queue     []Schema
-	referring []*graph
+// newMeter allows work in proportion to a value. Each fault holds a copy of its path, so depth costs too.
+func newMeter(bytes, depth int) meter {
+	steps := min(baseSteps+stepsPerByte*bytes, mostSteps) / (1 + depth/32)
+	return meter{steps: steps, patternTime: maxPatternTime}
 }
 
-func (b *grapher) target(s Schema) *graph {
-	if b.targets[s.node.Raw()] == nil {
-		b.targets[s.node.Raw()], b.queue = &graph{}, append(b.queue, s)
+func (m *meter) spend(steps int) error {
+	m.steps -= steps
+	if m.steps < 0 && m.err == nil {
+		m.err = limitError("the work is out of all proportion to the value")
 	}
-	return b.targets[s.node.Raw()]
+	return m.err
 }
 
-func (b *grapher) fill(g *graph, s Schema, depth int) error {
+// costOf returns the steps that a subschema takes whatever the value. Its branches count here too, since one
+// that fails on its type never reaches the meter.
+func costOf(s *jsonschema.Schema) int {
+	cost := 1 + len(s.AllOf) + len(s.AnyOf) + len(s.OneOf) + len(s.Required) + len(s.Dependencies) +
+		len(s.DependentSchemas) + len(s.DependentRequired)
+	if s.Enum != nil {
+		cost += len(s.Enum.Values) / 8
+	}
+	return cost
+}
+
+// sizeOf returns the steps that one look at a decoded value takes.
+func sizeOf(value any) int {
+	switch value := value.(type) {
+	case map[string]any:
+		return len(value)
+	case []any:
+		return len(value)
+	case string:
+		return len(value) / 64
+	}
+	return 0
+}
+
+// measure returns the depth of a decoded value, and fails if that or a number in it is past the limits.
+func measure(value any, depth int) (deepest int, err error) {
 	if depth > maxNesting {
-		return ErrTooCostly
+		return depth, limitError("it nests more than %d levels deep", maxNesting)
 	}
-	if s.node.Get("$dynamicRef").IsString() {
-		return errors.New("$dynamicRef is not supported")
-	}
-	if ref := s.node.Get("$ref"); ref.IsString() {
-		target, ok := s.Resolve(ref.Text())
-		if !ok {
-			return fmt.Errorf("$ref %q is not a pointer into this schema", ref.Text())
+	deepest = depth
+	visit := func(part any) {
+		if err == nil {
+			var reached int
+			reached, err = measure(part, depth+1)
+			deepest = max(deepest, reached)
 		}
-		g.here, b.referring = append(g.here, b.target(target)), append(b.referring, g)
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		for _, member := range value {
+			visit(member)
+		}
+	case []any:
+		for _, item := range value {
+			visit(item)
+		}
+	case json.Number:
+		if isHuge(value.String()) {
+			err = limitError("a number has more than %d digits", maxDigits)
+		}
+	}
+	return deepest, err
+}
+
+func isHuge(number string) bool {
+	exponent := 0
+	if i := strings.IndexAny(number, "eE"); i >= 0 {
+		exponent, _ = strconv.Atoi(number[i+1:]) // out of range, it is the largest of its sign
+	}
+	return len(number) > maxDigits || exponent > maxDigits || exponent < -maxDigits
+}
+
+// endless is the expansion of references that loop.
+const endless = maxExpansion + 1
+
+// expansion returns the most subschemas that any part of s applies to one value, up to maxExpansion; or endless.
+func (s Schema) expansion() int {
+	if !strings.Contains(s.node.Raw(), `"$ref"`) {
+		return 1
+	}
+	return expansions{}.widest(s)
+}
+
+// expansions remembers the count of each reference.
+type expansions map[string]int
+
+func (known expansions) widest(s Schema) int {
+	widest := known.count(s)
+	for child := range s.Children() {
+		widest = max(widest, known.widest(child.Schema))
+	}
+	return widest
+}
+
+func (known expansions) count(s Schema) int {
+	total := 1
+	add := func(n int) { total = max(min(total+n, maxExpansion), total, n) }
+	if ref := s.node.Get("$ref"); ref.IsString() {
+		name := ref.Text()
+		if known[name] == 0 {
+			known[name] = endless // for whoever comes back to it meanwhile
+			target, _ := s.Resolve(name)
+			known[name] = known.count(target)
+		}
+		add(known[name])
 	}
 	for child := range s.Children() {
-		if inner := g.add(child); inner != nil {
-			if err := b.fill(inner, child.Schema, depth+1); err != nil {
-				return err
-			}
+		if child.InPlace() {
+			add(known.count(child.Schema))
 		}
 	}
-	return nil
+	return total
 }
 
-// add returns the empty graph of a child, or nil if it applies only through references.
-func (g *graph) add(child Child) *graph {
-	inner := &graph{}
-	named := func(m map[string][]*graph) map[string][]*graph {
-		if m == nil {
-			m = map[string][]*graph{}
-		}
-		m[child.Name] = append(m[child.Name], inner)
-		return m
-	}
-	switch keyword := child.Keyword; {
-	case keyword == "$defs", keyword == "definitions", keyword == "contentSchema":
-		return nil
-	case child.InPlace():
-		g.here = append(g.here, inner)
-	case keyword == "properties":
-		g.fields = named(g.fields)
-	case keyword == "additionalProperties":
-		g.otherFields = append(g.otherFields, inner)
-	case keyword == "patternProperties", keyword == "unevaluatedProperties", keyword == "propertyNames":
-		g.everyField = append(g.everyField, inner)
-	case child.Name != "":
-		g.items = named(g.items)
-	default:
-		g.everyItem = append(g.everyItem, inner)
-	}
-	return inner
-}
+// Multiplies reports whether a whole schema's references multiply past what validators follow, though none loops.
+func (s Schema) Multiplies() bool { return s.expansion() == maxExpansion }
 
-// expand counts the subschemas that g applies to the very value that it is given.
-func (g *graph) expand(depth int) error {
-	if g.expansion < 0 {
-		return errLoops
-	}
-	if g.expansion > 0 {
-		return nil
-	}
-	total := 1
-	g.expansion = -1
-	for _, inner := range g.here {
-		if depth > maxExpansion {
-			return ErrTooCostly
-		}
-		if err := inner.expand(depth + 1); err != nil {
-			return err
-		}
-		if total += inner.expansion; total > maxExpansion {
-			return ErrTooCostly
-		}
-	}
-	g.expansion = total
-	return nil
-}
-
-// affords reports whether validating a value takes time and memory in proportion to it.
-// A recursive schema may multiply at each level of the value, though at none by much.
-func (g *graph) affords(value rawjson.Value) bool {
-	size := len(value.Raw())
-	m := meter{steps: baseWork + 16*size, room: baseWork + size/4}
-	m.apply(g, value, 1)
-	return m.steps >= 0
-}
-
-// meter is what a validation may yet cost.
-type meter struct{ steps, room int }
-
-// apply returns the size of the longest message that g could give: the library
-// quotes each failed alternative with the value, and copies that at each level.
-func (m *meter) apply(g *graph, value rawjson.Value, depth int) (message int) {
-	weight := len(value.Raw()) / stepBytes
-	if m.steps -= 1 + weight; m.steps < 0 {
-		return 0
-	}
-	value = value.Indexed()
-	within := func(part rawjson.Value, groups ...[]*graph) {
-		for _, group := range groups {
-			for _, inner := range group {
-				message = max(message, m.apply(inner, part, depth+1))
-			}
-		}
-	}
-	index := 0
-	for item := range value.Items() {
-		within(item, g.everyItem, g.items[strconv.Itoa(index)])
-		index++
-	}
-	for _, field := range value.Members() {
-		if named := g.fields[field.Name]; named != nil {
-			within(field.Value, g.everyField, named)
-		} else {
-			within(field.Value, g.everyField, g.otherFields)
-		}
-	}
-	for _, inner := range g.here {
-		message += m.apply(inner, value, depth+1)
-	}
-	if message += 1 + weight*max(len(g.here)-1, 0); message*depth > m.room {
-		m.steps = -1
-	}
-	return message
-}
-
-// Multiplies reports whether a whole schema is too costly to validate with, though it has no loop.
-func (s Schema) Multiplies() bool {
-	_, err := newGraph(s)
-	return errors.Is(err, ErrTooCostly) && !errors.Is(err, errLoops)
-}
-
-// Loops reports whether references lead from s back to s's own value without
-// stepping into it, so that no validator could finish. done remembers the
-// references of one document from call to call, so each loop shows once.
+// Loops reports whether references lead from s back to s's own value without stepping into it, so that no
+// validator could finish. done remembers the references of one document from call to call, so each loop shows once.
 func (s Schema) Loops(done map[string]bool) bool {
 	if ref := s.node.Get("$ref"); ref.IsString() {
 		finished, seen := done[ref.Text()]
@@ -210,7 +175,8 @@ func (s Schema) Loops(done map[string]bool) bool {
 			done[ref.Text()] = false
 			target, _ := s.Resolve(ref.Text())
 			loops := target.Loops(done)
-			if done[ref.Text()] = true; loops {
+			done[ref.Text()] = true
+			if loops {
 				return true
 			}
 		}

@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"mcpry/internal/rawjson"
@@ -13,49 +15,76 @@ type Property struct {
 	Required bool
 }
 
-// Properties returns the fields that any part of the schema declares, in order.
-func (s Schema) Properties() []Property {
-	var names []string
-	nodes, required := map[string][]rawjson.Value{}, map[string]bool{}
+// fields is what the parts of a schema say of an object's fields. It is worked out once, so that work on each
+// field of a large object stays in proportion.
+type fields struct {
+	list     []Property
+	index    map[string]int  // into list
+	required map[string]bool // each name that a part requires; true if that part is certain
+	others   Schema          // of a field that is not declared
+	open     bool            // such a field may be sent
+}
+
+func (s Schema) fields() *fields {
+	if s.memo == nil {
+		return &fields{}
+	}
+	if s.memo.Load() == nil {
+		s.memo.Store(s.readFields())
+	}
+	return s.memo.Load()
+}
+
+func (s Schema) readFields() *fields {
+	f := &fields{required: map[string]bool{}}
+	var order []string
+	nodes := map[string][]rawjson.Value{}
 	for _, p := range s.parts() {
 		for _, m := range p.node.Get("properties").Members() {
 			if nodes[m.Name] == nil {
-				names = append(names, m.Name)
+				order = append(order, m.Name)
 			}
 			nodes[m.Name] = append(nodes[m.Name], m.Value)
 		}
 		for name := range p.node.Get("required").Items() {
-			required[name.Text()] = required[name.Text()] || p.certain
+			f.required[name.Text()] = f.required[name.Text()] || p.certain
 		}
+		f.open = f.open || p.allowsMore()
 	}
-	properties := make([]Property, len(names))
-	for i, name := range names {
-		properties[i] = Property{s.anyOf(nodes[name]), name, required[name]}
+	f.index = make(map[string]int, len(order))
+	for i, name := range order {
+		f.index[name] = i
+		f.list = append(f.list, Property{s.anyOf(nodes[name]), name, f.required[name]})
 	}
-	return properties
+	if !s.Keyword("patternProperties").Exists() {
+		f.others = s.At(s.Keyword("additionalProperties"))
+	}
+	return f
 }
+
+// Properties returns the fields that any part of the schema declares, in order.
+func (s Schema) Properties() []Property { return slices.Clone(s.fields().list) }
 
 // Property returns the schema of one field, and whether it is declared. That
 // of an undeclared field is the schema of additional properties.
 func (s Schema) Property(name string) (Schema, bool) {
-	var nodes []rawjson.Value
-	for _, p := range s.parts() {
-		if node := p.node.Get("properties", name); node.Exists() {
-			nodes = append(nodes, node)
-		}
+	f := s.fields()
+	if i, declared := f.index[name]; declared {
+		return f.list[i].Schema, true
 	}
-	if nodes == nil && !s.Keyword("patternProperties").Exists() {
-		return s.At(s.Keyword("additionalProperties")), false
-	}
-	return s.anyOf(nodes), nodes != nil
+	return f.others, false
 }
 
 // Missing returns the required fields that an object lacks.
 func (s Schema) Missing(object rawjson.Value) []Property {
-	return slices.DeleteFunc(s.Properties(), func(p Property) bool { return !p.Required || object.Get(p.Name).Exists() })
+	given := map[string]bool{}
+	for _, m := range object.Members() {
+		given[m.Name] = true
+	}
+	return slices.DeleteFunc(s.Properties(), func(p Property) bool { return !p.Required || given[p.Name] })
 }
 
-// Read turns the texts typed for this one field into a checked value. Several make an array.
+// Read turns the texts typed for this one field into a value that fits, in its format too. Several make an array.
 func (p Property) Read(texts ...string) (rawjson.Value, error) {
 	assignments := make([]string, len(texts))
 	for i, text := range texts {
@@ -69,19 +98,35 @@ func (p Property) Read(texts ...string) (rawjson.Value, error) {
 		rawjson.Field("properties", rawjson.Object(rawjson.Field(p.Name, p.node))),
 		rawjson.Field("$defs", p.doc.root.Get("$defs")),
 		rawjson.Field("definitions", p.doc.root.Get("definitions")))
-	return value, New(alone).CheckArguments(rawjson.Object(rawjson.Field(p.Name, value)))
+	field := rawjson.Object(rawjson.Field(p.Name, value))
+	if err := New(alone).CheckArguments(field); err != nil {
+		return value, err
+	}
+	if validator, err := New(alone).Compile(); err == nil {
+		if violation, ok := errors.AsType[*Violation](validator.Validate(field)); ok && violation.FormatOnly {
+			return value, fmt.Errorf("expected a value such as %s", p.Example().Text())
+		}
+	}
+	return value, nil
 }
 
-// allowsMore reports whether the schema says that undeclared fields may be
-// sent, or has a part that cannot be read and so might.
-func (s Schema) allowsMore() bool {
-	return slices.ContainsFunc(s.parts(), func(p part) bool {
-		allows := func(keyword string) bool { v := p.node.Get(keyword); return v.Exists() && v.Raw() != "false" }
-		isFreeObject := p.node.Get("type").Text() == "object" && !p.node.Get("properties").Exists() && !p.certain
-		return !p.node.Exists() || isFreeObject || slices.ContainsFunc([]string{
-			"additionalProperties", "unevaluatedProperties", "patternProperties", "then", "else", "dependentSchemas",
-		}, allows)
-	})
+// mayHave reports whether a field that is not declared may be sent all the same.
+func (s Schema) mayHave(name string) bool {
+	f := s.fields()
+	_, isRequired := f.required[name]
+	return len(f.list) == 0 || f.open || isRequired
+}
+
+// allowsMore reports whether a part says that undeclared fields may be sent, or cannot be read and so might.
+func (p part) allowsMore() bool {
+	allows := func(keyword string) bool {
+		value := p.node.Get(keyword)
+		return value.Exists() && value.Raw() != "false"
+	}
+	isFreeObject := p.node.Get("type").Text() == "object" && !p.node.Get("properties").Exists() && !p.certain
+	return !p.node.Exists() || isFreeObject || slices.ContainsFunc([]string{
+		"additionalProperties", "unevaluatedProperties", "patternProperties", "then", "else", "dependentSchemas",
+	}, allows)
 }
 
 func names(properties []Property) []string {

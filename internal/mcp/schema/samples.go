@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -75,8 +74,8 @@ func (p Sampler) Samples(seed uint64, limit int) []Sample {
 func (p Sampler) judge(v variant) Sample {
 	err := p.schema.findMistake(v.value, "")
 	if p.validator != nil {
-		violation, broken := errors.AsType[*Violation](p.validator.Validate(v.value))
-		if !broken {
+		violation := p.validator.breach(v.value)
+		if violation == nil {
 			return Sample{Value: v.value}
 		}
 		if err == nil {

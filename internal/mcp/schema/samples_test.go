@@ -33,7 +33,7 @@ func TestSamplesAreSeededAndTrulyJudged(t *testing.T) {
 			t.Errorf("seed %d starts with %+v, want the required fields, valid", seed, samples[0])
 		}
 		for _, sample := range samples {
-			if fits := validator.Validate(sample.Value) == nil; fits != (sample.Verdict == Valid) {
+			if fits := validator.breach(sample.Value) == nil; fits != (sample.Verdict == Valid) {
 				t.Errorf("%s has verdict %d", sample.Value.Raw(), sample.Verdict)
 			}
 		}

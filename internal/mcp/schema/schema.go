@@ -1,5 +1,12 @@
-// Package schema reads JSON Schemas: to turn name=value words into arguments,
-// to check values, and to describe what is expected.
+// Package schema reads JSON Schemas, in two ways.
+//
+// A Schema is a forgiving view. It says what type a field has, which values it may take and whether it is
+// required, and where it cannot tell, it allows anything. On it stand the Parser, which turns name=value words
+// into arguments, CheckArguments, which words the commonest mistakes, and the examples and samples.
+//
+// A Validator is exact: numbers are never rounded, patterns are ECMAScript's, and formats are read as real clients
+// read them. Its Validate has three answers: nil, a *Violation, or another error for a value that could not be
+// judged, as when it is past the limits in cost.go. No schema is ever fetched.
 package schema
 
 import (
@@ -8,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -26,6 +34,7 @@ const maxSteps = 1000
 type Schema struct {
 	doc  *document
 	node rawjson.Value
+	memo *atomic.Pointer[fields] // nil unless node is an object
 }
 
 // document holds what the parts of one schema share. Any goroutine may use it.
@@ -46,14 +55,20 @@ func New(root rawjson.Value) Schema {
 			doc.definitions["#"+string(jsontext.Pointer("/"+home).AppendToken(definition.Name))] = definition.Value
 		}
 	}
-	return Schema{doc, doc.root}
+	return Schema{doc: doc}.At(doc.root)
 }
 
 // JSON returns the schema's own text.
 func (s Schema) JSON() rawjson.Value { return s.node }
 
 // At returns the view of a subschema of the same document.
-func (s Schema) At(node rawjson.Value) Schema { return Schema{s.doc, node.Indexed()} }
+func (s Schema) At(node rawjson.Value) Schema {
+	at := Schema{doc: s.doc, node: node.Indexed()}
+	if node.IsObject() {
+		at.memo = new(atomic.Pointer[fields])
+	}
+	return at
+}
 
 // Resolve follows a JSON Pointer reference within the document, such as
 // "#/$defs/Point". Nothing is ever fetched.

@@ -1,7 +1,7 @@
 package schema
 
 import (
-	"math"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -17,11 +17,11 @@ type Choice struct {
 	Title string
 }
 
-// Types returns the types that a value may have, and nil when any will do.
+// Types returns the types that a value may have, and nil when any will do. OpenAPI's nullable adds null.
 func (s Schema) Types() []rawjson.Kind {
 	steps := maxSteps
 	var types []rawjson.Kind
-	for _, kind := range allowed(s, Schema.ownTypes, &steps) {
+	for _, kind := range allowed(s, Schema.ownTypes, rawjson.KindNull, &steps) {
 		if !slices.Contains(knownTypes, kind) {
 			return nil
 		}
@@ -35,36 +35,43 @@ func (s Schema) Types() []rawjson.Kind {
 // Choices returns the values allowed by enum and const, and nil when they are not listed.
 func (s Schema) Choices() []Choice {
 	steps := maxSteps
-	choices := allowed(s, Schema.ownChoices, &steps)
-	if len(choices) == 1 && !choices[0].Value.IsSet() {
+	choices := allowed(s, Schema.ownChoices, Choice{Value: rawjson.Null}, &steps)
+	isNull := func(c Choice) bool { return !c.Value.IsSet() }
+	if first := slices.IndexFunc(choices, isNull); first >= 0 { // once is enough
+		choices = append(choices[:first+1], slices.DeleteFunc(choices[first+1:], isNull)...)
+	}
+	if len(choices) == 1 && isNull(choices[0]) {
 		return nil
 	}
 	return choices
 }
 
-// allowed returns what a schema itself lists, else what a conjunct does, else
-// the union of what its alternatives do, provided that each lists something.
-func allowed[T any](s Schema, own func(Schema) []T, steps *int) []T {
-	if *steps--; *steps < 0 {
+// allowed returns what a schema itself lists, else what a conjunct does, else the union of what its alternatives
+// do, provided that each lists something. Where the schema is nullable, null is added.
+func allowed[T any](s Schema, own func(Schema) []T, null T, steps *int) []T {
+	*steps--
+	if *steps < 0 {
 		return nil
 	}
-	if listed := own(s); listed != nil {
-		return listed
-	}
+	listed := own(s)
 	for _, conjunct := range s.conjuncts() {
-		if listed := allowed(conjunct, own, steps); listed != nil {
-			return listed
-		}
-	}
-	var union []T
-	for _, alternative := range s.alternatives() {
-		listed := allowed(alternative, own, steps)
 		if listed == nil {
-			return nil
+			listed = allowed(conjunct, own, null, steps)
 		}
-		union = append(union, listed...)
 	}
-	return union
+	if listed == nil {
+		for _, alternative := range s.alternatives() {
+			more := allowed(alternative, own, null, steps)
+			if more == nil {
+				return nil
+			}
+			listed = append(listed, more...)
+		}
+	}
+	if listed != nil && s.node.Get("nullable").Raw() == "true" {
+		listed = append(listed, null)
+	}
+	return listed
 }
 
 func (s Schema) ownTypes() []rawjson.Kind {
@@ -133,7 +140,16 @@ func hasType(v rawjson.Value, types []rawjson.Kind) bool {
 	if types == nil || slices.Contains(types, v.Kind()) {
 		return true
 	}
-	return v.Kind() == rawjson.KindNumber && slices.Contains(types, TypeInteger) && v.Float() == math.Trunc(v.Float())
+	return v.Kind() == rawjson.KindNumber && slices.Contains(types, TypeInteger) && isWhole(v)
+}
+
+// isWhole reports whether a number has no fraction, however many digits it has.
+func isWhole(number rawjson.Value) bool {
+	if isHuge(number.Raw()) {
+		return !strings.Contains(number.Raw()[1:], "-")
+	}
+	exact, ok := new(big.Rat).SetString(number.Raw())
+	return ok && exact.IsInt()
 }
 
 func isAmong(v rawjson.Value, choices []Choice) bool {
@@ -149,7 +165,8 @@ func isAmong(v rawjson.Value, choices []Choice) bool {
 func ChoiceTexts(choices []Choice) []string {
 	texts := make([]string, len(choices))
 	for i, choice := range choices {
-		if texts[i] = choice.Value.Raw(); choice.Value.IsString() {
+		texts[i] = choice.Value.Raw()
+		if choice.Value.IsString() {
 			texts[i] = choice.Value.Text()
 		}
 	}

@@ -2,23 +2,21 @@ package schema
 
 import (
 	"errors"
-	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
 )
 
 // Violation says how a value breaks a schema.
 type Violation struct {
-	Path   string // dotted field names; empty for the value itself
+	Path   string // as in lines[0].count; empty for the value itself
 	Reason string
+	// FormatOnly is set where the value fits but for a format, which not every validator checks.
+	FormatOnly bool
 }
 
 func (v *Violation) Error() string {
@@ -28,110 +26,89 @@ func (v *Violation) Error() string {
 	return v.Path + ": " + v.Reason
 }
 
-// Validator checks values against one schema.
+// Validator checks values against one schema. Any goroutine may use it.
 type Validator struct {
-	// Partial is set where a pattern is beyond RE2, as with a lookahead, so that some faults go unseen.
-	Partial bool
+	root       *jsonschema.Schema
+	subschemas int
 
-	schema     Schema
-	resolved   *jsonschema.Resolved
-	references *graph    // nil without any
-	steps      []float64 // as in copier
-	respelt    []string
+	mu          sync.Mutex // held through a validation, which the rest describes
+	meter       meter
+	skipFormats bool
+	brokeFormat bool
 }
 
-// Validate returns a *Violation for the first fault in value. Any other error
-// means that the value could not be judged.
+// Validate returns a *Violation for one fault in value, always the same one. Any other error means that the
+// value could not be judged.
 func (v *Validator) Validate(value rawjson.Value) error {
-	if v.references != nil && !v.references.affords(value) {
-		return ErrTooCostly
+	size := len(value.Raw())
+	if size > maxValueBytes {
+		return limitError("the value is over %d MiB", maxValueBytes>>20)
 	}
-	var decoded any
-	if err := value.Decode(&decoded); err != nil {
+	tree := value.Tree()
+	depth, err := measure(tree, 0)
+	if err != nil {
 		return err
 	}
-	resolved := v.resolved
-	// A step that the library would divide this value by wrongly is left out.
-	if skipped := slices.DeleteFunc(slices.Clone(v.steps), func(step float64) bool { return !misdivides(decoded, step) }); len(skipped) > 0 {
-		var err error
-		if resolved, err = (&copier{skipped: skipped}).resolve(v.schema); err != nil {
-			return err
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.brokeFormat = false
+	run := func(skipFormats bool) error {
+		v.meter = newMeter(size, depth)
+		v.skipFormats = skipFormats
+		err := v.root.Validate(tree)
+		if v.meter.err != nil {
+			return v.meter.err
 		}
+		if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+			return explain(failure, tree)
+		}
+		return err
 	}
-	if err := resolved.Validate(decoded); err != nil {
-		return violation(strings.NewReplacer(v.respelt...).Replace(err.Error()))
+	err = run(false)
+	if violation, ok := errors.AsType[*Violation](err); ok && v.brokeFormat {
+		if graver := run(true); graver != nil {
+			return graver
+		}
+		violation.FormatOnly = true
+	}
+	return err
+}
+
+// breach returns how a value breaks more than a format, and nil if it does not or cannot be judged.
+func (v *Validator) breach(value rawjson.Value) *Violation {
+	if violation, ok := errors.AsType[*Violation](v.Validate(value)); ok && !violation.FormatOnly {
+		return violation
 	}
 	return nil
 }
 
-// The library reports a chain such as "validating root: validating
-// /properties/n: minimum: 0/1 is less than 1.000000".
-var (
-	chainLink   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^validating (?:.*?/properties/([^/]*?)|.*?): `) })
-	numberNoise = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-?\d+(/\d+|\.\d{6})\b`) })
-)
+// Validators checks values against parts of schemas.
+type Validators struct{}
 
-const fitsNoForm = "fits none of the allowed forms"
+// Check is s.CheckDefault.
+func (Validators) Check(s Schema, value rawjson.Value) error { return s.CheckDefault(value) }
 
-func violation(reason string) *Violation {
-	var path []string
-	for strings.HasPrefix(reason, "validating ") {
-		link, rest, _ := strings.Cut(reason, ": ")
-		if match := chainLink().FindStringSubmatch(link + ": "); match != nil && match[1] != "" {
-			path = append(path, jsontext.Pointer("/"+match[1]).LastToken())
-		}
-		reason = rest
-	}
-	if keyword, causes, ok := strings.Cut(reason, "\n"); ok && strings.HasPrefix(keyword, "anyOf") {
-		first, _, _ := strings.Cut(causes, "\n")
-		reason = fitsNoForm + "; the first says " + violation(first).Error()
-	} else if strings.HasPrefix(reason, "oneOf: did not") {
-		reason = fitsNoForm
-	} else if keyword, _, _ := strings.Cut(reason, ":"); keyword == "multipleOf" || strings.HasSuffix(keyword, "imum") {
-		reason = numberNoise().ReplaceAllStringFunc(reason, shortestNumber)
-	}
-	return &Violation{strings.Join(path, "."), fault.Excerpt(reason, 300)}
-}
-
-func shortestNumber(fraction string) string {
-	exact, ok := new(big.Rat).SetString(fraction)
-	if !ok {
-		return fraction
-	}
-	n, _ := exact.Float64()
-	return number(n).Raw()
-}
-
-// Validators checks values against parts of schemas. Thousands of tools share
-// a few dozen sets of constraints, so it compiles each set once.
-type Validators map[string]*Validator
-
-// Check returns how value breaks s, and nil if it fits or cannot be judged.
-// Behind a reference, only the type and the choices are held against it.
-func (known Validators) Check(s Schema, value rawjson.Value) error {
+// CheckDefault returns how value breaks s, which may be a part of a schema, and nil if it fits or cannot be
+// judged. Behind a reference, only the type and the choices are held against it.
+func (s Schema) CheckDefault(value rawjson.Value) error {
 	if !hasType(value, s.Types()) {
 		return mismatch(s, value)
 	}
 	if choices := s.Choices(); choices != nil && !isAmong(value, choices) {
 		return &Violation{Reason: excerpt(value) + " is none of the allowed values"}
 	}
-	constraints := slices.DeleteFunc(slices.Clone(s.node.Members()), func(keyword rawjson.Member) bool {
-		return slices.Contains([]string{"type", "enum", "title", "description", "default", "examples"}, keyword.Name)
+	// Without these, thousands of tools share a few dozen schemas, and each is compiled once.
+	constraints := slices.DeleteFunc(slices.Clone(s.node.Members()), func(m rawjson.Member) bool {
+		return m.Name == "type" || m.Name == "enum" || KeywordNamed(m.Name).Role == Annotation
 	})
 	rest := rawjson.Object(constraints...)
 	if len(constraints) == 0 || strings.Contains(rest.Raw(), `"$ref"`) {
 		return nil
 	}
-	validator, compiled := known[rest.Raw()]
-	if !compiled {
-		validator, _ = New(rest).Compile()
-		known[rest.Raw()] = validator
-	}
-	if validator == nil {
-		return nil
-	}
-	if violation, ok := errors.AsType[*Violation](validator.Validate(value)); ok {
-		return violation
+	if validator, err := New(rest).Compile(); err == nil {
+		if violation := validator.breach(value); violation != nil {
+			return violation
+		}
 	}
 	return nil
 }

@@ -3,13 +3,9 @@ package prompt
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"net/mail"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/schema"
@@ -78,9 +74,6 @@ func readField(field schema.Property, text string) (rawjson.Value, error) {
 			texts[i] = pick(choices, strings.TrimSpace(texts[i]))
 		}
 	}
-	if format := field.Keyword("format").Text(); !hasFormat(format, text) {
-		return rawjson.Value{}, fmt.Errorf("expected a value such as %s", field.Example().Text())
-	}
 	return field.Read(texts...)
 }
 
@@ -91,21 +84,4 @@ func pick(choices []schema.Choice, text string) string {
 		return texts[n-1]
 	}
 	return text
-}
-
-// hasFormat checks the four formats that a form may ask for.
-func hasFormat(format, text string) bool {
-	var err error
-	switch format {
-	case "email":
-		_, err = mail.ParseAddress(text)
-	case "date":
-		_, err = time.Parse(time.DateOnly, text)
-	case "date-time":
-		_, err = time.Parse(time.RFC3339, text)
-	case "uri":
-		u, err := url.Parse(text)
-		return err == nil && u.IsAbs()
-	}
-	return err == nil
 }

@@ -1,0 +1,120 @@
+package schema
+
+// Holding is the kind of value that the meta-schema lets a keyword hold.
+type Holding int
+
+// The holdings.
+const (
+	HoldsAnything     Holding = iota
+	HoldsTypes                // a type's name, or a list of them
+	HoldsSchema               // one schema
+	HoldsItemSchemas          // one schema, or before 2020-12 a list
+	HoldsSchemaList           // an array of schemas
+	HoldsSchemaMap            // a schema for each name
+	HoldsDependencies         // a schema or a list of names, for each name
+	HoldsNames                // an array of distinct names
+	HoldsText                 // a string
+	HoldsBool                 // true or false
+	HoldsNumber               // any number
+	HoldsCount                // a whole number from 0 up
+	HoldsStep                 // a number above 0
+	HoldsOpenBound            // a number, or in draft 4 a boolean
+	HoldsArray                // any array
+)
+
+// Role is what a keyword does.
+type Role int
+
+// The roles.
+const (
+	Unknown    Role = iota
+	Annotation      // it describes the value, and forbids nothing
+	Assertion       // it constrains the value, and holds no schema
+	InPlace         // its schemas apply to the same value
+	Inner           // its schemas apply to parts of the value
+	Definition      // its schemas apply only where a reference leads to them
+	Reference       // it leads to another schema
+	Identity        // it names the schema or its dialect
+)
+
+// Keyword is what JSON Schema says of one keyword, in any dialect from draft 4 to 2020-12.
+type Keyword struct {
+	Role  Role
+	Holds Holding
+}
+
+// KeywordNamed is the one table of keywords. It also has the annotations that generators commonly add.
+func KeywordNamed(name string) Keyword {
+	switch name {
+	case "title", "description", "$comment":
+		return Keyword{Annotation, HoldsText}
+	case "readOnly", "writeOnly":
+		return Keyword{Annotation, HoldsBool}
+	case "examples":
+		return Keyword{Annotation, HoldsArray}
+	case "default", "deprecated", "example", "enumNames", "enumDescriptions", "markdownDescription", "discriminator",
+		"_meta":
+		return Keyword{Annotation, HoldsAnything}
+
+	case "type":
+		return Keyword{Assertion, HoldsTypes}
+	case "const", "dependentRequired", "nullable":
+		return Keyword{Assertion, HoldsAnything}
+	case "enum":
+		return Keyword{Assertion, HoldsArray}
+	case "required":
+		return Keyword{Assertion, HoldsNames}
+	case "format", "pattern", "contentEncoding", "contentMediaType":
+		return Keyword{Assertion, HoldsText}
+	case "uniqueItems":
+		return Keyword{Assertion, HoldsBool}
+	case "minimum", "maximum":
+		return Keyword{Assertion, HoldsNumber}
+	case "exclusiveMinimum", "exclusiveMaximum":
+		return Keyword{Assertion, HoldsOpenBound}
+	case "multipleOf":
+		return Keyword{Assertion, HoldsStep}
+	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains",
+		"maxContains":
+		return Keyword{Assertion, HoldsCount}
+
+	case "not", "if", "then", "else":
+		return Keyword{InPlace, HoldsSchema}
+	case "allOf", "anyOf", "oneOf":
+		return Keyword{InPlace, HoldsSchemaList}
+	case "dependentSchemas":
+		return Keyword{InPlace, HoldsSchemaMap}
+	case "dependencies":
+		return Keyword{InPlace, HoldsDependencies}
+
+	case "additionalProperties", "unevaluatedProperties", "additionalItems", "unevaluatedItems", "contains",
+		"propertyNames", "contentSchema":
+		return Keyword{Inner, HoldsSchema}
+	case "items":
+		return Keyword{Inner, HoldsItemSchemas}
+	case "prefixItems":
+		return Keyword{Inner, HoldsSchemaList}
+	case "properties", "patternProperties":
+		return Keyword{Inner, HoldsSchemaMap}
+
+	case "$defs", "definitions":
+		return Keyword{Definition, HoldsSchemaMap}
+	case "$ref":
+		return Keyword{Reference, HoldsText}
+	case "$dynamicRef", "$recursiveRef":
+		return Keyword{Reference, HoldsAnything}
+	case "$schema", "$id", "$anchor":
+		return Keyword{Identity, HoldsText}
+	}
+	return Keyword{}
+}
+
+// NamesSchemas reports whether the keyword holds an object whose members are schemas.
+func (k Keyword) NamesSchemas() bool {
+	return k.Holds == HoldsSchemaMap || k.Holds == HoldsDependencies
+}
+
+// HoldsData reports whether the keyword is known, and holds no schema.
+func (k Keyword) HoldsData() bool {
+	return k.Role != Unknown && k.Role != InPlace && k.Role != Inner && k.Role != Definition
+}
