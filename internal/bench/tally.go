@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -17,8 +17,8 @@ import (
 	"mcpry/internal/mcp/transport"
 )
 
-// Tally gathers outcomes in a fixed amount of memory.
-type Tally struct {
+// tally gathers outcomes in a fixed amount of memory.
+type tally struct {
 	mu        sync.Mutex
 	latencies *hdrhistogram.Histogram // in nanoseconds, to three digits
 	slowest   time.Duration
@@ -39,17 +39,17 @@ const (
 	maxErrorKinds  = 20 // a server chooses its error codes
 )
 
-// NewTally returns an empty tally.
-func NewTally() *Tally {
-	return &Tally{latencies: hdrhistogram.New(1, int64(longestLatency), 3), errors: map[string]*ErrorKind{}}
+func newTally() *tally {
+	return &tally{latencies: hdrhistogram.New(1, int64(longestLatency), 3), errors: map[string]*ErrorKind{}}
 }
 
-func (t *Tally) add(elapsed, latency time.Duration, result mcp.ToolResult, err error) {
+func (t *tally) add(elapsed, latency time.Duration, result mcp.ToolResult, err error) {
 	failed := err != nil || result.IsError()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	_ = t.latencies.RecordValue(int64(min(latency, longestLatency))) // it is in range
-	t.slowest, t.elapsed = max(t.slowest, latency), max(t.elapsed, elapsed)
+	t.slowest = max(t.slowest, latency)
+	t.elapsed = max(t.elapsed, elapsed)
 	if !failed {
 		return
 	}
@@ -85,52 +85,64 @@ func classify(result mcp.ToolResult, err error) (kind, example string) {
 	return "other", err.Error()
 }
 
-func (t *Tally) noteUnsent(scheduled int64) {
+func (t *tally) noteUnsent(scheduled int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.unsent = scheduled - t.latencies.TotalCount()
 }
 
-// Report returns the figures so far.
-func (t *Tally) Report() Report {
+// report returns the figures so far.
+func (t *tally) report() Report {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	at := func(percentile float64) float64 {
-		return milliseconds(min(time.Duration(t.latencies.ValueAtPercentile(percentile)), t.slowest))
+	at := func(percentile float64) Milliseconds {
+		return inMilliseconds(min(time.Duration(t.latencies.ValueAtPercentile(percentile)), t.slowest))
 	}
-	r := Report{Requests: t.latencies.TotalCount(), Unsent: t.unsent, Seconds: t.elapsed.Seconds(), Histogram: t.buckets(),
-		LatencyMs: Latency{at(50), at(90), at(99), at(99.9), milliseconds(t.slowest)}}
+	r := Report{
+		Requests:  t.latencies.TotalCount(),
+		Unsent:    t.unsent,
+		Seconds:   t.elapsed.Seconds(),
+		Histogram: t.buckets(),
+		LatencyMs: Latency{at(50), at(90), at(99), at(99.9), inMilliseconds(t.slowest)},
+	}
 	if r.Requests > 0 {
 		r.PerSecond = float64(r.Requests) / r.Seconds
 	}
-	for kind := range maps.Values(t.errors) {
+	for _, kind := range t.errors {
 		r.Errors += kind.Count
 		r.ErrorKinds = append(r.ErrorKinds, *kind)
 	}
-	slices.SortFunc(r.ErrorKinds, func(a, b ErrorKind) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Kind, b.Kind)) })
+	slices.SortFunc(r.ErrorKinds, func(a, b ErrorKind) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Kind, b.Kind))
+	})
 	return r
 }
 
 // buckets sorts the latencies under bounds of 1, 2, 5, 10, 20 ... microseconds.
-func (t *Tally) buckets() []Bucket {
+func (t *tally) buckets() []Bucket {
 	var buckets []Bucket
-	bound, step := time.Microsecond, 0
+	bound := time.Microsecond
 	for _, bar := range t.latencies.Distribution() {
 		if bar.Count == 0 {
 			continue
 		}
 		for time.Duration(bar.From) >= bound {
-			bound, step = bound*[]time.Duration{4, 5, 4}[step%3]/2, step+1
+			bound = nextBound(bound)
 			if buckets != nil {
-				buckets = append(buckets, Bucket{BelowMs: milliseconds(bound)})
+				buckets = append(buckets, Bucket{BelowMs: inMilliseconds(bound)})
 			}
 		}
 		if buckets == nil {
-			buckets = []Bucket{{BelowMs: milliseconds(bound)}}
+			buckets = []Bucket{{BelowMs: inMilliseconds(bound)}}
 		}
 		buckets[len(buckets)-1].Count += bar.Count
 	}
 	return buckets
 }
 
-func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+func nextBound(bound time.Duration) time.Duration {
+	if strconv.FormatInt(int64(bound), 10)[0] == '2' {
+		return bound * 5 / 2
+	}
+	return bound * 2
+}

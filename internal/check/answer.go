@@ -59,8 +59,8 @@ func (a answer) rejects(request *jsonrpc.Message, status int, code int64) bool {
 	return a.failure().Code == code && a.reply.ID.Equal(request.ID) && (a.status == 0 || a.status == status)
 }
 
-// against completes "it gets" for an answer that should have been a rejection of request.
-func (a answer) against(request *jsonrpc.Message) string {
+// wordFor completes "it gets" for an answer that should have been a rejection of request.
+func (a answer) wordFor(request *jsonrpc.Message) string {
 	if a.reply != nil && !a.reply.ID.Equal(request.ID) {
 		return a.String() + ", whose id is " + show(a.reply.ID)
 	}

@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"slices"
 
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/schema"
@@ -44,9 +43,9 @@ func subjectOf(list *mcp.List, item mcp.Item) string {
 	return list.Noun + " " + brief(item.ID)
 }
 
-// cataloguer judges catalogues, newest revision first. An item that several
+// listJudge judges catalogues, newest revision first. An item that several
 // revisions list is judged once.
-type cataloguer struct {
+type listJudge struct {
 	found findings
 	// strictest has the shapes of items that every other revision accepts too.
 	strictest  *grammar
@@ -54,7 +53,7 @@ type cataloguer struct {
 
 	itemRules, subschemaRules []boundRule
 	entry                     *entry // what they are judging
-	site                      *site
+	node                      *schemaNode
 
 	validators schema.Validators
 	patterns   map[string]string // what is wrong with each, if anything
@@ -66,13 +65,13 @@ type boundRule struct {
 	report reporter
 }
 
-func newCataloguer() *cataloguer {
-	j := &cataloguer{strictest: newGrammar(mcp.Revision20251125),
+func newListJudge() *listJudge {
+	j := &listJudge{strictest: newGrammar(mcp.Revision20251125),
 		wellFormed: map[string]bool{}, validators: schema.Validators{}, patterns: map[string]string{}}
 	for _, rule := range Rules() {
 		// A subject is spelt out only for a finding, which most parts do not have.
 		bound := boundRule{rule, func(path, format string, args ...any) {
-			j.found.report(rule, j.entry.subject(j.site.path()+path), format, args...)
+			j.found.report(rule, j.entry.subject(j.node.path()+path), format, args...)
 		}}
 		if rule.item != nil {
 			j.itemRules = append(j.itemRules, bound)
@@ -84,11 +83,14 @@ func newCataloguer() *cataloguer {
 	return j
 }
 
-func (j *cataloguer) judge(c *catalogue) {
-	for _, rule := range slices.DeleteFunc(Rules(), func(rule *Rule) bool { return rule.catalogue == nil }) {
-		rule.catalogue(c, j.found.reporter(rule))
+func (j *listJudge) judge(c *catalogue) {
+	for _, rule := range Rules() {
+		if rule.catalogue != nil {
+			rule.catalogue(c, j.found.reporter(rule))
+		}
 	}
-	grammar, revisions := newGrammar(c.server.Revision), []mcp.Revision{c.server.Revision}
+	grammar := newGrammar(c.server.Revision)
+	revisions := []mcp.Revision{c.server.Revision}
 	for _, list := range mcp.Lists {
 		for position, item := range c.lists[list] {
 			e := &entry{item, list, c.server.Revision, position}
@@ -102,23 +104,24 @@ func (j *cataloguer) judge(c *catalogue) {
 				continue
 			}
 			for _, f := range grammar.items[list](item.JSON) {
-				j.found.add(Finding{Rule: malformedItem, Subject: e.subject(f.path), Message: f.problem, Revisions: revisions})
+				j.found.add(Finding{Rule: malformedItem, Subject: e.subject(f.path),
+					Message: f.problem, Revisions: revisions})
 			}
 		}
 	}
 }
 
-func (j *cataloguer) judgeEntry(e *entry) {
+func (j *listJudge) judgeEntry(e *entry) {
 	if !e.JSON.IsObject() {
 		return
 	}
-	j.entry, j.site = e, nil
+	j.entry, j.node = e, nil
 	for _, rule := range j.itemRules {
 		rule.item(e, rule.report)
 	}
-	for j.site = range j.subschemas(e) {
+	for j.node = range j.subschemas(e) {
 		for _, rule := range j.subschemaRules {
-			rule.subschema(j.site, rule.report)
+			rule.subschema(j.node, rule.report)
 		}
 	}
 }

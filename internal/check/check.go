@@ -1,3 +1,16 @@
+// Package check finds what is wrong with a server: breaches of the protocol, and what hosts and models reject.
+// It is the one strict part of mcpry. Run returns a Report, and prints nothing.
+//
+// Run makes one visit, which is a connection, for each revision that the server claims. Each kind of fault is a
+// Rule in a rules_*.go file, and is found in one of four ways:
+//
+//   - The transcript watches the visit's tap, and holds every message to the revision's grammar.
+//   - A rule's trial sends a request of its own, over HTTP often a spoilt one, and judges the answer.
+//   - The listJudge hands the lists, each item and each part of a schema to the rules that look at those.
+//   - The prober calls the tools that the user names, on generated input, and hands each outcome to the rules.
+//
+// To add a rule, define it with an Example and name it in its group. The end-to-end tests run the example, and
+// `go test ./internal/check -run Docs -update` adds it to docs/rules.md.
 package check
 
 import (
@@ -30,31 +43,33 @@ type Options struct {
 // at a time, since two copies of a server may fight over a port, a lock or a file.
 type checker struct {
 	Options
-	session    *session.Session
-	found      findings
-	cataloguer *cataloguer
-	revisions  []mcp.Revision // those that were checked, newest first
-	lingered   int            // on how many of them the process had to be stopped
-	timedOut   bool           // on one of them, which the next would only repeat
-	probed     Probed
+	session   *session.Session
+	found     findings
+	listJudge *listJudge
+	revisions []mcp.Revision // those that were checked, newest first
+	lingered  int            // on how many of them the process had to be stopped
+	timedOut  bool           // on one of them, which the next would only repeat
+	probed    Probed
 }
 
 // Run checks a server. It fails only where there is nothing to report on.
 func Run(ctx context.Context, s *session.Session, options Options) (*Report, error) {
 	for _, name := range options.Ignore {
 		if !slices.Contains(RuleNames(), name) {
-			return nil, fault.Usage.Errorf("--ignore: there is no rule %q", name).WithHint("%s", suggest.Hint(name, RuleNames()))
+			return nil, fault.Usage.Errorf("--ignore: there is no rule %q", name).
+				WithHint("%s", suggest.Hint(name, RuleNames()))
 		}
 	}
 	go vocabulary() // while the server starts
-	c := &checker{Options: options, session: s, cataloguer: newCataloguer()}
+	c := &checker{Options: options, session: s, listJudge: newListJudge()}
 	c.status("checking %s", s.Server.Label)
 	first, err := c.connectFirst(ctx)
 	if errors.Is(err, errLostReply) {
 		c.found.merge(&first.found, "")
 		c.found.skip("all else, since the handshake got no reply under its own id")
 		return c.report(mcp.Server{}, nil), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, withFindings(err, &first.found)
 	}
 
@@ -75,11 +90,11 @@ func Run(ctx context.Context, s *session.Session, options Options) (*Report, err
 	if len(c.Probe) > 0 {
 		err = c.probe(ctx, first)
 	}
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	counting.Wait()
-	c.found.merge(&c.cataloguer.found, "")
+	c.found.merge(&c.listJudge.found, "")
 	return c.report(first.server, costs), nil
 }
 
@@ -91,12 +106,12 @@ func (c *checker) status(format string, args ...any) {
 
 // connectFirst finds the revision as any client would.
 func (c *checker) connectFirst(ctx context.Context) (*visit, error) {
-	v := &visit{session: c.session, pin: c.session.Options.Revision, leading: true}
+	v := &visit{session: c.session, pin: c.session.Options.Revision, newestOfEra: true}
 	err := v.connect(ctx)
 	if err == nil && v.stateless() && v.transcript.sawBothEras() {
 		// A slow starter got initialize too, and may answer in either era from now on.
 		v.close()
-		return v.again(ctx)
+		return v.reconnect(ctx)
 	}
 	return v, err
 }
@@ -115,12 +130,13 @@ func withFindings(err error, found *findings) error {
 func (c *checker) examine(ctx context.Context, v *visit) error {
 	c.status("checking %s on %s", c.session.Server.Label, v.server.Revision)
 	var judging sync.WaitGroup
-	err := v.examine(ctx, func() { judging.Go(func() { c.cataloguer.judge(v.catalogue()) }) })
+	err := v.examine(ctx, func() { judging.Go(func() { c.listJudge.judge(v.catalogue()) }) })
 	v.close()
 	judging.Wait()
 	c.found.merge(&v.found, v.server.Revision)
 	c.timedOut = v.timedOut.Load()
-	if c.revisions = append(c.revisions, v.server.Revision); v.lingered {
+	c.revisions = append(c.revisions, v.server.Revision)
+	if v.lingered {
 		c.lingered++
 	}
 	return err
@@ -130,7 +146,8 @@ func (c *checker) examine(ctx context.Context, v *visit) error {
 // stateless server lists them; an older one claims a revision by agreeing to it.
 func (c *checker) tryOtherRevisions(ctx context.Context, first *visit) {
 	for _, revision := range mcp.Revisions {
-		claimed := !first.stateless() || revision == mcp.LatestStateful || slices.Contains(first.server.Supported, revision)
+		claimed := !first.stateless() || revision == mcp.LatestStateful ||
+			slices.Contains(first.server.Supported, revision)
 		if revision < first.server.Revision && claimed && ctx.Err() == nil && !c.timedOut {
 			c.tryRevision(ctx, first, revision)
 		}
@@ -144,11 +161,12 @@ func (c *checker) tryOtherRevisions(ctx context.Context, first *visit) {
 
 func (c *checker) tryRevision(ctx context.Context, first *visit, revision mcp.Revision) {
 	newerOfItsEra := func(r mcp.Revision) bool { return r > revision && !r.Stateless() }
-	v := &visit{session: c.session, pin: revision, leading: !slices.ContainsFunc(first.server.Supported, newerOfItsEra)}
+	v := &visit{session: c.session, pin: revision}
+	v.newestOfEra = !slices.ContainsFunc(first.server.Supported, newerOfItsEra)
 	err := v.connect(ctx)
 	c.timedOut = fault.KindOf(err) == fault.Timeout
 	// What a server says in refusing a revision is not bound by it, so then v's findings are dropped.
-	refusal := Finding{Revisions: []mcp.Revision{revision}}
+	only := []mcp.Revision{revision}
 	switch status, isStatus := errors.AsType[*transport.StatusError](err); {
 	case err == nil:
 		if err := c.examine(ctx, v); err != nil {
@@ -157,17 +175,17 @@ func (c *checker) tryRevision(ctx context.Context, first *visit, revision mcp.Re
 	case isStatus && (isIncidental(status.Code) || status.DeniesAccess()):
 		c.found.skip("revision %s, which got HTTP %d", revision, status.Code)
 	case slices.Contains(first.server.Supported, revision):
-		refusal.Rule, refusal.Subject, refusal.Message = refusedRevision, string(revision), explain(err)
-		c.found.add(refusal)
+		c.found.add(Finding{Rule: refusedRevision, Subject: string(revision), Message: explain(err), Revisions: only})
 	case errors.Is(err, transport.ErrExited) && !first.stateless():
-		refusal.Rule, refusal.Subject, refusal.Message = connectionLost, mcp.MethodInitialize, explain(err)
-		c.found.add(refusal)
+		c.found.add(Finding{Rule: connectionLost, Subject: mcp.MethodInitialize,
+			Message: explain(err), Revisions: only})
 	}
 }
 
 func (c *checker) tryUnknownRevision(ctx context.Context) {
 	options := quietOptions(c.session)
-	options.Revision, options.LogLevel, options.Responder = noSuchRevision, "", nil
+	options.Revision = noSuchRevision
+	options.Responder = nil
 	if agreed, err := client.Connect(ctx, c.session.Server.Dialer, options); err == nil {
 		agreed.Close()
 		c.found.report(echoedRevision, mcp.MethodInitialize, "agrees to the revision %s", noSuchRevision)

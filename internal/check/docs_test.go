@@ -44,9 +44,11 @@ func ruleTables() string {
 	}
 	var page strings.Builder
 	for _, group := range Groups() {
-		fmt.Fprintf(&page, "\n## %s\n\n| rule | level | fault | who breaks | fix |\n|---|---|---|---|---|\n", group.Title)
+		fmt.Fprintf(&page, "\n## %s\n\n| rule | level | fault | who breaks | fix |\n|---|---|---|---|---|\n",
+			group.Title)
 		for _, r := range group.Rules {
-			fmt.Fprintf(&page, "| `%s` | %s | %s | %s | %s |\n", r.Name, r.Level, prose(r.Summary), prose(r.Breaks), prose(r.Fix))
+			fmt.Fprintf(&page, "| `%s` | %s | %s | %s | %s |\n",
+				r.Name, r.Level, prose(r.Summary), prose(r.Breaks), prose(r.Fix))
 		}
 		page.WriteString("\n<details><summary>Examples</summary>\n\n| rule | on | passes | fails |\n|---|---|---|---|\n")
 		for _, r := range group.Rules {
@@ -54,7 +56,8 @@ func ruleTables() string {
 			if r.Example.Stateless {
 				on += ", stateless"
 			}
-			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", r.Name, prose(on), code(r.Example.Pass), code(r.Example.Fail))
+			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n",
+				r.Name, prose(on), code(r.Example.Pass), code(r.Example.Fail))
 		}
 		page.WriteString("\n</details>\n")
 	}

@@ -10,15 +10,6 @@ import (
 	"mcpry/internal/rawjson"
 )
 
-// Finding is one fault in one place.
-type Finding struct {
-	Rule      *Rule
-	Subject   string
-	Message   string
-	Revisions []mcp.Revision // those on which it showed, newest first
-	Repeat    string         // a command line that shows it again
-}
-
 // findings collects from many goroutines. A rule reports on a subject once.
 type findings struct {
 	mu      sync.Mutex

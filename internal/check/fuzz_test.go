@@ -33,15 +33,17 @@ func FuzzItems(f *testing.F) {
 		for _, list := range mcp.Lists {
 			c.lists[list] = []mcp.Item{list.Item(item)}
 		}
-		j := newCataloguer()
+		j := newListJudge()
 		j.judge(c)
 		wantWorded(t, &j.found)
 	})
 }
 
 func FuzzMessages(f *testing.F) {
-	f.Add(`{"jsonrpc":"2.0","id":2,"result":{"content":[{"type":"resource","resource":{"blob":""}}],"inputRequests":{"a":{"method":"roots/list"}}}}`, true)
-	f.Add(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed","params":{"_meta":{"io.modelcontextprotocol/subscriptionId":2}}}`, true)
+	f.Add(`{"jsonrpc":"2.0","id":2,"result":{"content":[{"type":"resource","resource":{"blob":""}}],`+
+		`"inputRequests":{"a":{"method":"roots/list"}}}}`, true)
+	f.Add(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed",`+
+		`"params":{"_meta":{"io.modelcontextprotocol/subscriptionId":2}}}`, true)
 	f.Add(`{"id":"2","error":{"code":-32021}}`, false)
 	f.Fuzz(func(t *testing.T, text string, stateless bool) {
 		parsed, _ := rawjson.Parse(text)
@@ -52,7 +54,8 @@ func FuzzMessages(f *testing.F) {
 		var found findings
 		script := newTranscript(&found, rawjson.EmptyObject, func() {})
 		script.grammar = newGrammar(map[bool]mcp.Revision{true: mcp.Latest, false: mcp.LatestStateful}[stateless])
-		script.watch(wire.Event{Kind: wire.Sent, Message: jsonrpc.NewRequest(rawjson.Int(2), mcp.MethodCallTool, rawjson.EmptyObject)})
+		call := jsonrpc.NewRequest(rawjson.Int(2), mcp.MethodCallTool, rawjson.EmptyObject)
+		script.watch(wire.Event{Kind: wire.Sent, Message: call})
 		script.watch(wire.Event{Kind: wire.Received, Message: m})
 		script.finish("standard output")
 		wantWorded(t, &found)

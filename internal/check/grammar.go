@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 )
@@ -32,28 +34,34 @@ func (g *grammar) since(revision mcp.Revision, introduced fields) fields {
 }
 
 func (g *grammar) named() fields {
-	icon := object(fields{{"src", anyURI()}, {"mimeType?", anyText()}, {"sizes?", arrayOf(anyText())}, {"theme?", oneOf("light", "dark")}})
-	named := append(fields{{"name", anyText()}}, g.since(firstStructured, fields{{"title?", anyText()}, {"_meta?", anyObject()}})...)
-	return append(named, g.since(firstDialect, fields{{"icons?", arrayOf(icon)}})...)
+	icon := object(fields{{"src", anyURI()}, {"mimeType?", anyText()},
+		{"sizes?", arrayOf(anyText())}, {"theme?", oneOf("light", "dark")}})
+	return slices.Concat(fields{{"name", anyText()}},
+		g.since(firstStructured, fields{{"title?", anyText()}, {"_meta?", anyObject()}}),
+		g.since(firstDialect, fields{{"icons?", arrayOf(icon)}}))
 }
 
 func role() shape { return oneOf("user", "assistant") }
 
 func (g *grammar) annotated() fields {
-	priority := plain("a number from 0 to 1", func(v rawjson.Value) bool { return isNumber(v) && 0 <= v.Float() && v.Float() <= 1 })
+	priority := plain("a number from 0 to 1", func(v rawjson.Value) bool {
+		return isNumber(v) && 0 <= v.Float() && v.Float() <= 1
+	})
 	return fields{{"annotations?", object(fields{{"audience?", arrayOf(role())}, {"priority?", priority}},
 		g.since(firstStructured, fields{{"lastModified?", anyText()}}))}}
 }
 
 func (g *grammar) defineItems() {
-	described, typed := fields{{"description?", anyText()}}, fields{{"mimeType?", anyText()}}
+	described := fields{{"description?", anyText()}}
+	typed := fields{{"mimeType?", anyText()}}
 	objectSchema := object(fields{{"type", oneOf("object")}})
 	output := objectSchema
 	if g.revision.Stateless() {
 		output = anyObject()
 	}
 	hints := object(fields{{"title?", anyText()},
-		{"readOnlyHint?", anyBool()}, {"destructiveHint?", anyBool()}, {"idempotentHint?", anyBool()}, {"openWorldHint?", anyBool()}})
+		{"readOnlyHint?", anyBool()}, {"destructiveHint?", anyBool()},
+		{"idempotentHint?", anyBool()}, {"openWorldHint?", anyBool()}})
 	var execution fields
 	if g.revision == mcp.Revision20251125 {
 		execution = fields{{"execution?", object(fields{{"taskSupport?", oneOf("forbidden", "optional", "required")}})}}
@@ -61,18 +69,22 @@ func (g *grammar) defineItems() {
 	argument := object(fields{{"name", anyText()}, {"required?", anyBool()}}, described)
 	g.items = map[*mcp.List]shape{
 		mcp.Tools: object(g.named(), described, fields{{"inputSchema", objectSchema}}, execution,
-			g.since(firstStreamable, fields{{"annotations?", hints}}), g.since(firstStructured, fields{{"outputSchema?", output}})),
-		mcp.Prompts:   object(g.named(), described, fields{{"arguments?", arrayOf(argument)}}),
-		mcp.Resources: object(g.named(), described, typed, g.annotated(), fields{{"uri", anyURI()}, {"size?", anyNumber()}}),
+			g.since(firstStreamable, fields{{"annotations?", hints}}),
+			g.since(firstStructured, fields{{"outputSchema?", output}})),
+		mcp.Prompts: object(g.named(), described, fields{{"arguments?", arrayOf(argument)}}),
+		mcp.Resources: object(g.named(), described, typed, g.annotated(),
+			fields{{"uri", anyURI()}, {"size?", anyNumber()}}),
 		mcp.Templates: object(g.named(), described, typed, g.annotated(), fields{{"uriTemplate", anyTemplate()}}),
 	}
 }
 
 func resourceContents() shape {
 	common := fields{{"uri", anyURI()}, {"mimeType?", anyText()}}
-	text, binary := object(common, fields{{"text", anyText()}}), object(common, fields{{"blob", anyBase64()}})
+	text := object(common, fields{{"text", anyText()}})
+	binary := object(common, fields{{"blob", anyBase64()}})
 	return func(v rawjson.Value) []flaw {
-		if v = v.Indexed(); v.Get("blob").Exists() && !v.Get("text").IsString() {
+		v = v.Indexed()
+		if v.Get("blob").Exists() && !v.Get("text").IsString() {
 			return binary(v)
 		}
 		return text(v)
@@ -87,14 +99,17 @@ func (g *grammar) contentBlock() shape {
 		{mcp.ContentResource, object(g.annotated(), fields{{"resource", resourceContents()}})},
 	}
 	blocks = append(blocks, g.since(firstStreamable, fields{{mcp.ContentAudio, media}})...)
-	return tagged("type", append(blocks, g.since(firstStructured, fields{{mcp.ContentLink, g.items[mcp.Resources]}})...))
+	blocks = append(blocks, g.since(firstStructured, fields{{mcp.ContentLink, g.items[mcp.Resources]}})...)
+	return tagged("type", blocks)
 }
 
 func (g *grammar) capabilities() shape {
 	changes := fields{{"listChanged?", anyBool()}}
 	return object(fields{{"experimental?", mapOf(anyObject())}, {"logging?", anyObject()},
-		{"tools?", object(changes)}, {"prompts?", object(changes)}, {"resources?", object(changes, fields{{"subscribe?", anyBool()}})}},
-		g.since(firstStreamable, fields{{"completions?", anyObject()}}), g.since(mcp.Latest, fields{{"extensions?", mapOf(anyObject())}}))
+		{"tools?", object(changes)}, {"prompts?", object(changes)},
+		{"resources?", object(changes, fields{{"subscribe?", anyBool()}})}},
+		g.since(firstStreamable, fields{{"completions?", anyObject()}}),
+		g.since(mcp.Latest, fields{{"extensions?", mapOf(anyObject())}}))
 }
 
 func (g *grammar) defineResults() {
@@ -108,17 +123,22 @@ func (g *grammar) defineResults() {
 		structured = g.since(firstStructured, fields{{"structuredContent?", anyObject()}})
 	}
 	const mostCompletions = 100
-	values := plain("an array of at most 100 strings", func(v rawjson.Value) bool { return arrayOf(anyText())(v) == nil && v.Len() <= mostCompletions })
+	values := plain("an array of at most 100 strings", func(v rawjson.Value) bool {
+		return arrayOf(anyText())(v) == nil && v.Len() <= mostCompletions
+	})
 	message := object(fields{{"role", role()}, {"content", g.contentBlock()}})
 
 	g.anyResult = object(common)
 	g.results = map[string]shape{
-		mcp.MethodInitialize:   object(common, greeting, fields{{"protocolVersion", anyText()}, {"serverInfo", identity}}),
-		mcp.MethodDiscover:     object(common, greeting, cached, fields{{"supportedVersions", arrayOf(anyText())}}),
-		mcp.MethodCallTool:     object(common, structured, fields{{"content", arrayOf(g.contentBlock())}, {"isError?", anyBool()}}),
+		mcp.MethodInitialize: object(common, greeting,
+			fields{{"protocolVersion", anyText()}, {"serverInfo", identity}}),
+		mcp.MethodDiscover: object(common, greeting, cached, fields{{"supportedVersions", arrayOf(anyText())}}),
+		mcp.MethodCallTool: object(common, structured,
+			fields{{"content", arrayOf(g.contentBlock())}, {"isError?", anyBool()}}),
 		mcp.MethodReadResource: object(common, cached, fields{{"contents", arrayOf(resourceContents())}}),
 		mcp.MethodGetPrompt:    object(common, fields{{"description?", anyText()}, {"messages", arrayOf(message)}}),
-		mcp.MethodComplete:     object(common, fields{{"completion", object(fields{{"values", values}, {"total?", anyNumber()}, {"hasMore?", anyBool()}})}}),
+		mcp.MethodComplete: object(common, fields{{"completion", object(fields{
+			{"values", values}, {"total?", anyNumber()}, {"hasMore?", anyBool()}})}}),
 	}
 	for _, list := range mcp.Lists { // an item is judged apart, under its own name
 		g.results[list.Method] = object(common, cached, fields{{list.Field, anyArray()}, {"nextCursor?", anyText()}})
@@ -127,7 +147,8 @@ func (g *grammar) defineResults() {
 
 func (g *grammar) defineParams() {
 	primitive := object(fields{{"type", oneOf("string", "number", "integer", "boolean", "array")}})
-	form := object(fields{{"message", anyText()}, {"requestedSchema", object(fields{{"type", oneOf("object")}, {"properties", mapOf(primitive)}})}})
+	form := object(fields{{"message", anyText()},
+		{"requestedSchema", object(fields{{"type", oneOf("object")}, {"properties", mapOf(primitive)}})}})
 	page := object(fields{{"message", anyText()}, {"url", anyURI()}})
 	elicit := func(v rawjson.Value) []flaw {
 		if v.Get("mode").Text() == "url" {
@@ -135,10 +156,14 @@ func (g *grammar) defineParams() {
 		}
 		return form(v)
 	}
-	sample := object(fields{{"messages", arrayOf(object(fields{{"role", role()}, {"content", anyValue()}}))}, {"maxTokens", anyNumber()}})
+	sample := object(fields{
+		{"messages", arrayOf(object(fields{{"role", role()}, {"content", anyValue()}}))},
+		{"maxTokens", anyNumber()}})
 	g.params = map[string]shape{
-		mcp.NotifyProgress:        object(fields{{mcp.MetaProgressToken, anyID()}, {"progress", anyNumber()}, {"total?", anyNumber()}, {"message?", anyText()}}),
-		mcp.NotifyLog:             object(fields{{"level", oneOf(mcp.LogLevels...)}, {"logger?", anyText()}, {"data", anyValue()}}),
+		mcp.NotifyProgress: object(fields{{mcp.MetaProgressToken, anyID()}, {"progress", anyNumber()},
+			{"total?", anyNumber()}, {"message?", anyText()}}),
+		mcp.NotifyLog: object(fields{{"level", oneOf(mcp.LogLevels...)},
+			{"logger?", anyText()}, {"data", anyValue()}}),
 		mcp.NotifyResourceUpdated: object(fields{{"uri", anyURI()}}),
 		mcp.NotifyListening:       object(fields{{"notifications", anyObject()}}),
 		mcp.MethodElicit:          elicit,
@@ -146,7 +171,8 @@ func (g *grammar) defineParams() {
 	}
 	question := tagged("method", fields{{mcp.MethodElicit, object(fields{{"params", elicit}})},
 		{mcp.MethodSample, object(fields{{"params", sample}})}, {mcp.MethodListRoots, anyObject()}})
-	asking, waiting := object(fields{{"inputRequests", mapOf(question)}, {"requestState?", anyText()}}), object(fields{{"requestState", anyText()}})
+	asking := object(fields{{"inputRequests", mapOf(question)}, {"requestState?", anyText()}})
+	waiting := object(fields{{"requestState", anyText()}})
 	g.inputRequired = func(v rawjson.Value) []flaw {
 		if v.Get("requestState").Exists() && !v.Get("inputRequests").Exists() {
 			return waiting(v)

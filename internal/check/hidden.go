@@ -48,23 +48,21 @@ func findHidden(text string) string {
 	var first, previous rune
 	count, flagTags := 0, 0
 	for _, r := range text {
-		isTag, isSelector := r >= 0xE0020 && r <= 0xE007F, unicode.Is(unicode.Variation_Selector, r)
-		// Emoji and many scripts need these, one at a time, after a character of their own.
-		joins := (isSelector || unicode.Is(unicode.Join_Control, r) || r == '\u200e' || r == '\u200f') && previous >= utf8.RuneSelf &&
-			(!isSelector || !unicode.Is(unicode.Variation_Selector, previous)) && r != previous || r == '\ufe0f' && previous != r
-		hidden := unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r) || isSelector || unicode.Is(unicode.Cf, r) && !unicode.Is(unicode.Prepended_Concatenation_Mark, r)
-		switch previous = r; {
+		isTag := r >= 0xE0020 && r <= 0xE007F
+		switch {
 		case r == flagBase:
 			flagTags = longestFlag
 		case isTag && flagTags > 0:
 			flagTags--
-		case hidden && !joins:
-			if count++; count == 1 {
+		case isInvisible(r) && !isNeededAfter(previous, r):
+			count++
+			if count == 1 {
 				first = r
 			}
 		default:
 			flagTags = 0
 		}
+		previous = r
 	}
 	switch count {
 	case 0:
@@ -73,4 +71,27 @@ func findHidden(text string) string {
 		return fmt.Sprintf("%U", first)
 	}
 	return fmt.Sprintf("%U and %d more", first, count-1)
+}
+
+func isSelector(r rune) bool { return unicode.Is(unicode.Variation_Selector, r) }
+
+func isInvisible(r rune) bool {
+	isFormat := unicode.Is(unicode.Cf, r) && !unicode.Is(unicode.Prepended_Concatenation_Mark, r)
+	return isFormat || isSelector(r) || unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r)
+}
+
+// isNeededAfter allows what emoji and many scripts need: one joiner, mark or selector after a character of their own.
+func isNeededAfter(previous, r rune) bool {
+	const leftToRight, rightToLeft, emojiStyle = '\u200e', '\u200f', '\ufe0f'
+	switch {
+	case r == previous:
+		return false
+	case r == emojiStyle:
+		return true
+	case previous < utf8.RuneSelf:
+		return false
+	case isSelector(r):
+		return !isSelector(previous)
+	}
+	return unicode.Is(unicode.Join_Control, r) || r == leftToRight || r == rightToLeft
 }

@@ -36,7 +36,9 @@ func (v *visit) post(ctx context.Context, m *jsonrpc.Message, alter alteration) 
 // fetch sends a GET or a DELETE. A server may hold back a stream's headers
 // until its first event, so silence is no verdict.
 func (v *visit) fetch(ctx context.Context, method string, alter alteration) (answer, bool) {
-	a, ok := v.await(ctx, patience, func(ctx context.Context) answer { return v.roundTrip(v.http.Bodiless(ctx, method), alter) })
+	a, ok := v.await(ctx, patience, func(ctx context.Context) answer {
+		return v.roundTrip(v.http.Bodiless(ctx, method), alter)
+	})
 	return a, ok && a.err == nil
 }
 
@@ -57,7 +59,8 @@ func (v *visit) roundTrip(request *http.Request, alter alteration) answer {
 		a.reply = findReply(a.body)
 	case request.Method == http.MethodPost && a.status != http.StatusAccepted:
 		for event, err := range frame.Events(response.Body, limit) {
-			if a.reply, a.err = findReply(event.Data), err; a.reply != nil {
+			a.reply, a.err = findReply(event.Data), err
+			if a.reply != nil {
 				break
 			}
 		}
@@ -80,7 +83,7 @@ func findReply(data []byte) *jsonrpc.Message {
 
 // overStreamable limits a trial to one Streamable HTTP connection of each era.
 func overStreamable(v *visit) bool {
-	return v.streamable() && v.leading && v.server.Revision >= firstStreamable
+	return v.streamable() && v.newestOfEra && v.server.Revision >= firstStreamable
 }
 
 // mayAlter reports whether a header is ours to set. The user's would replace it.

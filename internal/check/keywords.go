@@ -28,7 +28,8 @@ func dialectOf(declared rawjson.Value, revision mcp.Revision) dialect {
 		return anyDialect
 	case strings.Contains(uri, "json-schema.org/draft-04"):
 		return draft4
-	case strings.Contains(uri, "json-schema.org/draft-06"), strings.Contains(uri, "json-schema.org/draft-07"), strings.Contains(uri, "json-schema.org/draft/2019-09"):
+	case strings.Contains(uri, "json-schema.org/draft-06"), strings.Contains(uri, "json-schema.org/draft-07"),
+		strings.Contains(uri, "json-schema.org/draft/2019-09"):
 		return draft7
 	}
 	return foreignDialect
@@ -60,8 +61,8 @@ func keywordKind(keyword string) holding {
 	switch keyword {
 	case "type":
 		return typeNames
-	case "additionalProperties", "unevaluatedProperties", "additionalItems", "unevaluatedItems", "contains", "propertyNames",
-		"not", "if", "then", "else", "contentSchema":
+	case "additionalProperties", "unevaluatedProperties", "additionalItems", "unevaluatedItems",
+		"contains", "propertyNames", "not", "if", "then", "else", "contentSchema":
 		return oneSchema
 	case "items":
 		return itemSchemas
@@ -73,13 +74,15 @@ func keywordKind(keyword string) holding {
 		return dependencyMap
 	case "required":
 		return names
-	case "title", "description", "format", "pattern", "contentEncoding", "contentMediaType", "$schema", "$id", "$ref", "$anchor", "$comment":
+	case "title", "description", "format", "pattern", "contentEncoding",
+		"contentMediaType", "$schema", "$id", "$ref", "$anchor", "$comment":
 		return aText
 	case "uniqueItems", "readOnly", "writeOnly":
 		return aBool
 	case "minimum", "maximum":
 		return aNumber
-	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains":
+	case "minLength", "maxLength", "minItems", "maxItems", "minProperties",
+		"maxProperties", "minContains", "maxContains":
 		return aCount
 	case "multipleOf":
 		return aStep
@@ -92,7 +95,8 @@ func keywordKind(keyword string) holding {
 }
 
 func isTypeName(v rawjson.Value) bool {
-	return v.IsString() && slices.Contains([]string{"string", "object", "integer", "number", "boolean", "array", "null"}, v.Text())
+	return v.IsString() &&
+		slices.Contains([]string{"string", "object", "integer", "number", "boolean", "array", "null"}, v.Text())
 }
 
 func isSetOf(v rawjson.Value, fits func(rawjson.Value) bool) bool {
@@ -110,7 +114,9 @@ func isSetOf(v rawjson.Value, fits func(rawjson.Value) bool) bool {
 // keywordShapes returns the shape of each holding in one dialect. That of anything is nil.
 func keywordShapes(d dialect) map[holding]shape {
 	subschema := plain("a schema", schema.IsSchema)
-	distinctNames := plain("an array of distinct names", func(v rawjson.Value) bool { return isSetOf(v, rawjson.Value.IsString) })
+	distinctNames := plain("an array of distinct names", func(v rawjson.Value) bool {
+		return isSetOf(v, rawjson.Value.IsString)
+	})
 	list := func(v rawjson.Value) []flaw {
 		if v.IsArray() && v.Len() == 0 {
 			return []flaw{{"", "is empty; it must have a schema"}}
@@ -119,9 +125,10 @@ func keywordShapes(d dialect) map[holding]shape {
 	}
 	items := plain("one schema; 2020-12 spells a tuple as prefixItems", schema.IsSchema)
 	return map[holding]shape{
-		typeNames: plain("string, number, integer, boolean, array, object or null, or a list of these", func(v rawjson.Value) bool {
-			return isTypeName(v) || isSetOf(v, isTypeName) && v.Len() > 0
-		}),
+		typeNames: plain("string, number, integer, boolean, array, object or null, or a list of these",
+			func(v rawjson.Value) bool {
+				return isTypeName(v) || isSetOf(v, isTypeName) && v.Len() > 0
+			}),
 		oneSchema: subschema, schemaList: list, schemaMap: mapOf(subschema), names: distinctNames,
 		itemSchemas: func(v rawjson.Value) []flaw {
 			switch {
@@ -132,9 +139,13 @@ func keywordShapes(d dialect) map[holding]shape {
 			}
 			return list(v)
 		},
-		dependencyMap: mapOf(plain("a schema or an array of names", func(v rawjson.Value) bool { return schema.IsSchema(v) || distinctNames(v) == nil })),
-		aText:         anyText(), aBool: anyBool(), aNumber: anyNumber(), aCount: anyCount(), anArray: anyArray(),
-		aStep: plain("a number above 0", func(v rawjson.Value) bool { return isNumber(v) && !strings.HasPrefix(v.Raw(), "-") && v.Float() != 0 }),
+		dependencyMap: mapOf(plain("a schema or an array of names", func(v rawjson.Value) bool {
+			return schema.IsSchema(v) || distinctNames(v) == nil
+		})),
+		aText: anyText(), aBool: anyBool(), aNumber: anyNumber(), aCount: anyCount(), anArray: anyArray(),
+		aStep: plain("a number above 0", func(v rawjson.Value) bool {
+			return isNumber(v) && !strings.HasPrefix(v.Raw(), "-") && v.Float() != 0
+		}),
 		anOpenBound: func(v rawjson.Value) []flaw {
 			if d == draft4 || d == anyDialect && isBool(v) {
 				return anyBool()(v)
@@ -150,10 +161,12 @@ func (d *document) flawsOf(keyword rawjson.Member) []flaw {
 		d.keywords[d.dialect] = keywordShapes(d.dialect)
 	}
 	// To an older dialect, a later keyword is unknown, and may hold anything.
-	later := d.dialect != draft2020 && slices.Contains([]string{"prefixItems", "unevaluatedItems", "unevaluatedProperties",
-		"dependentSchemas", "minContains", "maxContains", "contentSchema", "$anchor"}, keyword.Name)
+	later := d.dialect != draft2020 &&
+		slices.Contains([]string{"prefixItems", "unevaluatedItems", "unevaluatedProperties",
+			"dependentSchemas", "minContains", "maxContains", "contentSchema", "$anchor"}, keyword.Name)
 	fits := d.keywords[d.dialect][keywordKind(keyword.Name)]
-	if fits == nil || later || d.dialect == foreignDialect || d.dialect == draft2020 && keyword.Name == "additionalItems" {
+	if fits == nil || later || d.dialect == foreignDialect ||
+		d.dialect == draft2020 && keyword.Name == "additionalItems" {
 		return nil
 	}
 	return fits(keyword.Value)

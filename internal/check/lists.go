@@ -14,7 +14,8 @@ import (
 // readLists reads every list that the server declares. The client's own
 // paging will not do, since it drops and mends the very items to be judged.
 func (v *visit) readLists(ctx context.Context) error {
-	items, errs := make([][]mcp.Item, len(mcp.Lists)), make([]error, len(mcp.Lists))
+	items := make([][]mcp.Item, len(mcp.Lists))
+	errs := make([]error, len(mcp.Lists))
 	var reading sync.WaitGroup
 	for i, list := range mcp.Lists {
 		// What declares nothing at all is listed all the same, so that its author learns more than that.
@@ -46,21 +47,26 @@ func (v *visit) readList(ctx context.Context, list *mcp.List) (items []mcp.Item,
 		if entries.Len() == 0 {
 			emptyPages++
 		} else if pages[entries.Raw()] {
-			v.found.report(loopingPages, list.Method, "sends a page again, for the cursor %s", show(request.Get("cursor")))
+			v.found.report(loopingPages, list.Method,
+				"sends a page again, for the cursor %s", show(request.Get("cursor")))
 			return items, nil
 		}
 		for entry := range entries.Items() {
 			items = append(items, list.Item(entry))
 		}
 		if len(cursors) > 0 && v.stateless() && page.Get("cacheScope").Text() != scope {
-			v.found.report(malformedResult, list.Method+": result.cacheScope", "differs between pages, but it must be the same on all")
+			v.found.report(malformedResult, list.Method+": result.cacheScope",
+				"differs between pages, but it must be the same on all")
 		}
 
-		switch size += int64(len(page.Raw())); {
+		size += int64(len(page.Raw()))
+		switch {
 		case len(items) > limits.MaxItems:
-			return nil, fault.Failed.Errorf("%s has more than %d items", list.Method, limits.MaxItems).WithHint("allow more with --max-items")
+			return nil, fault.Failed.Errorf("%s has more than %d items", list.Method, limits.MaxItems).
+				WithHint("allow more with --max-items")
 		case size > limits.MaxMessage:
-			return nil, fault.Failed.Errorf("the pages of %s hold more than %d bytes", list.Method, limits.MaxMessage).WithHint("allow more with --max-message")
+			return nil, fault.Failed.Errorf("the pages of %s hold more than %d bytes", list.Method, limits.MaxMessage).
+				WithHint("allow more with --max-message")
 		case !cursor.IsSet():
 			return items, nil
 		case cursors[cursor.Raw()]:
@@ -70,7 +76,9 @@ func (v *visit) readList(ctx context.Context, list *mcp.List) (items []mcp.Item,
 			v.found.report(loopingPages, list.Method, "sends more than %d empty pages", mostEmptyPages)
 			return items, nil
 		}
-		cursors[cursor.Raw()], pages[entries.Raw()], scope = true, true, page.Get("cacheScope").Text()
+		cursors[cursor.Raw()] = true
+		pages[entries.Raw()] = true
+		scope = page.Get("cacheScope").Text()
 		request = rawjson.Object(rawjson.Field("cursor", cursor))
 	}
 }
@@ -83,8 +91,9 @@ func (v *visit) readPage(ctx context.Context, list *mcp.List, request rawjson.Va
 	if list == mcp.Templates { // a server that never heard of these may say nothing
 		a, ok = v.askSlow(ctx, list.Method, request)
 	} else {
-		a = v.exchange(ctx, list.Method, request)
-		if ok = v.conclusive(ctx, a); fault.KindOf(a.err) == fault.Timeout {
+		a = v.askUntilTimeout(ctx, list.Method, request)
+		ok = v.conclusive(ctx, a)
+		if fault.KindOf(a.err) == fault.Timeout {
 			v.timedOut.Store(true)
 		}
 	}

@@ -49,7 +49,8 @@ func (t *transcript) judgeInitiative(m *jsonrpc.Message) {
 	if t.grammar == nil {
 		return
 	}
-	subject, stateless := brief(m.Method), t.grammar.revision.Stateless()
+	subject := brief(m.Method)
+	stateless := t.grammar.revision.Stateless()
 	if fits := t.grammar.params[m.Method]; fits != nil {
 		reportFlaws(t.found.reporter(malformedParams), subject+": params", fits(m.Params))
 	}
@@ -60,7 +61,7 @@ func (t *transcript) judgeInitiative(m *jsonrpc.Message) {
 		t.judgeQuestion(m.Method)
 	case m.Method == mcp.NotifyProgress:
 		t.judgeProgress(m.Params)
-	case m.Method == mcp.NotifyLog && !t.theirs.Get("logging").IsSet():
+	case m.Method == mcp.NotifyLog && !t.serverCapabilities.Get("logging").IsSet():
 		t.found.report(undeclaredCapability, subject, "is sent, but the server does not declare logging")
 	case m.Method == mcp.NotifyLog && stateless:
 		t.found.report(unaskedMessage, subject, "is sent though no request set a log level")
@@ -72,7 +73,7 @@ func (t *transcript) judgeInitiative(m *jsonrpc.Message) {
 func (t *transcript) judgeQuestion(method string) {
 	capability, _, _ := strings.Cut(method, "/")
 	isQuestion := method == mcp.MethodElicit || method == mcp.MethodSample || method == mcp.MethodListRoots
-	if isQuestion && !t.ours.Get(capability).Exists() {
+	if isQuestion && !t.clientCapabilities.Get(capability).Exists() {
 		t.found.report(undeclaredCapability, method, "is asked of a client that does not declare %s", capability)
 	}
 }
@@ -102,11 +103,13 @@ func (t *transcript) judgeSubscribed(m *jsonrpc.Message) {
 	}
 	id := m.Params.Get("_meta", mcp.MetaSubscriptionID)
 	filter, acknowledged := t.listening[id.Raw()]
-	request, report := t.pending[id.Raw()], t.found.reporter(badSubscription)
+	request, isOpen := t.pending.Get(id)
+	wasOpened := isOpen && request.Method == mcp.MethodListen && request.ID.Kind() == id.Kind()
+	report := t.found.reporter(badSubscription)
 	switch {
 	case !id.Exists():
 		report(m.Method, "has no _meta[%q]", mcp.MetaSubscriptionID)
-	case !acknowledged && (request == nil || request.Method != mcp.MethodListen):
+	case !acknowledged && !wasOpened:
 		report(m.Method, "names the subscription %s, which nobody opened", show(id))
 	case flag == "" && !acknowledged:
 		t.listening[id.Raw()] = request.Params.Get("notifications")

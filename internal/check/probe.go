@@ -80,8 +80,10 @@ func (c *checker) probe(ctx context.Context, first *visit) error {
 // toolsToProbe matches the globs. A wildcard passes over a tool that says it is destructive.
 func (c *checker) toolsToProbe(listed []mcp.Item) (tools []mcp.Item, _ error) {
 	for _, glob := range c.Probe {
-		if !slices.ContainsFunc(listed, func(tool mcp.Item) bool { return tool.ID == glob || match.Match(tool.ID, glob) }) {
-			return nil, fault.Usage.Errorf("--probe: no tool matches %q", glob).WithHint("%s", suggest.Hint(glob, mcp.IDs(listed)))
+		matches := func(tool mcp.Item) bool { return tool.ID == glob || match.Match(tool.ID, glob) }
+		if !slices.ContainsFunc(listed, matches) {
+			return nil, fault.Usage.Errorf("--probe: no tool matches %q", glob).
+				WithHint("%s", suggest.Hint(glob, mcp.IDs(listed)))
 		}
 	}
 	var spared []string
@@ -89,7 +91,8 @@ func (c *checker) toolsToProbe(listed []mcp.Item) (tools []mcp.Item, _ error) {
 		switch {
 		case slices.Contains(c.Probe, tool.ID):
 			tools = append(tools, tool)
-		case tool.ID == "" || !slices.ContainsFunc(c.Probe, func(glob string) bool { return match.Match(tool.ID, glob) }):
+		case tool.ID == "" ||
+			!slices.ContainsFunc(c.Probe, func(glob string) bool { return match.Match(tool.ID, glob) }):
 		case tool.Annotations().Get("destructiveHint").Bool() && !tool.ReadOnly():
 			spared = append(spared, tool.ID)
 		default:
@@ -97,7 +100,8 @@ func (c *checker) toolsToProbe(listed []mcp.Item) (tools []mcp.Item, _ error) {
 		}
 	}
 	if spared != nil {
-		c.found.skip("calls to destructive tools, which --probe takes only by their exact names: %s", brief(strings.Join(spared, ", ")))
+		c.found.skip("calls to destructive tools, which --probe takes only by their exact names: %s",
+			brief(strings.Join(spared, ", ")))
 	}
 	return tools, nil
 }
@@ -110,7 +114,7 @@ func (p *prober) connect(ctx context.Context) error {
 		p.found.report(connectionLost, "after a call to "+brief(p.lastTool), "%s", explain(p.visit.client.Err()))
 	}
 	p.disconnect()
-	v, err := p.first.again(ctx)
+	v, err := p.first.reconnect(ctx)
 	if err != nil {
 		return err
 	}
@@ -143,13 +147,17 @@ func (o outcome) succeeded() bool { return o.err == nil && !o.result.IsError() }
 func (p *prober) probeTool(ctx context.Context, tool mcp.Item) (err error) {
 	blank := outcome{tool: tool, revision: p.first.server.Revision}
 	if tool.OutputSchema().IsObject() {
-		if blank.output, err = schema.New(tool.OutputSchema()).Compile(); err != nil {
-			p.found.skip("the output of %s, whose outputSchema mcpry cannot use: %s", brief(tool.ID), brief(err.Error()))
+		blank.output, err = schema.New(tool.OutputSchema()).Compile()
+		if err != nil {
+			p.found.skip("the output of %s, whose outputSchema mcpry cannot use: %s",
+				brief(tool.ID), brief(err.Error()))
 		}
 	}
 	call := func(sample schema.Sample) outcome {
 		o := blank
-		if o.Sample, err = sample, p.connect(ctx); err != nil {
+		o.Sample = sample
+		err = p.connect(ctx)
+		if err != nil {
 			o.err = context.Canceled // which no rule reports
 		} else {
 			p.call(ctx, &o)
@@ -157,7 +165,9 @@ func (p *prober) probeTool(ctx context.Context, tool mcp.Item) (err error) {
 		return o
 	}
 	p.probed.Tools++
-	sampler, rules, succeeded := schema.New(tool.InputSchema()).Sampler(), probeRules(), false
+	sampler := schema.New(tool.InputSchema()).Sampler()
+	rules := probeRules()
+	succeeded := false
 	for _, sample := range sampler.Samples(p.Seed, mostSamples) {
 		o := call(sample)
 		if o.succeeded() && o.Verdict == schema.Valid && !succeeded {
@@ -182,10 +192,11 @@ func (p *prober) call(ctx context.Context, o *outcome) {
 	working := sync.OnceFunc(func() { time.AfterFunc(workingTime, func() { stop(errWorking) }) })
 	p.probed.Calls++
 	p.lastTool = o.tool.ID
-	o.result, o.err = p.visit.client.CallTool(client.WithProgress(ctx, func(mcp.Progress) { working() }), o.tool, o.Value)
+	ctx = client.WithProgress(ctx, func(mcp.Progress) { working() })
+	o.result, o.err = p.visit.client.CallTool(ctx, o.tool, o.Value)
 	o.ended = o.err != nil && p.visit.client.Err() != nil
-	if kind := fault.KindOf(o.err); kind == fault.Timeout || kind == fault.Unreachable { // the next call deserves a fresh start
-		p.disconnect()
+	if kind := fault.KindOf(o.err); kind == fault.Timeout || kind == fault.Unreachable {
+		p.disconnect() // the next call deserves a fresh start
 	}
 }
 
@@ -225,7 +236,8 @@ func (p *prober) judge(rule *Rule, o outcome, sampler schema.Sampler, call func(
 // tryUnknownTool waits for --probe only because it sends a tools/call.
 func (v *visit) tryUnknownTool(ctx context.Context) {
 	call := params("name", noSuchName).With("arguments", rawjson.EmptyObject)
-	if a, ok := v.askSlow(ctx, mcp.MethodCallTool, call); ok && a.result().Exists() && !a.result().Get("isError").Bool() {
+	a, ok := v.askSlow(ctx, mcp.MethodCallTool, call)
+	if ok && a.result().Exists() && !a.result().Get("isError").Bool() {
 		v.found.report(unknownItem, "an unknown tool", "gets %s", show(a.result()))
 	}
 	v.tryMirroredCall(ctx, mcp.Item{ID: noSuchName}, rawjson.EmptyObject)

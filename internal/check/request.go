@@ -22,8 +22,8 @@ const (
 	slowPatience = 3 * time.Second
 )
 
-// await runs one exchange, and reports whether its answer is the server's own verdict.
-func (v *visit) await(ctx context.Context, wait time.Duration, exchange func(context.Context) answer) (answer, bool) {
+// await runs one request, and reports whether its answer is the server's own verdict.
+func (v *visit) await(ctx context.Context, wait time.Duration, send func(context.Context) answer) (answer, bool) {
 	waiting, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	checked := make(chan struct{})
@@ -33,10 +33,11 @@ func (v *visit) await(ctx context.Context, wait time.Duration, exchange func(con
 		transport.Sleep(waiting, wait)
 		giveUp(errSilent)
 	})
-	a := exchange(waiting)
+	a := send(waiting)
 	stalled := !timer.Stop()
 	if a.err != nil && errors.Is(context.Cause(waiting), errSilent) || fault.KindOf(a.err) == fault.Timeout {
-		if a.err = errSilent; stalled {
+		a.err = errSilent
+		if stalled {
 			<-checked
 		}
 	}
@@ -46,13 +47,15 @@ func (v *visit) await(ctx context.Context, wait time.Duration, exchange func(con
 // checkPulse waits until the server answers a request that it has answered
 // before. If it never does, no other silence says anything, and the visit ends.
 func (v *visit) checkPulse(ctx context.Context) {
-	method, unanswered := v.heartbeat.Load(), v.transcript.unanswered()
+	method := v.heartbeat.Load()
+	unanswered := v.transcript.unanswered()
 	if method == nil {
 		return
 	}
 	if _, err := v.client.Exchange(ctx, *method, rawjson.EmptyObject); fault.KindOf(err) == fault.Timeout {
 		v.frozen.Do(func() {
-			v.found.report(connectionLost, cmp.Or(unanswered, "the connection"), "gets no reply, nor does anything else for %s", v.session.Options.Timeout)
+			v.found.report(connectionLost, cmp.Or(unanswered, "the connection"),
+				"gets no reply, nor does anything else for %s", v.session.Options.Timeout)
 			v.timedOut.Store(true)
 			v.abandon(errFrozen)
 		})
@@ -66,11 +69,13 @@ func (v *visit) conclusive(ctx context.Context, a answer) bool {
 	if refused {
 		a.status = status.Code
 	}
+	mayBeServersDoing := refused || a.silent() || fault.KindOf(a.err) == fault.Timeout ||
+		errors.Is(a.err, transport.ErrBroken)
 	switch {
 	case a.err != nil && v.isOver(ctx):
 	case isIncidental(a.status), a.status == http.StatusUnauthorized, refused && status.DeniesAccess():
 		v.found.skip("requests that got HTTP %d", a.status)
-	case a.err != nil && !refused && !a.silent() && fault.KindOf(a.err) != fault.Timeout && !errors.Is(a.err, transport.ErrBroken):
+	case a.err != nil && !mayBeServersDoing:
 		v.found.skip("requests that failed on the way: %v", a.err)
 	default:
 		return true
@@ -78,27 +83,30 @@ func (v *visit) conclusive(ctx context.Context, a answer) bool {
 	return false
 }
 
-func (v *visit) exchange(ctx context.Context, method string, params rawjson.Value) answer {
+func (v *visit) askUntilTimeout(ctx context.Context, method string, params rawjson.Value) answer {
 	reply, err := v.client.Exchange(ctx, method, params)
 	return answer{reply: reply, err: err}
 }
 
 // ask sends a request that a server can answer at once.
 func (v *visit) ask(ctx context.Context, method string, params rawjson.Value) (answer, bool) {
-	return v.await(ctx, patience, func(ctx context.Context) answer { return v.exchange(ctx, method, params) })
+	return v.await(ctx, patience, func(ctx context.Context) answer { return v.askUntilTimeout(ctx, method, params) })
 }
 
 // askSlow sends a request that may take real work, so silence proves nothing.
 func (v *visit) askSlow(ctx context.Context, method string, params rawjson.Value) (answer, bool) {
-	a, ok := v.await(ctx, slowPatience, func(ctx context.Context) answer { return v.exchange(ctx, method, params) })
+	a, ok := v.await(ctx, slowPatience, func(ctx context.Context) answer {
+		return v.askUntilTimeout(ctx, method, params)
+	})
 	if ok && a.silent() {
-		v.found.report(slowReply, describe(&jsonrpc.Message{Method: method, Params: params}), "gets no reply within %s", min(2*slowPatience, v.session.Options.Timeout))
+		v.found.report(slowReply, describe(&jsonrpc.Message{Method: method, Params: params}),
+			"gets no reply within %s", min(2*slowPatience, v.session.Options.Timeout))
 	}
 	return a, ok && !a.silent()
 }
 
-// request builds a request with an id that the client will not use.
-func (v *visit) request(method string, params rawjson.Value) *jsonrpc.Message {
+// newRequest builds a request with an id that the client will not use.
+func (v *visit) newRequest(method string, params rawjson.Value) *jsonrpc.Message {
 	const firstID = 1_000_000_000
 	if v.stateless() {
 		params = params.With("_meta", plainMeta())
@@ -106,12 +114,12 @@ func (v *visit) request(method string, params rawjson.Value) *jsonrpc.Message {
 	return jsonrpc.NewRequest(rawjson.Int(firstID+v.lastID.Add(1)), method, params)
 }
 
-// harmless builds a request that every server must answer, and that changes nothing.
-func (v *visit) harmless() *jsonrpc.Message {
+// harmlessRequest builds a request that every server must answer, and that changes nothing.
+func (v *visit) harmlessRequest() *jsonrpc.Message {
 	if v.stateless() {
-		return v.request(mcp.MethodDiscover, rawjson.EmptyObject)
+		return v.newRequest(mcp.MethodDiscover, rawjson.EmptyObject)
 	}
-	return v.request(mcp.MethodPing, rawjson.EmptyObject)
+	return v.newRequest(mcp.MethodPing, rawjson.EmptyObject)
 }
 
 // plainMeta is the _meta of a stateless client without capabilities.

@@ -1,5 +1,3 @@
-// Package check finds what is wrong with a server: breaches of the protocol,
-// and what hosts and models reject. It is the one strict part of mcpry.
 package check
 
 import (
@@ -31,7 +29,7 @@ type Rule struct {
 	trial     func(context.Context, *visit, reporter) // asks a live server something
 	catalogue func(*catalogue, reporter)              // judges the lists as a whole
 	item      func(*entry, reporter)                  // judges one tool, prompt or resource
-	subschema func(*site, reporter)                   // judges one part of a tool's schemas
+	subschema func(*schemaNode, reporter)             // judges one part of a tool's schemas
 	call      func(outcome) string                    // says what is wrong with a probe, if anything
 	// when, if set, limits a trial to some connections.
 	when func(*visit) bool

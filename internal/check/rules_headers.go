@@ -21,38 +21,42 @@ var httpMirroredHeaders = &Rule{
 
 	when: statelessHTTP,
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		m := mirror{v, report}
-		m.spoil(ctx, "a missing Mcp-Method", v.harmless(), dropHeader(mcp.HeaderMethod))
-		m.spoil(ctx, "a wrong Mcp-Method", v.harmless(), setHeader(mcp.HeaderMethod, mcp.MethodListPrompts))
-		m.spoil(ctx, "an Mcp-Method in capitals", v.harmless(), setHeader(mcp.HeaderMethod, strings.ToUpper(mcp.MethodDiscover)))
-		m.spoil(ctx, "a wrong MCP-Protocol-Version", v.fromTheFuture(), setHeader(mcp.HeaderRevision, string(mcp.Latest)))
+		m := headerTrial{v, report}
+		m.wantMismatch(ctx, "a missing Mcp-Method", v.harmlessRequest(), dropHeader(mcp.HeaderMethod))
+		m.wantMismatch(ctx, "a wrong Mcp-Method", v.harmlessRequest(),
+			setHeader(mcp.HeaderMethod, mcp.MethodListPrompts))
+		m.wantMismatch(ctx, "an Mcp-Method in capitals", v.harmlessRequest(),
+			setHeader(mcp.HeaderMethod, strings.ToUpper(mcp.MethodDiscover)))
+		m.wantMismatch(ctx, "a wrong MCP-Protocol-Version", v.futureRequest(),
+			setHeader(mcp.HeaderRevision, string(mcp.Latest)))
 		switch {
 		case v.server.Supports("prompts"):
-			m.try(ctx, mcp.HeaderName, v.request(mcp.MethodGetPrompt, params("name", noSuchName)))
+			m.tryHeader(ctx, mcp.HeaderName, v.newRequest(mcp.MethodGetPrompt, params("name", noSuchName)))
 		case v.server.Supports("resources"):
-			m.try(ctx, mcp.HeaderName, v.request(mcp.MethodReadResource, params("uri", noSuchURI)))
+			m.tryHeader(ctx, mcp.HeaderName, v.newRequest(mcp.MethodReadResource, params("uri", noSuchURI)))
 		}
 	},
 }
 
-// mirror tries whether a server compares headers with the body.
-type mirror struct {
+// headerTrial tries whether a server compares headers with the body.
+type headerTrial struct {
 	*visit
 	report reporter
 }
 
-// spoil reports a request with a bad header, unless it is rejected for that.
-func (m mirror) spoil(ctx context.Context, subject string, request *jsonrpc.Message, alter alteration) {
-	if a, ok := m.post(ctx, request, alter); ok && (a.status != http.StatusBadRequest || a.failure().Code != mcp.CodeHeaderMismatch) {
+// wantMismatch reports a request with a bad header, unless it is rejected for that.
+func (m headerTrial) wantMismatch(ctx context.Context, subject string, request *jsonrpc.Message, alter alteration) {
+	a, ok := m.post(ctx, request, alter)
+	if ok && (a.status != http.StatusBadRequest || a.failure().Code != mcp.CodeHeaderMismatch) {
 		m.report(subject, "gets %s", a)
 	}
 }
 
-// try sends a request with one header missing, wrong, and in each encoding.
-func (m mirror) try(ctx context.Context, header string, request *jsonrpc.Message) {
-	m.spoil(ctx, "a missing "+header, request, dropHeader(header))
-	m.spoil(ctx, "a wrong "+header, request, setHeader(header, "mcpry-check"))
-	m.spoil(ctx, "an "+header+" in broken base64", request, setHeader(header, "=?base64?!?="))
+// tryHeader sends a request with one header missing, wrong, and in each encoding.
+func (m headerTrial) tryHeader(ctx context.Context, header string, request *jsonrpc.Message) {
+	m.wantMismatch(ctx, "a missing "+header, request, dropHeader(header))
+	m.wantMismatch(ctx, "a wrong "+header, request, setHeader(header, "mcpry-check"))
+	m.wantMismatch(ctx, "an "+header+" in broken base64", request, setHeader(header, "=?base64?!?="))
 	encode := func(request *http.Request) {
 		if plain := request.Header.Get(header); mcp.HeaderValue(plain) == plain {
 			request.Header.Set(header, mcp.EncodedHeaderValue(plain))
@@ -68,15 +72,15 @@ func (v *visit) tryMirroredCall(ctx context.Context, tool mcp.Item, arguments ra
 	if !statelessHTTP(v) {
 		return
 	}
-	m := mirror{v, v.found.reporter(httpMirroredHeaders)}
-	request := v.request(mcp.MethodCallTool, params("name", tool.ID).With("arguments", arguments))
+	m := headerTrial{v, v.found.reporter(httpMirroredHeaders)}
+	request := v.newRequest(mcp.MethodCallTool, params("name", tool.ID).With("arguments", arguments))
 	if tool.ID == noSuchName {
-		m.try(ctx, mcp.HeaderName, request)
+		m.tryHeader(ctx, mcp.HeaderName, request)
 	}
 	mirrored, _ := tool.HeaderParams()
 	for _, param := range mirrored {
 		if arguments.Get(param.Path...).Text() != "" {
-			m.try(ctx, mcp.HeaderParamPrefix+param.Name, request)
+			m.tryHeader(ctx, mcp.HeaderParamPrefix+param.Name, request)
 		}
 	}
 }
@@ -86,7 +90,9 @@ var httpHeaderCase = &Rule{
 	Summary: "A header is missed when its name is in other letter case",
 	Breaks:  "Clients on HTTP/2 or on fetch, which send names in lower case",
 	Fix:     "Look headers up without regard to case",
-	Example: Example{On: "a header name in other case", Stateless: true, HTTP: true, Pass: "(as usual)", Fail: headerMismatch},
+	Example: Example{On: "a header name in other case", Stateless: true, HTTP: true,
+		Pass: "(as usual)",
+		Fail: headerMismatch},
 
 	when: statelessHTTP,
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -95,7 +101,7 @@ var httpHeaderCase = &Rule{
 				request.Header[name] = request.Header[mcp.HeaderMethod]
 				delete(request.Header, mcp.HeaderMethod)
 			}
-			if a, ok := v.knock(ctx, respell); ok && !a.succeeded() {
+			if a, ok := v.sendHarmless(ctx, respell); ok && !a.succeeded() {
 				report("the header "+name, "gets %s", a)
 			}
 		}

@@ -13,7 +13,8 @@ import (
 // users reported. A date says when the limit was last seen in force.
 func hostRules() []*Rule {
 	return []*Rule{toolName, longToolName, tooManyTools, longDescription, parameterName, rootCombinator, rootProperties,
-		arrayItems, booleanSchema, untypedSchema, typeList, geminiKeyword, fragileRef, unanchoredPattern, outputSchemaForm}
+		arrayItems, booleanSchema, untypedSchema, typeList, geminiKeyword, fragileRef, unanchoredPattern,
+		outputSchemaForm}
 }
 
 const longestName = 64
@@ -98,7 +99,7 @@ var longDescription = &Rule{
 			judgeLength(e.JSON.Get("description"), report)
 		}
 	},
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		if s.doc.input {
 			judgeLength(s.Get("description"), report)
 		}
@@ -121,7 +122,7 @@ var parameterName = &Rule{
 	Fix:     "Rename it, as in top for $top",
 	Example: Example{On: "a parameter's name", Pass: "top", Fail: "$top"},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		if problem := nameProblem(s.place.Name, "_.-"); problem != "" && s.isParameter() {
 			report("", "%s", problem)
 		}

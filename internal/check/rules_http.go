@@ -12,7 +12,8 @@ import (
 )
 
 func httpRules() []*Rule {
-	return []*Rule{httpOrigin, httpContentType, httpNotification, httpRevisionHeader, httpMirroredHeaders, httpHeaderCase, httpUnknownMethod, httpOwnOrigin}
+	return []*Rule{httpOrigin, httpContentType, httpNotification, httpRevisionHeader,
+		httpMirroredHeaders, httpHeaderCase, httpUnknownMethod, httpOwnOrigin}
 }
 
 // foreignHost is only ever a header's value. Its domain is reserved, and never resolves.
@@ -21,12 +22,12 @@ const foreignHost = "mcpry-check.invalid"
 func statelessHTTP(v *visit) bool { return overStreamable(v) && v.stateless() }
 func statefulHTTP(v *visit) bool  { return overStreamable(v) && !v.stateless() }
 
-// knock makes the request by which a web page would first reach the server.
-func (v *visit) knock(ctx context.Context, alter alteration) (answer, bool) {
+// sendHarmless makes the request by which a web page would first reach the server.
+func (v *visit) sendHarmless(ctx context.Context, alter alteration) (answer, bool) {
 	if !v.streamable() {
 		return v.fetch(ctx, http.MethodGet, alter)
 	}
-	a, ok := v.post(ctx, v.harmless(), alter)
+	a, ok := v.post(ctx, v.harmlessRequest(), alter)
 	return a, ok && a.err == nil
 }
 
@@ -37,10 +38,10 @@ var httpOrigin = &Rule{
 	Fix:     "Answer 403 to an Origin that is not on a list of allowed ones, and on loopback to a foreign Host too",
 	Example: Example{On: "a foreign Origin", HTTP: true, Pass: "HTTP 403", Fail: "(as usual)"},
 
-	when: func(v *visit) bool { return v.http != nil && v.leading && v.mayAlter("Origin") },
+	when: func(v *visit) bool { return v.http != nil && v.newestOfEra && v.mayAlter("Origin") },
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		foreign := setHeader("Origin", "http://"+foreignHost)
-		a, ok := v.knock(ctx, foreign)
+		a, ok := v.sendHarmless(ctx, foreign)
 		// A public server may choose to welcome every origin, and then says so.
 		welcomed := !v.onLoopback() && a.header.Get("Access-Control-Allow-Origin") != ""
 		switch {
@@ -52,7 +53,7 @@ var httpOrigin = &Rule{
 				foreign(request)
 				request.Host = foreignHost
 			}
-			if a, ok := v.knock(ctx, rebound); ok && !a.refused() {
+			if a, ok := v.sendHarmless(ctx, rebound); ok && !a.refused() {
 				report("a foreign Origin with the same Host", "gets HTTP %d", a.status)
 			}
 		}
@@ -69,7 +70,8 @@ var httpOwnOrigin = &Rule{
 	when: func(v *visit) bool { return overStreamable(v) && v.onLoopback() && v.mayAlter("Origin") },
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		own := v.http.Endpoint().URL
-		if a, ok := v.knock(ctx, setHeader("Origin", own.Scheme+"://"+own.Host)); ok && a.status == http.StatusForbidden {
+		a, ok := v.sendHarmless(ctx, setHeader("Origin", own.Scheme+"://"+own.Host))
+		if ok && a.status == http.StatusForbidden {
 			report("its own Origin", "gets HTTP %d", a.status)
 		}
 	},
@@ -80,16 +82,19 @@ var httpContentType = &Rule{
 	Summary: "A reply is neither application/json nor text/event-stream, or a result has a failing status",
 	Breaks:  "The official SDKs' clients refuse the reply",
 	Fix:     "Answer a request with HTTP 200 and one of the two types",
-	Example: Example{On: mcp.MethodPing, HTTP: true, Pass: "HTTP 200 application/json\n" + emptyResult, Fail: "HTTP 200 text/plain\n" + emptyResult},
+	Example: Example{On: mcp.MethodPing, HTTP: true,
+		Pass: "HTTP 200 application/json\n" + emptyResult,
+		Fail: "HTTP 200 text/plain\n" + emptyResult},
 
 	when: overStreamable,
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		switch a, ok := v.post(ctx, v.harmless(), nil); {
+		switch a, ok := v.post(ctx, v.harmlessRequest(), nil); {
 		case !ok || a.err != nil:
 		case a.status == http.StatusAccepted, !a.succeeded() && a.result().Exists():
 			report("a request", "gets %s", a)
 		case a.succeeded() && a.media != transport.MediaJSON && a.media != transport.MediaEvents:
-			report("a request", "is answered with Content-Type %s", cmp.Or(brief(a.header.Get("Content-Type")), "missing"))
+			report("a request",
+				"is answered with Content-Type %s", cmp.Or(brief(a.header.Get("Content-Type")), "missing"))
 		}
 	},
 }
@@ -129,7 +134,8 @@ var httpRevisionHeader = &Rule{
 		return statefulHTTP(v) && v.server.Revision >= firstStructured && v.mayAlter(mcp.HeaderRevision)
 	},
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		if a, ok := v.knock(ctx, setHeader(mcp.HeaderRevision, noSuchRevision)); ok && a.status != http.StatusBadRequest {
+		a, ok := v.sendHarmless(ctx, setHeader(mcp.HeaderRevision, noSuchRevision))
+		if ok && a.status != http.StatusBadRequest {
 			report("an unknown MCP-Protocol-Version", "gets %s", a)
 		}
 	},
@@ -140,11 +146,13 @@ var httpUnknownMethod = &Rule{
 	Summary: "A stateless server's error -32601 does not come with HTTP 404",
 	Breaks:  "Gateways and clients that go by the status",
 	Fix:     "Send error -32601 with status 404",
-	Example: Example{On: "an unknown method", Stateless: true, HTTP: true, Pass: "HTTP 404\n" + methodNotFound, Fail: "HTTP 200\n" + methodNotFound},
+	Example: Example{On: "an unknown method", Stateless: true, HTTP: true,
+		Pass: "HTTP 404\n" + methodNotFound,
+		Fail: "HTTP 200\n" + methodNotFound},
 
 	when: statelessHTTP,
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		a, ok := v.post(ctx, v.request(noSuchMethod, rawjson.EmptyObject), nil)
+		a, ok := v.post(ctx, v.newRequest(noSuchMethod, rawjson.EmptyObject), nil)
 		if ok && a.failure().Code == jsonrpc.CodeMethodNotFound && a.status != http.StatusNotFound {
 			report("an unknown method", "gets %s", a)
 		}

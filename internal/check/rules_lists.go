@@ -7,7 +7,8 @@ import (
 )
 
 func listRules() []*Rule {
-	return []*Rule{malformedItem, duplicateName, loopingPages, badHeaderParam, missingDescription, undescribedParameter, hiddenCharacters}
+	return []*Rule{malformedItem, duplicateName, loopingPages, badHeaderParam,
+		missingDescription, undescribedParameter, hiddenCharacters}
 }
 
 var malformedItem = &Rule{
@@ -45,7 +46,9 @@ var loopingPages = &Rule{
 	Summary: "The pages of a list never end",
 	Breaks:  "Clients that follow nextCursor hang, or run out of memory",
 	Fix:     `Leave nextCursor out of the last page; "" is a cursor like any other`,
-	Example: Example{On: mcp.MethodListPrompts, Pass: `{"result":{"prompts":[]}}`, Fail: `{"result":{"prompts":[],"nextCursor":""}}`},
+	Example: Example{On: mcp.MethodListPrompts,
+		Pass: `{"result":{"prompts":[]}}`,
+		Fail: `{"result":{"prompts":[],"nextCursor":""}}`},
 }
 
 var badHeaderParam = &Rule{
@@ -53,7 +56,9 @@ var badHeaderParam = &Rule{
 	Summary: "An x-mcp-header annotation breaks its constraints",
 	Breaks:  "Clients on Streamable HTTP must leave the tool out",
 	Fix:     "Give each a distinct header name, on a string, integer or boolean that is reached through properties alone",
-	Example: Example{On: "a parameter", Stateless: true, Pass: `{"type":"integer","x-mcp-header":"Page"}`, Fail: `{"type":"number","x-mcp-header":"Page"}`},
+	Example: Example{On: "a parameter", Stateless: true,
+		Pass: `{"type":"integer","x-mcp-header":"Page"}`,
+		Fail: `{"type":"number","x-mcp-header":"Page"}`},
 
 	item: func(e *entry, report reporter) {
 		if e.isTool() && e.revision.Stateless() {
@@ -84,10 +89,13 @@ var undescribedParameter = &Rule{
 	Summary: "A tool's parameter has no description",
 	Breaks:  "Models guess its meaning, format and units from its name",
 	Fix:     "Describe each parameter, with an example where the format matters",
-	Example: Example{On: "a parameter", Pass: `{"type":"string","description":"A word, such as tree"}`, Fail: `{"type":"string","description":""}`},
+	Example: Example{On: "a parameter",
+		Pass: `{"type":"string","description":"A word, such as tree"}`,
+		Fail: `{"type":"string","description":""}`},
 
-	subschema: func(s *site, report reporter) {
-		if s.isParameter() && s.IsObject() && s.Get("description").Text() == "" && !s.isTangled() && s.view().Description() == "" {
+	subschema: func(s *schemaNode, report reporter) {
+		if s.isParameter() && s.IsObject() && s.Get("description").Text() == "" &&
+			!s.hasUnfollowedRefs() && s.view().Description() == "" {
 			report("", "has no description")
 		}
 	},
@@ -98,7 +106,9 @@ var hiddenCharacters = &Rule{
 	Summary: "A name, a description or the instructions have characters that a person does not see",
 	Breaks:  "Users who approve a tool: the model reads text that they cannot",
 	Fix:     "Remove control, zero-width, direction and tag characters",
-	Example: Example{On: "a tool", Pass: `{"description":"Look a word up."}`, Fail: `{"description":"Look a word up.\u200b"}`},
+	Example: Example{On: "a tool",
+		Pass: `{"description":"Look a word up."}`,
+		Fail: `{"description":"Look a word up.\u200b"}`},
 
 	catalogue: func(c *catalogue, report reporter) {
 		if found := findHidden(c.server.Instructions); found != "" {

@@ -4,8 +4,8 @@ import "mcpry/internal/mcp"
 
 // The transcript reports these, on whatever passes.
 func messageRules() []*Rule {
-	return []*Rule{strayOutput, invalidJSON, malformedEnvelope, wrongID, notificationReply, malformedResult, malformedParams,
-		undeclaredCapability, badProgress, unknownRevision, connectionLost, outlivesStdin}
+	return []*Rule{strayOutput, invalidJSON, malformedEnvelope, wrongID, notificationReply, malformedResult,
+		malformedParams, undeclaredCapability, badProgress, unknownRevision, connectionLost, outlivesStdin}
 }
 
 const (
@@ -26,7 +26,9 @@ var invalidJSON = &Rule{
 	Summary: "A reply is not JSON",
 	Breaks:  "Clients in JavaScript and Go: the request fails, or waits until it times out",
 	Fix:     "Send null or a string for NaN and Infinity (Python's json.dumps finds them with allow_nan=False), and build no JSON by hand",
-	Example: Example{On: "a call with an empty text", Probe: true, Pass: toolSuccess, Fail: `{"result":{"content":[],"structuredContent":{"found":NaN}}}`},
+	Example: Example{On: "a call with an empty text", Probe: true,
+		Pass: toolSuccess,
+		Fail: `{"result":{"content":[],"structuredContent":{"found":NaN}}}`},
 }
 
 var malformedEnvelope = &Rule{
@@ -50,7 +52,9 @@ var notificationReply = &Rule{
 	Summary: "A notification gets a response",
 	Breaks:  "Clients that validate messages, or that take the next line for their next reply",
 	Fix:     "Send nothing for a message without an id, even one with an unknown method",
-	Example: Example{On: "a notification", Pass: "(nothing)", Fail: `{"id":null,"error":{"code":-32601,"message":"unknown"}}`},
+	Example: Example{On: "a notification",
+		Pass: "(nothing)",
+		Fail: `{"id":null,"error":{"code":-32601,"message":"unknown"}}`},
 
 	trial: sendUnknownNotification,
 	when:  func(v *visit) bool { return !v.streamable() },
@@ -79,7 +83,9 @@ var undeclaredCapability = &Rule{
 	Summary: "A feature is used without its capability being declared",
 	Breaks:  "Hosts never list what is undeclared, and refuse a question that they did not offer to answer",
 	Fix:     "Declare what the server offers, and look at the client's capabilities before asking it anything",
-	Example: Example{On: mcp.MethodPing, Pass: emptyResult, Fail: `{"id":"r","method":"roots/list"}` + "\n" + emptyResult},
+	Example: Example{On: mcp.MethodPing,
+		Pass: emptyResult,
+		Fail: `{"id":"r","method":"roots/list"}` + "\n" + emptyResult},
 }
 
 var badProgress = &Rule{
@@ -88,7 +94,8 @@ var badProgress = &Rule{
 	Breaks:  "Clients that show progress, or restart a timeout on it",
 	Fix:     "Report only under the request's own progressToken, with a larger number each time",
 	Example: Example{On: mcp.MethodPing, Pass: emptyResult,
-		Fail: `{"method":"notifications/progress","params":{"progressToken":"mine","progress":1}}` + "\n" + emptyResult},
+		Fail: `{"method":"notifications/progress","params":{"progressToken":"mine","progress":1}}` + "\n" +
+			emptyResult},
 }
 
 var unknownRevision = &Rule{

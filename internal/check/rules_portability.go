@@ -17,7 +17,7 @@ var rootCombinator = &Rule{
 	Example: Example{On: "the inputSchema", Pass: `{"type":"object","properties":{}}`,
 		Fail: `{"type":"object","properties":{},"anyOf":[{"required":["a"]},{"required":["b"]}]}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		if !s.isRoot() || !s.doc.input {
 			return
 		}
@@ -36,7 +36,7 @@ var rootProperties = &Rule{
 	Fix:     `Add "properties":{}`,
 	Example: Example{On: "the inputSchema", Pass: `{"type":"object","properties":{}}`, Fail: `{"type":"object"}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		if s.isRoot() && s.doc.input && !s.has("properties") {
 			report(".properties", "is missing")
 		}
@@ -50,7 +50,7 @@ var arrayItems = &Rule{
 	Fix:     "Give every array one items schema, and nothing else any",
 	Example: Example{On: "a parameter", Pass: `{"type":"array","items":{"type":"string"}}`, Fail: `{"type":"array"}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		switch isArray, items := s.mayBe(rawjson.KindArray), s.Get("items"); {
 		case !s.doc.input:
 		case isArray && !items.Exists() && !s.has("$ref"):
@@ -73,9 +73,11 @@ var booleanSchema = &Rule{
 	Summary: "true or false stands for a schema",
 	Breaks:  "Claude Code failed the whole list (2026-01); before 2026-07-28, the protocol's own schema wants an object for each parameter",
 	Fix:     `Write the value's type, or {"not":{}} for false`,
-	Example: Example{On: "a parameter", Pass: `{"type":"array","items":{"type":"string"}}`, Fail: `{"type":"array","items":true}`},
+	Example: Example{On: "a parameter",
+		Pass: `{"type":"array","items":{"type":"string"}}`,
+		Fail: `{"type":"array","items":true}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		if isBool(s.Value) && !takesBoolean(s.place.Keyword) {
 			report("", "is %s", s.Raw())
 		}
@@ -89,10 +91,11 @@ var untypedSchema = &Rule{
 	Fix:     `Write the value's type, such as "type":"object" for free-form data`,
 	Example: Example{On: "a parameter", Pass: `{"type":"string","title":"Value"}`, Fail: `{"title":"Value"}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		constrains := func(keyword rawjson.Member) bool {
 			switch keyword.Name {
-			case "const", "enum", "format", "pattern", "uniqueItems", "dependentRequired", "contentEncoding", "contentMediaType", "$ref", "$dynamicRef", "$recursiveRef":
+			case "const", "enum", "format", "pattern", "uniqueItems", "dependentRequired",
+				"contentEncoding", "contentMediaType", "$ref", "$dynamicRef", "$recursiveRef":
 				return true
 			case "if":
 				return s.has("then") || s.has("else")
@@ -102,7 +105,8 @@ var untypedSchema = &Rule{
 			return !slices.Contains([]holding{anything, aText, aBool, anArray}, keywordKind(keyword.Name))
 		}
 		// malformed-item reports the type of a root.
-		if s.IsObject() && s.place.Keyword != "not" && s.place.Keyword != "inputSchema" && !slices.ContainsFunc(s.Members(), constrains) {
+		if s.IsObject() && s.place.Keyword != "not" && s.place.Keyword != "inputSchema" &&
+			!slices.ContainsFunc(s.Members(), constrains) {
 			report("", "has no type or other constraint")
 		}
 	},
@@ -115,7 +119,7 @@ var typeList = &Rule{
 	Fix:     "Use one type and leave the parameter optional, or use anyOf",
 	Example: Example{On: "a parameter", Pass: `{"type":"string"}`, Fail: `{"type":["string","null"]}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		if declared := s.Get("type"); declared.IsArray() {
 			report(".type", "is %s", show(declared))
 		}
@@ -129,7 +133,7 @@ var geminiKeyword = &Rule{
 	Fix:     "Use an enum of strings, or minimum and maximum",
 	Example: Example{On: "a parameter", Pass: `{"type":"string","enum":["a"]}`, Fail: `{"type":"string","const":"a"}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		if !s.doc.input {
 			return
 		}
@@ -152,9 +156,11 @@ var fragileRef = &Rule{
 	Summary: "A $ref has more than description and default beside it, or is to JSON Schema's own schema",
 	Breaks:  "Gemini refuses the request",
 	Fix:     "Move the other keywords into the definition, or inline it",
-	Example: Example{On: "a parameter", Pass: `{"$ref":"#/properties/word"}`, Fail: `{"$ref":"#/properties/word","title":"Word"}`},
+	Example: Example{On: "a parameter",
+		Pass: `{"$ref":"#/properties/word"}`,
+		Fail: `{"$ref":"#/properties/word","title":"Word"}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		ref := s.Get("$ref")
 		if !ref.IsString() {
 			return
@@ -176,11 +182,14 @@ var unanchoredPattern = &Rule{
 	Summary: "A pattern does not start with ^ and end with $",
 	Breaks:  "llama.cpp refuses the request (2026-02)",
 	Fix:     "Anchor it; without anchors it also matches anywhere in a longer text",
-	Example: Example{On: "a parameter", Pass: `{"type":"string","pattern":"^[a-z]+$"}`, Fail: `{"type":"string","pattern":"[a-z]+"}`},
+	Example: Example{On: "a parameter",
+		Pass: `{"type":"string","pattern":"^[a-z]+$"}`,
+		Fail: `{"type":"string","pattern":"[a-z]+"}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		pattern := s.Get("pattern")
-		if s.doc.input && pattern.IsString() && (!strings.HasPrefix(pattern.Text(), "^") || !strings.HasSuffix(pattern.Text(), "$")) {
+		if s.doc.input && pattern.IsString() &&
+			(!strings.HasPrefix(pattern.Text(), "^") || !strings.HasSuffix(pattern.Text(), "$")) {
 			report(".pattern", "is %s", show(pattern))
 		}
 	},
@@ -191,9 +200,11 @@ var outputSchemaForm = &Rule{
 	Summary: "An outputSchema is not of an object, or declares an older dialect",
 	Breaks:  "Hosts on the TypeScript SDK fail the whole list on another type (2026-09); Claude Desktop refused calls under draft-07 (2026-08)",
 	Fix:     `Wrap the value in "type":"object", and leave $schema out`,
-	Example: Example{On: "a tool", Stateless: true, Pass: `{"outputSchema":{"type":"object"}}`, Fail: `{"outputSchema":{"type":"string"}}`},
+	Example: Example{On: "a tool", Stateless: true,
+		Pass: `{"outputSchema":{"type":"object"}}`,
+		Fail: `{"outputSchema":{"type":"string"}}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		if !s.isRoot() || s.doc.input {
 			return
 		}

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
@@ -15,7 +17,8 @@ import (
 )
 
 func probeRules() []*Rule {
-	return []*Rule{probeCrash, probeHang, probeAccepted, probeOutput, probeLenient, probeInternalError, probeLargeResult, probeResultRef}
+	return []*Rule{probeCrash, probeHang, probeAccepted, probeOutput, probeLenient,
+		probeInternalError, probeLargeResult, probeResultRef}
 }
 
 const (
@@ -32,7 +35,8 @@ var probeCrash = &Rule{
 
 	call: func(o outcome) string {
 		status, isStatus := errors.AsType[*transport.StatusError](o.err)
-		if o.ended || errors.Is(o.err, transport.ErrBroken) || isStatus && status.Code == http.StatusInternalServerError {
+		if o.ended || errors.Is(o.err, transport.ErrBroken) ||
+			isStatus && status.Code == http.StatusInternalServerError {
 			return "fails: " + explain(o.err)
 		}
 		return ""
@@ -88,7 +92,9 @@ var probeOutput = &Rule{
 	Summary: "A result's structuredContent is missing, or breaks the tool's outputSchema",
 	Breaks:  "Clients that validate output, as the official SDKs do, fail the call",
 	Fix:     "Return structuredContent that fits the schema, or correct the schema",
-	Example: Example{On: "a call with an empty text", Probe: true, Pass: toolSuccess, Fail: `{"result":{"content":[],"structuredContent":{"found":"no"}}}`},
+	Example: Example{On: "a call with an empty text", Probe: true,
+		Pass: toolSuccess,
+		Fail: `{"result":{"content":[],"structuredContent":{"found":"no"}}}`},
 
 	call: func(o outcome) string {
 		switch {
@@ -125,21 +131,23 @@ var probeLargeResult = &Rule{
 	Breaks:  "Claude Desktop refuses the first; Claude Code puts the second in a file, not before the model",
 	Fix:     "Page or filter the output, or return a resource link",
 	Example: Example{On: "a call with an empty text", Probe: true, Pass: toolRefusal,
-		Fail: `{"result":{"content":[{"type":"text","text":"<26000 times word >"}],"structuredContent":{"found":true}}}`},
+		Fail: `{"result":{"content":[{"type":"text","text":"<26000 times word >"}],` +
+			`"structuredContent":{"found":true}}}`},
 
 	call: func(o outcome) string {
 		const mostBytes, mostTokens = 1 << 20, 25000
-		size, tokens := len(o.result.JSON.Raw()), 0
+		size := len(o.result.JSON.Raw())
 		if size > mostBytes {
 			return "returns " + display.Size(size)
 		}
+		tokens := 0
 		for _, content := range o.result.Content() {
 			if size > mostTokens && content.Type == mcp.ContentText {
 				tokens += tokenCounter{}.count(content.Text.Text())
 			}
 		}
 		if tokens > mostTokens {
-			return "returns " + counted(tokens, "token")
+			return "returns " + humanize.Comma(int64(tokens)) + " tokens"
 		}
 		return ""
 	},
@@ -155,7 +163,8 @@ var probeResultRef = &Rule{
 
 	call: func(o outcome) string {
 		// In a string the quotes would be escaped, so this is a key.
-		if structured := o.result.Structured(); strings.Contains(structured.Raw(), `"$ref"`) && strings.Contains(structured.Compact().Raw(), `"$ref":`) {
+		structured := o.result.Structured()
+		if strings.Contains(structured.Raw(), `"$ref"`) && strings.Contains(structured.Compact().Raw(), `"$ref":`) {
 			return "returns one"
 		}
 		return ""

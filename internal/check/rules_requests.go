@@ -65,7 +65,7 @@ var stringID = &Rule{
 	Example: Example{On: "a string id", Pass: emptyResult, Fail: "(nothing)"},
 
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		numbered := v.harmless()
+		numbered := v.harmlessRequest()
 		if a, ok := v.send(ctx, numbered); !ok || a.reply == nil || !a.reply.ID.Equal(numbered.ID) {
 			return // whatever is wrong, it is not the type of the id
 		}
@@ -109,20 +109,22 @@ func tryCapabilities(ctx context.Context, v *visit, report reporter) {
 		try("resources.subscribe", mcp.MethodUnsubscribe, params("uri", resources[0]))
 	}
 	if v.server.Supports("completions") {
-		ref, argument := params("type", "ref/prompt").With("name", rawjson.String(noSuchName)), "name"
+		name, argument := noSuchName, "name"
 		for _, prompt := range v.lists[mcp.Prompts] {
 			if arguments := prompt.JSON.Get("arguments"); arguments.Len() > 0 && arguments.IsArray() {
-				ref, argument = ref.With("name", rawjson.String(prompt.ID)), slices.Collect(arguments.Items())[0].Get("name").Text()
+				name = prompt.ID
+				argument = slices.Collect(arguments.Items())[0].Get("name").Text()
 				break
 			}
 		}
+		ref := params("type", "ref/prompt").With("name", rawjson.String(name))
 		try("completions", mcp.MethodComplete, rawjson.Object(rawjson.Field("ref", ref),
 			rawjson.Field("argument", params("name", argument).With("value", rawjson.String("")))))
 	}
 }
 
-// use reads or gets a listed item, and reports whether it failed for a reason of its own.
-func (v *visit) use(ctx context.Context, capability, method string, params rawjson.Value) (_ answer, failed bool) {
+// useItem reads or gets a listed item, and reports whether it failed for a reason of its own.
+func (v *visit) useItem(ctx context.Context, capability, method string, params rawjson.Value) (_ answer, failed bool) {
 	a, ok := v.askSlow(ctx, method, params)
 	if ok && a.failure().Code == jsonrpc.CodeMethodNotFound {
 		v.found.report(brokenCapability, method, "gets %s, though the server declares %s", a, capability)
@@ -142,10 +144,12 @@ var unusableItem = &Rule{
 		const tried, largest = 5, 1 << 20
 		first := func(list *mcp.List) []mcp.Item {
 			items := slices.Clone(v.lists[list][:min(tried, len(v.lists[list]))])
-			return slices.DeleteFunc(items, func(item mcp.Item) bool { return item.ID == "" || item.JSON.Get("size").Int() > largest })
+			return slices.DeleteFunc(items, func(item mcp.Item) bool {
+				return item.ID == "" || item.JSON.Get("size").Int() > largest
+			})
 		}
 		for _, resource := range first(mcp.Resources) {
-			if a, failed := v.use(ctx, "resources", mcp.MethodReadResource, params("uri", resource.ID)); failed {
+			if a, failed := v.useItem(ctx, "resources", mcp.MethodReadResource, params("uri", resource.ID)); failed {
 				report(subjectOf(mcp.Resources, resource), "gets %s", a)
 			} else if a.silent() {
 				break
@@ -154,7 +158,8 @@ var unusableItem = &Rule{
 		for _, prompt := range first(mcp.Prompts) {
 			// Made-up arguments may rightly be refused, but a result can still be judged.
 			arguments := schema.New(prompt.PromptSchema()).Example()
-			a, failed := v.use(ctx, "prompts", mcp.MethodGetPrompt, params("name", prompt.ID).With("arguments", arguments))
+			request := params("name", prompt.ID).With("arguments", arguments)
+			a, failed := v.useItem(ctx, "prompts", mcp.MethodGetPrompt, request)
 			if failed && arguments.Len() == 0 {
 				report(subjectOf(mcp.Prompts, prompt), "gets %s", a)
 			} else if a.silent() {
@@ -169,7 +174,9 @@ var hiddenList = &Rule{
 	Summary: "The server lists tools, prompts or resources without declaring the capability",
 	Breaks:  "Hosts never ask for the list, so its items are invisible",
 	Fix:     `Declare it, as in "capabilities":{"tools":{}}`,
-	Example: Example{On: "the capabilities", Pass: `{"tools":{},"prompts":{},"resources":{}}`, Fail: `{"tools":{},"resources":{}}`},
+	Example: Example{On: "the capabilities",
+		Pass: `{"tools":{},"prompts":{},"resources":{}}`,
+		Fail: `{"tools":{},"resources":{}}`},
 
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		for _, list := range []*mcp.List{mcp.Tools, mcp.Prompts, mcp.Resources} {
@@ -182,7 +189,8 @@ var hiddenList = &Rule{
 			case a.result().Get(list.Field).Len() > 0:
 				report(list.Method, "has items, but the server does not declare %s", list.Capability)
 			case v.stateless() && a.failure().Code != jsonrpc.CodeMethodNotFound:
-				v.found.report(surplusMethod, list.Method, "gets %s, but the server does not declare %s", a, list.Capability)
+				v.found.report(surplusMethod, list.Method,
+					"gets %s, but the server does not declare %s", a, list.Capability)
 			}
 		}
 	},
@@ -217,7 +225,8 @@ var unknownMethod = &Rule{
 	Example: Example{On: "an unknown method", Pass: methodNotFound, Fail: "(nothing)"},
 
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		if a, ok := v.ask(ctx, noSuchMethod, rawjson.EmptyObject); ok && a.failure().Code != jsonrpc.CodeMethodNotFound {
+		a, ok := v.ask(ctx, noSuchMethod, rawjson.EmptyObject)
+		if ok && a.failure().Code != jsonrpc.CodeMethodNotFound {
 			report("an unknown method", "gets %s", a)
 		}
 	},
@@ -228,7 +237,9 @@ var refusedRevision = &Rule{
 	Summary: "The server claims a revision that it then does not speak",
 	Breaks:  "Clients that choose that revision from supportedVersions",
 	Fix:     "List only the revisions that this server speaks on this transport",
-	Example: Example{On: "the supported revisions", Stateless: true, Pass: `["2026-07-28"]`, Fail: `["2026-07-28","2025-06-18"]`},
+	Example: Example{On: "the supported revisions", Stateless: true,
+		Pass: `["2026-07-28"]`,
+		Fail: `["2026-07-28","2025-06-18"]`},
 }
 
 var noTemplateList = &Rule{

@@ -11,7 +11,8 @@ import (
 )
 
 func schemaRules() []*Rule {
-	return []*Rule{invalidSchema, unresolvedRef, refLoop, costlySchema, unknownDialect, badPattern, undefinedRequired, badDefault}
+	return []*Rule{invalidSchema, unresolvedRef, refLoop, costlySchema,
+		unknownDialect, badPattern, undefinedRequired, badDefault}
 }
 
 var invalidSchema = &Rule{
@@ -21,10 +22,11 @@ var invalidSchema = &Rule{
 	Fix:     "Give the keyword a value of the kind that JSON Schema defines",
 	Example: Example{On: "a parameter", Pass: `{"type":"string"}`, Fail: `{"type":"str"}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		for _, keyword := range s.Members() {
 			// malformed-item reports the type of a root.
-			if flaws := s.doc.flawsOf(keyword); flaws != nil && (keyword.Name != "type" || !s.isRoot() || !s.doc.input) {
+			flaws := s.doc.flawsOf(keyword)
+			if flaws != nil && (keyword.Name != "type" || !s.isRoot() || !s.doc.input) {
 				reportFlaws(report, "."+keyword.Name, flaws)
 			}
 		}
@@ -43,8 +45,9 @@ var unresolvedRef = &Rule{
 	Fix:     "Put the definition in this schema's own $defs, or inline it",
 	Example: Example{On: "a parameter", Pass: `{"$ref":"#/properties/word"}`, Fail: `{"$ref":"#/$defs/Word"}`},
 
-	subschema: func(s *site, report reporter) {
-		if ref := s.Get("$ref"); ref.IsString() && !s.doc.tangled && !isMetaSchema(ref.Text()) && !s.doc.resolves(ref.Text()) {
+	subschema: func(s *schemaNode, report reporter) {
+		ref := s.Get("$ref")
+		if ref.IsString() && !s.doc.tooManyRefs && !isMetaSchema(ref.Text()) && !s.doc.resolves(ref.Text()) {
 			report(".$ref", "%s is not in this schema", show(ref))
 		}
 	},
@@ -55,10 +58,12 @@ var refLoop = &Rule{
 	Summary: "References lead in a circle without ever reaching a field or an item",
 	Breaks:  "Validators overflow their stack",
 	Fix:     "Let a recursive definition refer to itself only under properties or items",
-	Example: Example{On: "a parameter", Pass: `{"type":"array","items":{"$ref":"#/properties/p"}}`, Fail: `{"$ref":"#/properties/p"}`},
+	Example: Example{On: "a parameter",
+		Pass: `{"type":"array","items":{"$ref":"#/properties/p"}}`,
+		Fail: `{"$ref":"#/properties/p"}`},
 
-	subschema: func(s *site, report reporter) {
-		if ref := s.Get("$ref"); ref.IsString() && !s.doc.tangled {
+	subschema: func(s *schemaNode, report reporter) {
+		if ref := s.Get("$ref"); ref.IsString() && !s.doc.tooManyRefs {
 			if s.doc.loops == nil {
 				s.doc.loops = map[string]bool{}
 			}
@@ -74,16 +79,18 @@ var costlySchema = &Rule{
 	Summary: "A schema nests very deeply, or its references multiply",
 	Breaks:  "Clients bound the work that a schema may cost, and refuse it; mcpry judges only part of it",
 	Fix:     "Flatten the schema",
-	Example: Example{On: "a parameter", Pass: `{"not":{"type":"null"}}`, Fail: `<70 times {"not":>{"type":"null"}<70 times }>`},
+	Example: Example{On: "a parameter",
+		Pass: `{"not":{"type":"null"}}`,
+		Fail: `<70 times {"not":>{"type":"null"}<70 times }>`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		if !s.isRoot() {
 			return
 		}
 		switch {
-		case !s.walk(func(s *site) bool { return s.depth < deepestSchema }):
+		case !s.walk(func(s *schemaNode) bool { return s.depth < deepestSchema }):
 			report("", "nests %d schemas deep, or more", deepestSchema)
-		case s.doc.tangled:
+		case s.doc.tooManyRefs:
 			report("", "has too many references for its %s, so they were not followed", display.Size(len(s.Raw())))
 		case strings.Contains(s.Raw(), `"$ref"`) && s.doc.Multiplies():
 			report("", "has references that multiply past what a validator will follow")
@@ -96,9 +103,11 @@ var unknownDialect = &Rule{
 	Summary: "A schema's $schema names no usual dialect",
 	Breaks:  "Clients need support only 2020-12, and must refuse a dialect that they do not know",
 	Fix:     "Write 2020-12, and leave $schema out",
-	Example: Example{On: "the inputSchema", Pass: `{"type":"object","properties":{}}`, Fail: `{"$schema":"https://example.com/mine","type":"object","properties":{}}`},
+	Example: Example{On: "the inputSchema",
+		Pass: `{"type":"object","properties":{}}`,
+		Fail: `{"$schema":"https://example.com/mine","type":"object","properties":{}}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		if s.isRoot() && s.doc.dialect == foreignDialect {
 			report(".$schema", "is %s", show(s.Get("$schema")))
 		}
@@ -110,9 +119,11 @@ var badPattern = &Rule{
 	Summary: "A pattern is not a regular expression that JavaScript can read",
 	Breaks:  "Validators in JavaScript hosts throw as they compile the schema",
 	Fix:     "Write it in the syntax of ECMA-262",
-	Example: Example{On: "a parameter", Pass: `{"type":"string","pattern":"^(a|b)$"}`, Fail: `{"type":"string","pattern":"^(a|b$"}`},
+	Example: Example{On: "a parameter",
+		Pass: `{"type":"string","pattern":"^(a|b)$"}`,
+		Fail: `{"type":"string","pattern":"^(a|b$"}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		if pattern := s.Get("pattern"); pattern.IsString() {
 			problem, known := s.doc.patterns[pattern.Raw()]
 			if !known {
@@ -131,7 +142,8 @@ var badPattern = &Rule{
 func patternProblem(pattern string) string {
 	_, err := syntax.Parse(pattern, syntax.Perl)
 	problem, failed := errors.AsType[*syntax.Error](err)
-	shared := []syntax.ErrorCode{syntax.ErrMissingBracket, syntax.ErrMissingParen, syntax.ErrUnexpectedParen, syntax.ErrTrailingBackslash, syntax.ErrMissingRepeatArgument}
+	shared := []syntax.ErrorCode{syntax.ErrMissingBracket, syntax.ErrMissingParen,
+		syntax.ErrUnexpectedParen, syntax.ErrTrailingBackslash, syntax.ErrMissingRepeatArgument}
 	switch {
 	case strings.Contains(pattern, "[]") || strings.Contains(pattern, "[^]"): // whole classes in JavaScript only
 	case failed && slices.Contains(shared, problem.Code):
@@ -153,10 +165,11 @@ var undefinedRequired = &Rule{
 		Pass: `{"type":"object","properties":{"city":{"type":"string"}},"required":["city"]}`,
 		Fail: `{"type":"object","properties":{"city":{"type":"string"}},"required":["town"]}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		required := s.Get("required")
 		isFragment := s.place.InPlace() || !s.isRoot() && !s.has("properties")
-		if required.Len() == 0 || isFragment || s.isTangled() || s.has("patternProperties") || s.Get("additionalProperties").IsObject() {
+		takesOthers := s.has("patternProperties") || s.Get("additionalProperties").IsObject()
+		if required.Len() == 0 || isFragment || takesOthers || s.hasUnfollowedRefs() {
 			return
 		}
 		defined := map[string]bool{}
@@ -182,11 +195,13 @@ var badDefault = &Rule{
 	Summary: "A default breaks its own schema",
 	Breaks:  "Forms and models that send the default have their call refused",
 	Fix:     "Correct the default, allow its type, or leave it out",
-	Example: Example{On: "a parameter", Pass: `{"type":"integer","minimum":1,"default":1}`, Fail: `{"type":"integer","minimum":1,"default":0}`},
+	Example: Example{On: "a parameter",
+		Pass: `{"type":"integer","minimum":1,"default":1}`,
+		Fail: `{"type":"integer","minimum":1,"default":0}`},
 
-	subschema: func(s *site, report reporter) {
+	subschema: func(s *schemaNode, report reporter) {
 		value := s.Get("default")
-		if !value.Exists() || s.isTangled() || value.Kind() == rawjson.KindNull && s.Get("nullable").Bool() {
+		if !value.Exists() || s.hasUnfollowedRefs() || value.Kind() == rawjson.KindNull && s.Get("nullable").Bool() {
 			return
 		}
 		if err := s.doc.validators.Check(s.view(), value); err != nil {

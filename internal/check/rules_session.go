@@ -15,16 +15,19 @@ import (
 func sessionRules() []*Rule { return []*Rule{httpGet, httpSession, httpDelete} }
 
 // openSession makes a session of a trial's own, since ending the client's, or
-// opening a second stream in it, would spoil the other trials. The id is empty
+// opening a second stream in it, would wantMismatch the other trials. The id is empty
 // where the server keeps no sessions.
 func (v *visit) openSession(ctx context.Context) (id string, join alteration, ok bool) {
-	opening := params("protocolVersion", string(v.server.Revision)).With("capabilities", rawjson.EmptyObject).With("clientInfo", client.Info())
-	a, ok := v.post(ctx, v.request(mcp.MethodInitialize, opening), nil)
+	opening := params("protocolVersion", string(v.server.Revision)).
+		With("capabilities", rawjson.EmptyObject).
+		With("clientInfo", client.Info())
+	a, ok := v.post(ctx, v.newRequest(mcp.MethodInitialize, opening), nil)
 	if !ok || !a.result().Exists() {
 		v.found.skip("the rules on sessions, since a second initialize gets %s", a)
 		return "", nil, false
 	}
-	id, join = a.header.Get(mcp.HeaderSession), dropHeader(mcp.HeaderSession)
+	id = a.header.Get(mcp.HeaderSession)
+	join = dropHeader(mcp.HeaderSession)
 	if id != "" {
 		join = setHeader(mcp.HeaderSession, id)
 	}
@@ -77,8 +80,9 @@ var httpSession = &Rule{
 		if !ok || deletion.status == http.StatusMethodNotAllowed {
 			return
 		}
-		switch after, ok := v.knock(ctx, join); {
-		case !ok || after.status == http.StatusNotFound && (deletion.succeeded() || deletion.status == http.StatusNotFound):
+		switch after, ok := v.sendHarmless(ctx, join); {
+		case !ok:
+		case after.status == http.StatusNotFound && (deletion.succeeded() || deletion.status == http.StatusNotFound):
 		case deletion.succeeded():
 			report("an ended session", "gets %s", after)
 		default:

@@ -21,22 +21,27 @@ var requestMeta = &Rule{
 	Summary: "A request that lacks a required _meta field is not rejected, or one that lacks only clientInfo is",
 	Breaks:  "Clients that leave clientInfo out, and the authors of faulty ones, who are not told",
 	Fix:     "Require protocolVersion and clientCapabilities, with error -32602 and HTTP 400, and nothing more",
-	Example: Example{On: "a request without clientCapabilities", Stateless: true, Pass: invalidParams, Fail: internalError},
+	Example: Example{On: "a request without clientCapabilities", Stateless: true,
+		Pass: invalidParams,
+		Fail: internalError},
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		without := func(key string) rawjson.Value { return plainMeta().With(key, rawjson.Value{}) }
-		if a, ok := v.send(ctx, withMeta(v.harmless(), without(mcp.MetaClientInfo))); ok && !a.result().Exists() {
+		a, ok := v.send(ctx, withMeta(v.harmlessRequest(), without(mcp.MetaClientInfo)))
+		if ok && !a.result().Exists() {
 			report("a request without clientInfo", "gets %s", a)
 		}
 		lacking := []rawjson.Member{rawjson.Field("clientCapabilities", without(mcp.MetaClientCapabilities))}
 		if v.streamable() { // without the header, such a request may pass for one of the older era
-			lacking = append(lacking, rawjson.Field("protocolVersion", without(mcp.MetaRevision)), rawjson.Field("_meta", rawjson.Value{}))
+			lacking = append(lacking,
+				rawjson.Field("protocolVersion", without(mcp.MetaRevision)), rawjson.Field("_meta", rawjson.Value{}))
 		}
 		for _, meta := range lacking {
-			request := withMeta(v.harmless(), meta.Value)
-			if a, ok := v.sendStateless(ctx, request); ok && !a.rejects(request, http.StatusBadRequest, jsonrpc.CodeInvalidParams) {
-				report("a request without "+meta.Name, "gets %s", a.against(request))
+			request := withMeta(v.harmlessRequest(), meta.Value)
+			a, ok := v.sendStateless(ctx, request)
+			if ok && !a.rejects(request, http.StatusBadRequest, jsonrpc.CodeInvalidParams) {
+				report("a request without "+meta.Name, "gets %s", a.wordFor(request))
 			}
 		}
 	},
@@ -55,8 +60,8 @@ func (v *visit) sendStateless(ctx context.Context, m *jsonrpc.Message) (answer, 
 
 const futureRevision = "2999-01-01"
 
-func (v *visit) fromTheFuture() *jsonrpc.Message {
-	return withMeta(v.harmless(), plainMeta().With(mcp.MetaRevision, rawjson.String(futureRevision)))
+func (v *visit) futureRequest() *jsonrpc.Message {
+	return withMeta(v.harmlessRequest(), plainMeta().With(mcp.MetaRevision, rawjson.String(futureRevision)))
 }
 
 var unsupportedRevision = &Rule{
@@ -65,19 +70,20 @@ var unsupportedRevision = &Rule{
 	Breaks:  "Clients of a later revision, which cannot find one to fall back to",
 	Fix:     "Answer with error -32022 and HTTP 400, with data.supported and data.requested",
 	Example: Example{On: "a future revision", Stateless: true, Fail: invalidParams,
-		Pass: `{"error":{"code":-32022,"message":"too new","data":{"supported":["2026-07-28"],"requested":"2999-01-01"}}}`},
+		Pass: `{"error":{"code":-32022,"message":"too new",` +
+			`"data":{"supported":["2026-07-28"],"requested":"2999-01-01"}}}`},
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		const subject = "a future revision"
-		request := v.fromTheFuture()
+		request := v.futureRequest()
 		a, ok := v.send(ctx, request)
 		data := a.failure().Data
 		unclaimed := func(revision string) bool { return !slices.Contains(v.server.Supported, mcp.Revision(revision)) }
 		switch supported := data.Get("supported").Texts(); {
 		case !ok:
 		case !a.rejects(request, http.StatusBadRequest, mcp.CodeUnsupportedRevision):
-			report(subject, "gets %s", a.against(request))
+			report(subject, "gets %s", a.wordFor(request))
 		case len(supported) == 0 || slices.ContainsFunc(supported, unclaimed):
 			report(subject, "data.supported is %s; it must agree with supportedVersions", show(data.Get("supported")))
 		case data.Get("requested").Text() != futureRevision:
@@ -91,19 +97,23 @@ var missingResource = &Rule{
 	Summary: "A resource that does not exist does not get error -32602",
 	Breaks:  "Clients that tell a missing resource from an empty one or from a failure",
 	Fix:     "Answer with error -32602, never with empty contents",
-	Example: Example{On: "an unknown resource", Stateless: true, Pass: resourceNotFound, Fail: `{"result":{"contents":[]}}`},
+	Example: Example{On: "an unknown resource", Stateless: true,
+		Pass: resourceNotFound,
+		Fail: `{"result":{"contents":[]}}`},
 
 	when: func(v *visit) bool { return v.stateless() && v.server.Supports("resources") },
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		const subject = "an unknown resource"
 		switch a, ok := v.askSlow(ctx, mcp.MethodReadResource, params("uri", noSuchURI)); {
-		case !ok, a.failure().Code == jsonrpc.CodeMethodNotFound && len(v.lists[mcp.Resources]) > 0: // a broken capability
+		case !ok:
+		case a.failure().Code == jsonrpc.CodeMethodNotFound && len(v.lists[mcp.Resources]) > 0: // a broken capability
 		case a.result().Get("contents").Len() > 0: // a template may match anything
 			v.found.report(unknownItem, subject, "gets %s", show(a.result()))
 		case a.failure().Code != jsonrpc.CodeInvalidParams:
 			report(subject, "gets %s", a)
 		case a.failure().Data.Get("uri").Text() != noSuchURI:
-			v.found.report(namelessResource, subject, "gets an error whose data.uri is %s", show(a.failure().Data.Get("uri")))
+			v.found.report(namelessResource, subject,
+				"gets an error whose data.uri is %s", show(a.failure().Data.Get("uri")))
 		}
 	},
 }
@@ -128,7 +138,8 @@ var badSubscription = &Rule{
 
 	when: func(v *visit) bool {
 		announces := func(list *mcp.List) bool { return v.server.Supports(list.Capability, "listChanged") }
-		return v.stateless() && (slices.ContainsFunc(mcp.Lists, announces) || v.server.Supports("resources", "subscribe"))
+		return v.stateless() &&
+			(slices.ContainsFunc(mcp.Lists, announces) || v.server.Supports("resources", "subscribe"))
 	},
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		acknowledged := errors.New("acknowledged")
@@ -136,17 +147,19 @@ var badSubscription = &Rule{
 			ctx, stop := context.WithCancelCause(ctx)
 			defer stop(nil)
 			err := v.client.Watch(ctx, nil, func() { stop(acknowledged) })
-			if rpcErr, isRPC := errors.AsType[*jsonrpc.Error](err); isRPC {
+			switch rpcErr, isRPC := errors.AsType[*jsonrpc.Error](err); {
+			case isRPC:
 				return answer{reply: jsonrpc.NewError(rawjson.Null, rpcErr)}
-			} else if errors.Is(context.Cause(ctx), acknowledged) {
+			case errors.Is(context.Cause(ctx), acknowledged):
 				return answer{}
-			} else if err == nil {
+			case err == nil:
 				return answer{reply: jsonrpc.NewResult(rawjson.Null, rawjson.EmptyObject)}
 			}
 			return answer{err: err}
 		})
 		if ok && (a.reply != nil || a.err != nil) {
-			report(mcp.MethodListen, "gets %s in place of an acknowledgement, though the server declares listChanged or subscribe", a)
+			report(mcp.MethodListen,
+				"gets %s in place of an acknowledgement, though the server declares listChanged or subscribe", a)
 		}
 	},
 }
@@ -156,7 +169,9 @@ var unaskedMessage = &Rule{
 	Summary: "A stateless server sends a request, or a log message that nobody asked for",
 	Breaks:  "Stateless clients, which have no way to answer",
 	Fix:     "Ask through an input_required result, and log only for a request that sets a logLevel",
-	Example: Example{On: mcp.MethodListPrompts, Stateless: true, Pass: "(as usual)", Fail: `{"id":"p","method":"ping"}` + "\n(as usual)"},
+	Example: Example{On: mcp.MethodListPrompts, Stateless: true,
+		Pass: "(as usual)",
+		Fail: `{"id":"p","method":"ping"}` + "\n(as usual)"},
 }
 
 var reservedCode = &Rule{
@@ -164,7 +179,9 @@ var reservedCode = &Rule{
 	Summary: "An error has the retired code -32002, or an undefined one from -32020 to -32099",
 	Breaks:  "Clients that give the code its meaning in the specification",
 	Fix:     "Use -32602 for a missing resource, and codes outside -32768 to -32000 for the server's own errors",
-	Example: Example{On: "an unknown prompt", Stateless: true, Pass: invalidParams, Fail: `{"error":{"code":-32050,"message":"no such prompt"}}`},
+	Example: Example{On: "an unknown prompt", Stateless: true,
+		Pass: invalidParams,
+		Fail: `{"error":{"code":-32050,"message":"no such prompt"}}`},
 }
 
 var surplusMethod = &Rule{
@@ -181,7 +198,7 @@ var surplusMethod = &Rule{
 			removed = append(removed, mcp.MethodInitialize)
 		}
 		for _, method := range removed {
-			request := v.request(method, rawjson.EmptyObject)
+			request := v.newRequest(method, rawjson.EmptyObject)
 			switch a, ok := v.send(ctx, request); {
 			case !ok || a.silent():
 				return
@@ -207,11 +224,13 @@ var unstableOrder = &Rule{
 		before := mcp.IDs(v.lists[mcp.Tools])
 		for range 3 {
 			var again []string
-			for tool := range v.exchange(ctx, mcp.MethodListTools, rawjson.EmptyObject).result().Get("tools").Items() {
+			a := v.askUntilTimeout(ctx, mcp.MethodListTools, rawjson.EmptyObject)
+			for tool := range a.result().Get("tools").Items() {
 				again = append(again, tool.Get("name").Text())
 			}
 			page := before[:min(len(before), len(again))]
-			if !slices.Equal(page, again) && slices.Equal(slices.Sorted(slices.Values(page)), slices.Sorted(slices.Values(again))) {
+			sameTools := slices.Equal(slices.Sorted(slices.Values(page)), slices.Sorted(slices.Values(again)))
+			if sameTools && !slices.Equal(page, again) {
 				report(mcp.MethodListTools, "has another order when it is asked again")
 			}
 			if len(again) >= certainFrom || len(again) == 0 {
@@ -227,7 +246,8 @@ var anonymousServer = &Rule{
 	Breaks:  "Hosts and logs, which have no name or version to show",
 	Fix:     `Put name and version in each result's _meta["io.modelcontextprotocol/serverInfo"]`,
 	Example: Example{On: mcp.MethodDiscover, Stateless: true, Pass: "(as usual)",
-		Fail: `{"result":{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{},"prompts":{},"resources":{}}}}`},
+		Fail: `{"result":{"supportedVersions":["2026-07-28"],` +
+			`"capabilities":{"tools":{},"prompts":{},"resources":{}}}}`},
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {

@@ -58,13 +58,17 @@ func anyID() shape {
 }
 
 func oneOf(texts ...string) shape {
-	return plain(`"`+strings.Join(texts, `" or "`)+`"`, func(v rawjson.Value) bool { return v.IsString() && slices.Contains(texts, v.Text()) })
+	return plain(`"`+strings.Join(texts, `" or "`)+`"`, func(v rawjson.Value) bool {
+		return v.IsString() && slices.Contains(texts, v.Text())
+	})
 }
 
 var uriScheme = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`) })
 
 func anyURI() shape {
-	return plain("a URI with a scheme", func(v rawjson.Value) bool { return v.IsString() && uriScheme().MatchString(v.Text()) })
+	return plain("a URI with a scheme", func(v rawjson.Value) bool {
+		return v.IsString() && uriScheme().MatchString(v.Text())
+	})
 }
 
 func anyTemplate() shape {
@@ -92,7 +96,8 @@ type field struct {
 
 // object is the shape with these fields. It allows any others.
 func object(groups ...fields) shape {
-	all, whole := slices.Concat(groups...), anyObject()
+	all := slices.Concat(groups...)
+	whole := anyObject()
 	return func(v rawjson.Value) (flaws []flaw) {
 		if !v.IsObject() {
 			return whole(v)
@@ -113,7 +118,8 @@ func object(groups ...fields) shape {
 func arrayOf(item shape) shape {
 	whole := anyArray()
 	return func(v rawjson.Value) []flaw {
-		flaws, i := whole(v), 0
+		flaws := whole(v)
+		i := 0
 		for each := range v.Items() {
 			if found := item(each); found != nil && len(flaws) < mostFlaws {
 				flaws = append(flaws, under(fmt.Sprintf("[%d]", i), found)...)

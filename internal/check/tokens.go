@@ -12,8 +12,8 @@ import (
 	"mcpry/internal/rawjson"
 )
 
-// encoding names the tokenizer. Other vendors' counts differ somewhat.
-const encoding = "o200k_base"
+// Encoding names the tokenizer. Other vendors' counts differ somewhat.
+const Encoding = "o200k_base"
 
 // vocabulary is built on first use, which no other command gets to.
 var vocabulary = sync.OnceValue(codec.NewO200kBase)
@@ -26,10 +26,12 @@ type Cost struct {
 
 // costsOf counts each tool as a host passes it on, dearest first.
 func costsOf(tools []mcp.Item) []Cost {
-	costs, counter := make([]Cost, len(tools)), tokenCounter{}
+	costs := make([]Cost, len(tools))
+	counter := tokenCounter{}
 	for i, tool := range tools {
 		definition := rawjson.Object(rawjson.Field("name", tool.JSON.Get("name")),
-			rawjson.Field("description", tool.JSON.Get("description")), rawjson.Field("inputSchema", tool.InputSchema()))
+			rawjson.Field("description", tool.JSON.Get("description")),
+			rawjson.Field("inputSchema", tool.InputSchema()))
 		costs[i] = Cost{tool.ID, counter.count(definition.Plain().Raw())}
 	}
 	slices.SortStableFunc(costs, func(a, b Cost) int { return cmp.Compare(b.Tokens, a.Tokens) })
@@ -52,7 +54,8 @@ func (known tokenCounter) count(text string) (total int) {
 			tokens, _ = vocabulary().Count(piece) // it fails only in a strict mode, or with a time limit
 			known[piece] = tokens
 		}
-		total, start = total+tokens, i
+		total += tokens
+		start = i
 	}
 	return total
 }

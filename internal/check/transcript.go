@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -25,18 +24,18 @@ type transcript struct {
 	// onLost is called when a request's reply has most likely come under another id.
 	onLost func()
 
-	mu        sync.Mutex
-	grammar   *grammar      // nil until the handshake has named the revision
-	ours      rawjson.Value // the client's capabilities
-	theirs    rawjson.Value
-	sent      int
-	pending   map[string]*sentRequest // by id
-	anonymous []anonymousReply
-	strays    []string
-	strayed   int
-	progress  map[string]float64       // the last report, by token
-	listening map[string]rawjson.Value // the acknowledged filter, by subscription id
-	mixedEras bool                     // initialize went out while discover was unanswered
+	mu                 sync.Mutex
+	grammar            *grammar // nil until the handshake has named the revision
+	clientCapabilities rawjson.Value
+	serverCapabilities rawjson.Value
+	sent               int
+	pending            jsonrpc.Pending[*sentRequest]
+	anonymous          []anonymousReply
+	strays             []string
+	strayed            int
+	progress           map[string]float64       // the last report, by token
+	listening          map[string]rawjson.Value // the acknowledged filter, by subscription id
+	mixedEras          bool                     // initialize went out while discover was unanswered
 }
 
 type sentRequest struct {
@@ -53,8 +52,8 @@ type anonymousReply struct {
 }
 
 func newTranscript(found *findings, capabilities rawjson.Value, onLost func()) *transcript {
-	return &transcript{found: found, onLost: onLost, ours: capabilities,
-		pending: map[string]*sentRequest{}, progress: map[string]float64{}, listening: map[string]rawjson.Value{}}
+	return &transcript{found: found, onLost: onLost, clientCapabilities: capabilities,
+		progress: map[string]float64{}, listening: map[string]rawjson.Value{}}
 }
 
 func (t *transcript) watch(e wire.Event) {
@@ -63,13 +62,14 @@ func (t *transcript) watch(e wire.Event) {
 	switch garbled, isGarbled := errors.AsType[*transport.GarbledError](e.Err); {
 	case isGarbled:
 		subject := "a response"
-		if request := t.takeRequest(garbled.ID); request != nil {
+		if request, wasOpen := t.pending.Take(garbled.ID); wasOpen {
 			subject = describe(request.Message)
 		}
 		t.found.report(invalidJSON, subject, "is answered with %s", garbled.Fault)
 	case e.Kind == wire.Stray:
 		const quoted = 3
-		if t.strayed++; len(t.strays) < quoted {
+		t.strayed++
+		if len(t.strays) < quoted {
 			t.strays = append(t.strays, fmt.Sprintf("%q", brief(e.Text)))
 		}
 	case e.Kind == wire.Sent:
@@ -84,16 +84,16 @@ func (t *transcript) watch(e wire.Event) {
 
 func (t *transcript) noteSent(m *jsonrpc.Message) {
 	if m.Method == mcp.NotifyCancelled {
-		if request := t.pending[m.Params.Get("requestId").Raw()]; request != nil {
+		if request, isOpen := t.pending.Get(m.Params.Get("requestId")); isOpen {
 			request.cancelled = true
 		}
 	}
-	if !m.IsRequest() || t.pending[m.ID.Raw()] != nil && t.pending[m.ID.Raw()].Message == m {
+	if noted, isOpen := t.pending.Get(m.ID); !m.IsRequest() || isOpen && noted.Message == m {
 		return
 	}
-	t.mixedEras = t.mixedEras || m.Method == mcp.MethodInitialize && len(t.pending) > 0
+	t.mixedEras = t.mixedEras || m.Method == mcp.MethodInitialize && t.pending.Len() > 0
 	t.sent++
-	t.pending[m.ID.Raw()] = &sentRequest{Message: m, order: t.sent}
+	t.pending.Add(m.ID, &sentRequest{Message: m, order: t.sent})
 	if token := m.Params.Get("_meta", mcp.MetaProgressToken); token.Exists() {
 		t.progress[token.Raw()] = noProgress
 	}
@@ -110,19 +110,19 @@ func (t *transcript) expect(m *jsonrpc.Message) <-chan *jsonrpc.Message {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.noteSent(m)
-	request := t.pending[m.ID.Raw()]
+	request, _ := t.pending.Get(m.ID)
 	request.replies = make(chan *jsonrpc.Message, 1)
 	return request.replies
 }
 
 func (t *transcript) judgeResponse(m *jsonrpc.Message) {
-	request := t.takeRequest(m.ID)
+	request, wasOpen := t.pending.Take(m.ID)
 	// Before the handshake, an error under any id may be how a server turns down the other era.
-	if request == nil && (!m.ID.IsSet() || t.grammar == nil && m.Error.IsSet()) {
+	if !wasOpen && (!m.ID.IsSet() || t.grammar == nil && m.Error.IsSet()) {
 		t.noteAnonymous(m)
 		return
 	}
-	if request == nil {
+	if !wasOpen {
 		t.found.report(wrongID, "a response", "has the id %s, which no open request has", show(m.ID))
 		t.suspectLoss()
 		return
@@ -135,7 +135,8 @@ func (t *transcript) judgeResponse(m *jsonrpc.Message) {
 	}
 	subject := describe(request.Message)
 	if m.ID.Kind() != request.ID.Kind() {
-		t.found.report(wrongID, "a response", "has an id of type %s, but its request's was a %s", m.ID.Kind(), request.ID.Kind())
+		t.found.report(wrongID, "a response",
+			"has an id of type %s, but its request's was a %s", m.ID.Kind(), request.ID.Kind())
 	}
 	t.judgeEnvelope(m, "a response")
 	if m.Error.IsSet() {
@@ -145,24 +146,13 @@ func (t *transcript) judgeResponse(m *jsonrpc.Message) {
 	}
 }
 
-// takeRequest finds the request that an id answers, even if the id has changed type.
-func (t *transcript) takeRequest(id rawjson.Value) *sentRequest {
-	for _, spelling := range []string{id.Raw(), id.Canonical().Raw(), id.Text(), rawjson.String(id.Raw()).Raw()} {
-		if request := t.pending[spelling]; request != nil {
-			delete(t.pending, spelling)
-			return request
-		}
-	}
-	return nil
-}
-
 func (t *transcript) noteAnonymous(m *jsonrpc.Message) {
 	const kept = 100
 	if t.grammar != nil && len(t.anonymous) < kept {
 		t.anonymous = append(t.anonymous, anonymousReply{m, t.sent})
 	}
 	if open := t.open(); t.grammar == nil && len(open) > 0 { // the client takes it for the answer
-		delete(t.pending, open[0].ID.Raw())
+		t.pending.Take(open[0].ID)
 		if m.Result.Exists() {
 			t.found.report(wrongID, "a response", "has no id")
 			t.learnRevision(open[0].Message, m)
@@ -174,7 +164,8 @@ func (t *transcript) noteAnonymous(m *jsonrpc.Message) {
 
 // suspectLoss ends the wait for a reply that has probably come already.
 func (t *transcript) suspectLoss() {
-	open := slices.DeleteFunc(t.open(), func(r *sentRequest) bool { return r.replies != nil || r.Method == mcp.MethodListen })
+	isTimedElsewhere := func(r *sentRequest) bool { return r.replies != nil || r.Method == mcp.MethodListen }
+	open := slices.DeleteFunc(t.open(), isTimedElsewhere)
 	if len(open) == 0 {
 		return
 	}
@@ -182,7 +173,7 @@ func (t *transcript) suspectLoss() {
 	time.AfterFunc(slowPatience, func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if t.pending[newest.ID.Raw()] == newest && !newest.cancelled {
+		if stillOpen, _ := t.pending.Get(newest.ID); stillOpen == newest && !newest.cancelled {
 			t.onLost()
 		}
 	})
@@ -190,7 +181,7 @@ func (t *transcript) suspectLoss() {
 
 // open returns the requests that await a reply, oldest first.
 func (t *transcript) open() []*sentRequest {
-	open := slices.DeleteFunc(slices.Collect(maps.Values(t.pending)), func(r *sentRequest) bool { return r.cancelled })
+	open := slices.DeleteFunc(t.pending.Values(), func(r *sentRequest) bool { return r.cancelled })
 	slices.SortFunc(open, func(a, b *sentRequest) int { return cmp.Compare(a.order, b.order) })
 	return open
 }
@@ -210,7 +201,7 @@ func (t *transcript) unanswered() string {
 // under the revision. How a server turns down the other era is its own affair.
 func (t *transcript) learnRevision(request, reply *jsonrpc.Message) bool {
 	isDiscover := request.Method == mcp.MethodDiscover
-	if !isDiscover && request.Method != mcp.MethodInitialize {
+	if !isOpening(request.Method) {
 		return t.grammar != nil
 	}
 	if t.grammar != nil {
@@ -224,14 +215,16 @@ func (t *transcript) learnRevision(request, reply *jsonrpc.Message) bool {
 		return false
 	case !revision.Known() || revision.Stateless():
 		if revision != "" {
-			t.found.report(unknownRevision, mcp.MethodInitialize, "is answered with %q, which is no revision that has %s", brief(string(revision)), mcp.MethodInitialize)
+			t.found.report(unknownRevision, mcp.MethodInitialize,
+				"is answered with %q, which is no revision that has %s", brief(string(revision)), mcp.MethodInitialize)
 		}
 		revision = mcp.LatestStateful
 	}
-	for _, opening := range t.pending { // the other era's, which needs no answer now
+	for _, opening := range t.pending.Values() { // the other era's, which needs no answer now
 		opening.cancelled = true
 	}
-	t.grammar, t.theirs = newGrammar(revision), reply.Result.Get("capabilities").Indexed()
+	t.grammar = newGrammar(revision)
+	t.serverCapabilities = reply.Result.Get("capabilities").Indexed()
 	return true
 }
 
@@ -265,16 +258,17 @@ func (t *transcript) finish(channel string) {
 		t.found.report(strayOutput, channel, "has %s", text)
 	}
 	for _, reply := range t.anonymous {
-		owed := false
-		for _, request := range t.pending {
-			owed = owed || request.order <= reply.after && request.Method != mcp.MethodDiscover && request.Method != mcp.MethodInitialize
-		}
-		if owed {
+		mayBeAnswered := func(r *sentRequest) bool { return r.order <= reply.after && !isOpening(r.Method) }
+		if slices.ContainsFunc(t.pending.Values(), mayBeAnswered) {
 			t.found.report(wrongID, "a response", "has no id: %s", show(reply.JSON))
 		} else {
 			t.found.report(notificationReply, "a notification", "is answered with %s", show(reply.JSON))
 		}
 	}
+}
+
+func isOpening(method string) bool {
+	return method == mcp.MethodDiscover || method == mcp.MethodInitialize
 }
 
 // describe names a request by its method and what it is about.

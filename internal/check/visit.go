@@ -29,10 +29,10 @@ var (
 
 // visit is one connection, on one revision, and what was found on it.
 type visit struct {
-	session *session.Session
-	pin     mcp.Revision
-	leading bool // it is the newest revision of its era, which stands for the rest over HTTP
-	found   findings
+	session     *session.Session
+	pin         mcp.Revision
+	newestOfEra bool // it is the newest revision of its era, which stands for the rest over HTTP
+	found       findings
 
 	client     *client.Client
 	server     mcp.Server
@@ -59,7 +59,8 @@ func isProcess(s *session.Session) bool { return s.Server.Kind == servers.Proces
 // quietOptions are those of a connection whose faults become findings, and so need no warning.
 func quietOptions(s *session.Session) client.Options {
 	options := s.ClientOptions()
-	options.Tap, options.LogLevel = options.Tap.Without(wire.Warning), ""
+	options.Tap = options.Tap.Without(wire.Warning)
+	options.LogLevel = ""
 	return options
 }
 
@@ -70,7 +71,7 @@ func (v *visit) streamable() bool { return v.http != nil && v.http.Binding() == 
 func (v *visit) connect(ctx context.Context) (err error) {
 	options := quietOptions(v.session)
 	options.Revision = v.pin
-	options.WrapHTTP = func(network http.RoundTripper) http.RoundTripper { return sieve{network} }
+	options.WrapHTTP = func(network http.RoundTripper) http.RoundTripper { return incidentalBodyDropper{network} }
 	options.Responder = unattended{options.Responder}
 	v.abandoned, v.abandon = context.WithCancelCause(context.Background())
 	v.transcript = newTranscript(&v.found, options.Responder.Capabilities(), func() { v.abandon(errLostReply) })
@@ -79,23 +80,25 @@ func (v *visit) connect(ctx context.Context) (err error) {
 	}
 	ctx, stop := v.untilAbandoned(ctx)
 	defer stop()
-	if v.client, err = client.Connect(ctx, v.session.Server.Dialer, options); err != nil {
+	v.client, err = client.Connect(ctx, v.session.Server.Dialer, options)
+	if err != nil {
 		v.transcript.finish(v.channel())
 		return err
 	}
-	v.server, v.http = v.client.Server(), v.client.Carrier().HTTP
+	v.server = v.client.Server()
+	v.http = v.client.Carrier().HTTP
 	if v.stateless() {
 		v.heartbeat.Store(new(mcp.MethodDiscover))
 	}
 	return nil
 }
 
-// again opens another connection like v's, without the wait that finding the revision may take.
-func (v *visit) again(ctx context.Context) (*visit, error) {
-	next := &visit{session: v.session, pin: v.server.Revision, leading: v.leading}
+// reconnect opens another connection like v's, without the wait that finding the revision may take.
+func (v *visit) reconnect(ctx context.Context) (*visit, error) {
+	next := &visit{session: v.session, pin: v.server.Revision, newestOfEra: v.newestOfEra}
 	err := next.connect(ctx)
 	if errors.Is(err, client.ErrRevision) { // the revision was only our best guess
-		next = &visit{session: v.session, pin: v.pin, leading: v.leading}
+		next = &visit{session: v.session, pin: v.pin, newestOfEra: v.newestOfEra}
 		err = next.connect(ctx)
 	}
 	return next, err
@@ -196,7 +199,8 @@ func (u unattended) Respond(ctx context.Context, q client.Question) (rawjson.Val
 	case mcp.MethodElicit:
 		return rawjson.MustParse(`{"action":"decline"}`), nil
 	case mcp.MethodSample:
-		return rawjson.MustParse(`{"role":"assistant","model":"mcpry-check","stopReason":"endTurn","content":{"type":"text","text":"A sample."}}`), nil
+		return rawjson.MustParse(`{"role":"assistant","model":"mcpry-check","stopReason":"endTurn",` +
+			`"content":{"type":"text","text":"A sample."}}`), nil
 	}
 	return u.Responder.Respond(ctx, q)
 }

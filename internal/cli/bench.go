@@ -7,7 +7,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -15,28 +14,12 @@ import (
 	"mcpry/internal/bench"
 	"mcpry/internal/cli/command"
 	"mcpry/internal/cli/view"
-	"mcpry/internal/fault"
-	"mcpry/internal/mcp"
-	"mcpry/internal/mcp/client"
-	"mcpry/internal/rawjson"
 	"mcpry/internal/session"
 )
 
-type benchOptions struct {
-	bench.Plan
-	bench.Gates
-	connections int
-}
-
-// The defaults are gentle, since the server may be someone else's.
-const (
-	defaultCalls       = 100
-	defaultRateCallers = 100 // enough to hold most rates; idle ones cost nothing
-	maxCallers         = 10000
-)
-
 func (a *app) benchCommands() []*cobra.Command {
-	o := benchOptions{connections: 1}
+	o := bench.Options{Connections: 1}
+	var gates bench.Gates
 	return []*cobra.Command{a.serverCommand(&command.Command{
 		Name:    "bench",
 		Args:    "<tool> [arguments]",
@@ -54,67 +37,23 @@ It exits 1 when more calls fail than --max-errors allows, or p99 is over --max-p
 			flags.VarP(count(&o.Calls), "calls", "n", "make `N` calls (default 100, without -d)")
 			flags.VarP(duration(&o.Duration), "duration", "d", "run for this `TIME`")
 			flags.Var(rate(&o.Rate), "rate", "start `N` calls a second")
-			flags.Var(count(&o.connections), "connections", "share the callers among `N` connections, or processes")
+			flags.Var(count(&o.Connections), "connections", "share the callers among `N` connections, or processes")
 			flags.IntVar(&o.Warmup, "warmup", 3, "first make `N` unmeasured calls on each connection")
-			flags.Var(duration(&o.MaxP99), "max-p99", "fail if the 99th percentile is over this `TIME`")
-			flags.Var(allowance(&o.MaxErrors), "max-errors", "allow `N` failed calls, or N%")
+			flags.Var(duration(&gates.MaxP99), "max-p99", "fail if the 99th percentile is over this `TIME`")
+			flags.Var(allowance(&gates.MaxErrors), "max-errors", "allow `N` failed calls, or N%")
 			flags.BoolVar(&shared.NoValidate, "no-validate", false, "send the tool's name and arguments unchecked")
 		},
 		Run: func(ctx context.Context, env *command.Env, args []string, shared command.Options) (view.Result, error) {
-			return nil, a.bench(ctx, env, args, shared, o)
+			if status := env.Console.Err; status.IsTerminal() {
+				o.OnProgress = func(soFar bench.Report) { view.Bench(soFar).ShowProgress(status) }
+			}
+			report, err := bench.Run(ctx, env.Session, env.Request(session.VerbCall, args, shared.NoValidate), o)
+			if report == nil {
+				return nil, err
+			}
+			return view.Bench(*report), cmp.Or(err, gates.Check(*report))
 		},
 	})}
-}
-
-func (a *app) bench(ctx context.Context, s *command.Env, args []string, shared command.Options, o benchOptions) error {
-	if o.Rate > 0 {
-		o.Callers = cmp.Or(o.Callers, defaultRateCallers)
-	}
-	if o.Callers = cmp.Or(o.Callers, o.connections); o.Callers < o.connections || o.Callers > maxCallers {
-		return fault.Usage.Errorf("-c must be from --connections to %d", maxCallers)
-	}
-	if o.Calls == 0 && o.Duration == 0 {
-		o.Calls = defaultCalls
-	}
-	dialled := time.Now()
-	first, err := s.Client(ctx)
-	if err != nil {
-		return err
-	}
-	startup := time.Since(dialled)
-	step, err := s.Prepare(ctx, s.Request(session.VerbCall, args, shared.NoValidate))
-	if err != nil {
-		return err
-	}
-	load := bench.Load{Clients: []*client.Client{first}, Tool: step.Item, Arguments: step.Arguments}
-	for len(load.Clients) < o.connections {
-		c, err := s.Connect(ctx)
-		if err != nil {
-			return err
-		}
-		a.onExit(c.Close)
-		_, _ = c.List(ctx, mcp.Tools) // a connection learns a tool's headers from the list
-		load.Clients = append(load.Clients, c)
-	}
-
-	tally, finished := bench.NewTally(), make(chan error, 1)
-	go func() { finished <- load.Run(ctx, o.Plan, tally) }()
-	for ticks := time.Tick(250 * time.Millisecond); ; {
-		select {
-		case <-ticks:
-			if a.console.Err.IsTerminal() {
-				tally.Report().ShowProgress(a.console.Err)
-			}
-		case err := <-finished:
-			report := tally.Report().WithStartup(startup)
-			if shared.WantsJSON() {
-				err = cmp.Or(err, shared.Print(context.WithoutCancel(ctx), a.console.Out, rawjson.From(report)))
-			} else {
-				a.console.Out.Batch(report.Show)
-			}
-			return cmp.Or(err, o.Check(report))
-		}
-	}
 }
 
 func rate(value *float64) pflag.Value {

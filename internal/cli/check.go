@@ -5,6 +5,7 @@ import (
 
 	"mcpry/internal/check"
 	"mcpry/internal/cli/command"
+	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
 	"mcpry/internal/term"
 )
@@ -22,7 +23,8 @@ and models reject or mangle. The report also shows what the tools cost in tokens
 
 No tool is called unless --probe names it. A probed tool really runs, up to a
 hundred times, on valid, borderline and invalid input made from its schema.`,
-		Example:           examples(`check demo`, `check demo --strict --ignore type-list`, `check demo --probe 'get_*'`, `check demo --jq .tokens`),
+		Example: examples(`check demo`, `check demo --strict --ignore type-list`,
+			`check demo --probe 'get_*'`, `check demo --jq .tokens`),
 		ValidArgsFunction: a.completeAfterServer(nil),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name, err := onlyServer(cmd, args)
@@ -36,14 +38,12 @@ hundred times, on valid, borderline and invalid input made from its schema.`,
 			options.OnStatus = func(doing string) { a.console.Err.Status("%s", doing) }
 			report, err := check.Run(cmd.Context(), session, options)
 			a.console.Err.ClearStatus()
-			switch {
-			case err != nil:
-			case format.WantsJSON():
-				err = format.Print(cmd.Context(), a.console.Out, report.JSON())
-			default:
-				report.Print(a.console.Out, session.Server.Label)
+			if err != nil {
+				return err
 			}
-			if err == nil && report.Failed() {
+			result := view.Check{Report: report, Label: session.Server.Label}
+			err = view.Present(cmd.Context(), a.console, format, result)
+			if err == nil && report.Failed {
 				return fault.ErrReported
 			}
 			return err
@@ -51,12 +51,14 @@ hundred times, on valid, borderline and invalid input made from its schema.`,
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Strict, "strict", false, "fail on warnings too")
-	flags.StringSliceVar(&options.Ignore, "ignore", nil, "leave out the findings of this `RULE`; repeat it, or use commas")
+	flags.StringSliceVar(&options.Ignore, "ignore", nil,
+		"leave out the findings of this `RULE`; repeat it, or use commas")
 	flags.StringArrayVar(&options.Probe, "probe", nil, "call the tools that match this `GLOB` with generated input")
 	flags.Uint64Var(&options.Seed, "seed", 1, "generate that input from seed `N`")
 	command.BindFormat(flags, &format)
-	_ = cmd.RegisterFlagCompletionFunc("ignore", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	completeRule := func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return check.RuleNames(), cobra.ShellCompDirectiveNoFileComp
-	})
+	}
+	_ = cmd.RegisterFlagCompletionFunc("ignore", completeRule)
 	return []*cobra.Command{takes(cmd, a.flags.groups.forClient()...)}
 }

@@ -1,4 +1,3 @@
-// Package bench loads a server with calls and measures them.
 package bench
 
 import (
@@ -21,7 +20,6 @@ type Plan struct {
 	Calls    int
 	Duration time.Duration
 	Rate     float64 // calls a second; 0 sends each as soon as a caller is free
-	Warmup   int     // calls on each connection that are not measured
 }
 
 // due returns when the nth call is to be sent, counted from the start.
@@ -41,45 +39,41 @@ func (p Plan) scheduled() int64 {
 	return calls
 }
 
-// Load is one call, to be made over and over on these connections.
-type Load struct {
-	Clients   []*client.Client
-	Tool      mcp.Item
-	Arguments rawjson.Value
+// load is one call, to be made over and over on these connections.
+type load struct {
+	clients   []*client.Client
+	tool      mcp.Item
+	arguments rawjson.Value
 }
 
-// Run carries out a plan, adding each outcome to tally. It ends early with an
+// run carries out a plan, adding each outcome to tally. It ends early with an
 // error when ctx ends or a connection is lost.
-func (l Load) Run(ctx context.Context, plan Plan, tally *Tally) error {
+func (l *load) run(ctx context.Context, plan Plan, tally *tally) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	if plan.Warmup > 0 {
-		warmup := Plan{Callers: len(l.Clients), Calls: plan.Warmup * len(l.Clients)}
-		if err := l.Run(ctx, warmup, NewTally()); err != nil {
-			return err
-		}
-	}
-	start, scheduled := time.Now(), plan.scheduled()
+	start := time.Now()
+	scheduled := plan.scheduled()
 	var next atomic.Int64
 	var callers sync.WaitGroup
 	for i := range plan.Callers {
-		c := l.Clients[i%len(l.Clients)]
+		c := l.clients[i%len(l.clients)]
 		callers.Go(func() {
 			ctx, cancel := context.WithCancel(ctx) // of its own, so that callers share no lock
 			defer cancel()
 			for now := time.Since(start); plan.Duration == 0 || now < plan.Duration; {
-				n, sent := next.Add(1)-1, now
+				n := next.Add(1) - 1
 				if n >= scheduled {
 					return
 				}
 				// A call that is sent late is timed from when it was due, or a stall would hide itself.
+				sent := now
 				if plan.Rate > 0 {
 					sent = plan.due(n)
 					if sent > now && transport.Sleep(ctx, sent-now) {
 						sent = time.Since(start) // we were free: oversleeping is not the server's fault
 					}
 				}
-				result, err := c.CallTool(ctx, l.Tool, l.Arguments)
+				result, err := c.CallTool(ctx, l.tool, l.arguments)
 				if ctx.Err() != nil {
 					return
 				}
@@ -87,8 +81,8 @@ func (l Load) Run(ctx context.Context, plan Plan, tally *Tally) error {
 				tally.add(now, now-sent, result, err)
 				if err != nil && c.Err() != nil {
 					stop(c.Err())
-				} else if transport.IsRefused(err) { // such calls fail in microseconds, and would swamp the figures
-					stop(err)
+				} else if transport.IsRefused(err) {
+					stop(err) // such calls fail in microseconds, and would swamp the figures
 				}
 			}
 		})

@@ -19,49 +19,52 @@ const (
 // document is a tool's input or output schema.
 type document struct {
 	schema.Schema
-	*cataloguer
+	*listJudge
 	input    bool
 	revision mcp.Revision
 	dialect  dialect
 
-	tangled bool // its references are not followed
+	tooManyRefs bool // its references are not followed
 
 	loops   map[string]bool // for schema.Loops
 	targets map[string]bool // the $id and "#"+$anchor values, found when first needed
 }
 
-// site is a subschema, and how it was reached.
-type site struct {
+// schemaNode is a subschema, and how it was reached.
+type schemaNode struct {
 	rawjson.Value
 	place  schema.Child
 	doc    *document
-	parent *site
+	parent *schemaNode
 	depth  int
 }
 
-func rootSite(doc *document, name string) *site {
-	return &site{Value: doc.JSON(), place: schema.Child{Schema: doc.Schema, Keyword: name}, doc: doc}
+func rootNode(doc *document, name string) *schemaNode {
+	return &schemaNode{Value: doc.JSON(), place: schema.Child{Schema: doc.Schema, Keyword: name}, doc: doc}
 }
 
-func (s *site) isRoot() bool         { return s.parent == nil }
-func (s *site) view() schema.Schema  { return s.place.Schema }
-func (s *site) has(name string) bool { return s.Get(name).Exists() }
+func (s *schemaNode) isRoot() bool         { return s.parent == nil }
+func (s *schemaNode) view() schema.Schema  { return s.place.Schema }
+func (s *schemaNode) has(name string) bool { return s.Get(name).Exists() }
 
-// isTangled reports whether judging s would mean following too many references.
-func (s *site) isTangled() bool { return s.doc.tangled && strings.Contains(s.Raw(), `"$ref"`) }
+// hasUnfollowedRefs reports whether judging s would mean following too many references.
+func (s *schemaNode) hasUnfollowedRefs() bool {
+	return s.doc.tooManyRefs && strings.Contains(s.Raw(), `"$ref"`)
+}
 
 // isParameter reports whether s describes one of a tool's own arguments.
-func (s *site) isParameter() bool {
+func (s *schemaNode) isParameter() bool {
 	return s.doc.input && s.depth == 1 && s.place.Keyword == "properties"
 }
 
 // mayBe reports whether "type" names this type.
-func (s *site) mayBe(kind rawjson.Kind) bool {
+func (s *schemaNode) mayBe(kind rawjson.Kind) bool {
 	declared := s.Get("type")
-	return declared.Text() == string(kind) || declared.IsArray() && strings.Contains(declared.Raw(), `"`+string(kind)+`"`)
+	return declared.Text() == string(kind) ||
+		declared.IsArray() && strings.Contains(declared.Raw(), `"`+string(kind)+`"`)
 }
 
-func (s *site) path() string {
+func (s *schemaNode) path() string {
 	switch {
 	case s == nil:
 		return ""
@@ -75,24 +78,24 @@ func (s *site) path() string {
 
 // subschemas yields every part of a tool's schemas. It follows no reference,
 // so each part comes once.
-func (j *cataloguer) subschemas(e *entry) iter.Seq[*site] {
-	return func(yield func(*site) bool) {
+func (j *listJudge) subschemas(e *entry) iter.Seq[*schemaNode] {
+	return func(yield func(*schemaNode) bool) {
 		for _, name := range []string{"inputSchema", "outputSchema"} {
 			root := e.JSON.Get(name)
 			if !e.isTool() || !root.IsObject() {
 				continue
 			}
-			doc := &document{Schema: schema.New(root), cataloguer: j, input: name == "inputSchema", revision: e.revision}
-			doc.tangled = int64(strings.Count(root.Raw(), `"$ref"`))*int64(len(root.Raw())) > mostRefWork
+			doc := &document{Schema: schema.New(root), listJudge: j, input: name == "inputSchema", revision: e.revision}
+			doc.tooManyRefs = int64(strings.Count(root.Raw(), `"$ref"`))*int64(len(root.Raw())) > mostRefWork
 			doc.dialect = dialectOf(doc.JSON().Get("$schema"), e.revision)
-			if !rootSite(doc, name).walk(yield) {
+			if !rootNode(doc, name).walk(yield) {
 				return
 			}
 		}
 	}
 }
 
-func (s *site) walk(yield func(*site) bool) bool {
+func (s *schemaNode) walk(yield func(*schemaNode) bool) bool {
 	if !yield(s) {
 		return false
 	}
@@ -100,7 +103,7 @@ func (s *site) walk(yield func(*site) bool) bool {
 		return true
 	}
 	for child := range s.view().Children() {
-		if !(&site{child.JSON(), child, s.doc, s, s.depth + 1}).walk(yield) {
+		if !(&schemaNode{child.JSON(), child, s.doc, s, s.depth + 1}).walk(yield) {
 			return false
 		}
 	}
@@ -119,7 +122,7 @@ func (d *document) resolvesByName(ref string) bool {
 	const innerID = ""
 	if d.targets == nil {
 		d.targets = map[string]bool{}
-		rootSite(d, "").walk(func(s *site) bool {
+		rootNode(d, "").walk(func(s *schemaNode) bool {
 			id := s.Get("$id").Or(s.Get("id"))
 			if id.IsString() {
 				d.targets[strings.TrimSuffix(id.Text(), "#")] = true

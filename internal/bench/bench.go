@@ -1,0 +1,111 @@
+// Package bench loads a server with calls to one tool, and measures them. Run returns a Report, and Gates say
+// whether that is good enough.
+//
+// Callers share the connections, and each takes the next call of the Plan as soon as it is free or the call is due.
+// Outcomes go into a histogram, so a run of any length takes a fixed amount of memory.
+package bench
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/session"
+)
+
+// The defaults are gentle, since the server may be someone else's.
+const (
+	defaultCalls       = 100
+	defaultRateCallers = 100 // enough to hold most rates; idle ones cost nothing
+	maxCallers         = 10000
+)
+
+// Options shape a run. The zero value makes 100 calls, one at a time.
+type Options struct {
+	Plan
+	Connections int
+	Warmup      int // calls on each connection that are not measured
+	// OnProgress, if set, gets the figures so far a few times a second.
+	OnProgress func(Report)
+}
+
+func (o *Options) fillIn() error {
+	o.Connections = cmp.Or(o.Connections, 1)
+	if o.Rate > 0 {
+		o.Callers = cmp.Or(o.Callers, defaultRateCallers)
+	}
+	o.Callers = cmp.Or(o.Callers, o.Connections)
+	if o.Callers < o.Connections || o.Callers > maxCallers {
+		return fault.Usage.Errorf("-c must be from --connections to %d", maxCallers)
+	}
+	if o.Calls == 0 && o.Duration == 0 {
+		o.Calls = defaultCalls
+	}
+	return nil
+}
+
+// Run makes one call over and over. A run that ends early, with ctx or its connection, returns both the report so
+// far and an error.
+func Run(ctx context.Context, s *session.Session, call session.Request, o Options) (*Report, error) {
+	if err := o.fillIn(); err != nil {
+		return nil, err
+	}
+	dialled := time.Now()
+	first, err := s.Client(ctx)
+	if err != nil {
+		return nil, err
+	}
+	startup := time.Since(dialled)
+	step, err := s.Prepare(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	l := load{clients: []*client.Client{first}, tool: step.Item, arguments: step.Arguments}
+	defer l.closeAllButFirst()
+	for len(l.clients) < o.Connections {
+		c, err := s.Connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		l.clients = append(l.clients, c)
+		_, _ = c.List(ctx, mcp.Tools) // a connection learns a tool's headers from the list
+	}
+	report, err := l.measure(ctx, o)
+	report.StartupMs = inMilliseconds(startup)
+	return &report, err
+}
+
+// closeAllButFirst leaves the session's own connection open.
+func (l *load) closeAllButFirst() {
+	var closing sync.WaitGroup
+	for _, c := range l.clients[1:] {
+		closing.Go(c.Close)
+	}
+	closing.Wait()
+}
+
+func (l *load) measure(ctx context.Context, o Options) (Report, error) {
+	outcomes := newTally()
+	if o.Warmup > 0 {
+		warmup := Plan{Callers: len(l.clients), Calls: o.Warmup * len(l.clients)}
+		if err := l.run(ctx, warmup, newTally()); err != nil {
+			return outcomes.report(), err
+		}
+	}
+	finished := make(chan error)
+	go func() { finished <- l.run(ctx, o.Plan, outcomes) }()
+	for ticks := time.Tick(250 * time.Millisecond); ; {
+		select {
+		case err := <-finished:
+			return outcomes.report(), err
+		case <-ticks:
+			if o.OnProgress != nil {
+				o.OnProgress(outcomes.report())
+			}
+		}
+	}
+}
