@@ -2,7 +2,6 @@ package term
 
 import (
 	"strings"
-	"sync"
 
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
@@ -19,14 +18,7 @@ type WireLog struct {
 	Full   bool
 	Prefix string // tells this connection from others
 
-	mu       sync.Mutex
-	requests map[requestKey]wire.Event // those not yet answered
-}
-
-// requestKey tells requests apart: each side numbers its own.
-type requestKey struct {
-	kind wire.Kind
-	id   string
+	ours, theirs jsonrpc.Pending[wire.Event] // each side numbers its own requests
 }
 
 // WireLine is an event as it is shown.
@@ -104,32 +96,28 @@ func verdict(reply *jsonrpc.Message) string {
 
 // pair notes a request, and for a response returns the request that it answers.
 func (l *WireLog) pair(e wire.Event) (request wire.Event, ok bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	senders, receivers := &l.ours, &l.theirs
+	if e.Kind == wire.Received {
+		senders, receivers = receivers, senders
+	}
 	switch m := e.Message; {
 	case m.IsRequest():
-		if l.requests == nil {
-			l.requests = map[requestKey]wire.Event{}
-		}
-		l.requests[requestKey{e.Kind, m.ID.Text()}] = e
+		senders.Add(m.ID, e)
 	case m.Method == mcp.NotifyCancelled:
-		delete(l.requests, requestKey{e.Kind, m.Params.Get("requestId").Text()})
+		senders.Take(m.Params.Get("requestId"))
 	case m.IsResponse():
-		key := requestKey{wire.Sent, m.ID.Text()}
-		if e.Kind == wire.Sent {
-			key.kind = wire.Received
-		}
-		request, ok = l.requests[key]
-		delete(l.requests, key)
+		return receivers.Take(m.ID)
 	}
-	return request, ok
+	return wire.Event{}, false
 }
 
 // Summary returns a request or notification in one short line, without its _meta.
 func Summary(m *jsonrpc.Message) string {
-	words, params := []string{m.Method}, m.Params
+	words := []string{m.Method}
+	params := m.Params
 	if subject := mcp.Subject(m.Method, params); subject != "" {
-		words, params = append(words, subject), params.Get("arguments")
+		words = append(words, subject)
+		params = params.Get("arguments")
 	} else if params.IsObject() {
 		params = params.With("_meta", rawjson.Value{})
 	}

@@ -56,12 +56,13 @@ func TestTrafficIsBounded(t *testing.T) {
 	}
 	tap.Message(wire.Received, jsonrpc.NewResult(rawjson.Int(1), rawjson.String(strings.Repeat("x", 2*messageSize))))
 
-	events, size := traffic.exchange.events, 0
+	events, size := traffic.recap.events, 0
 	for _, e := range events {
 		size += sizeOf(e)
 	}
-	if size > exchangeSize || len(events)+traffic.exchange.omitted != 3003 || len(traffic.stderr) != stderrLines {
-		t.Errorf("%d events of %d bytes and %d lines are kept, and %d omitted", len(events), size, len(traffic.stderr), traffic.exchange.omitted)
+	if size > recapSize || len(events)+traffic.recap.omitted != 3003 || len(traffic.stderr) != stderrLines {
+		t.Errorf("%d events of %d bytes and %d lines are kept, and %d omitted",
+			len(events), size, len(traffic.stderr), traffic.recap.omitted)
 	}
 	if first, last := events[0], events[len(events)-1]; first.Kind != wire.Sent || !strings.HasPrefix(last.Text, "received 2") {
 		t.Errorf("the exchange goes from %v to %.40q", first.Kind, last.Text)

@@ -21,9 +21,9 @@ const (
 
 // traffic is the REPL's tap, behind last and stderr.
 type traffic struct {
-	mu       sync.Mutex
-	exchange exchange
-	stderr   []string
+	mu     sync.Mutex
+	recap  recap
+	stderr []string
 }
 
 // note is a wire.Tap.
@@ -31,21 +31,22 @@ func (t *traffic) note(e wire.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if e.Kind == wire.Stderr {
-		t.stderr = append(t.stderr[max(len(t.stderr)+1-stderrLines, 0):], strings.Clone(fault.Excerpt(e.Text, stderrLineSize)))
+		line := strings.Clone(fault.Excerpt(e.Text, stderrLineSize))
+		t.stderr = append(t.stderr[max(len(t.stderr)+1-stderrLines, 0):], line)
 	} else {
-		t.exchange.note(e)
+		t.recap.note(e)
 	}
 }
 
-// beginCommand has the next request start a new exchange.
+// beginCommand has the next request start a new recap.
 func (t *traffic) beginCommand() (end func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.exchange.inCommand, t.exchange.stale = true, true
+	t.recap.inCommand, t.recap.stale = true, true
 	return func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.exchange.inCommand = false
+		t.recap.inCommand = false
 	}
 }
 
@@ -57,10 +58,11 @@ func (t *traffic) lastCommand() *command.Command {
 		Run: func(_ context.Context, env *command.Env, _ []string, _ command.Options) (view.Result, error) {
 			t.mu.Lock()
 			defer t.mu.Unlock()
-			if omitted := t.exchange.omitted; omitted > 0 {
-				env.Console.Warnf("%s too many or too large to keep; trace on shows all", display.Count(omitted, "message"))
+			if omitted := t.recap.omitted; omitted > 0 {
+				env.Console.Warnf("%s too many or too large to keep; trace on shows all",
+					display.Count(omitted, "message"))
 			}
-			return view.Exchange(slices.Clone(t.exchange.events)), nil
+			return view.Exchange(slices.Clone(t.recap.events)), nil
 		},
 	}
 }

@@ -1,5 +1,10 @@
 // Package client is one connection to a server: finding the revision, paging,
 // timeouts, the server's questions, and tasks.
+//
+// Connect dials a transport and shakes hands in whichever era the server speaks; after that, callers need not
+// know the era. A call is one request on the wire. An operation is one thing that a caller asked for, and may
+// take several calls: Request repeats what is safe to repeat, has the Responder answer the server's questions,
+// and polls a task to its end. Exchange is the way round all that, for one request and its reply.
 package client
 
 import (
@@ -37,6 +42,17 @@ var DefaultLimits = Limits{
 	MaxMessage:   transport.DefaultMaxMessage,
 	MaxItems:     1_000_000,
 	MaxRounds:    16,
+}
+
+func (l Limits) orDefaults() Limits {
+	return Limits{
+		Timeout:      cmp.Or(l.Timeout, DefaultLimits.Timeout),
+		MaxTime:      cmp.Or(l.MaxTime, DefaultLimits.MaxTime),
+		StartTimeout: cmp.Or(l.StartTimeout, DefaultLimits.StartTimeout),
+		MaxMessage:   cmp.Or(l.MaxMessage, DefaultLimits.MaxMessage),
+		MaxItems:     cmp.Or(l.MaxItems, DefaultLimits.MaxItems),
+		MaxRounds:    cmp.Or(l.MaxRounds, DefaultLimits.MaxRounds),
+	}
 }
 
 // Responder answers a server's questions: elicitation, sampling and roots.
@@ -89,24 +105,23 @@ type Client struct {
 	waiting    atomic.Int32 // questions that the user is answering
 	waitedTill atomic.Int64 // when the last one was answered, on the clock
 
-	mu         sync.Mutex
-	lastID     int64
-	pending    map[int64]chan outcome // by request id
-	operations map[int64]*operation   // by progress token
-	questions  map[string]context.CancelFunc
-	listeners  map[string]func(accepted rawjson.Value) // by subscription id
+	dialed        chan struct{} // closes once transport is set
+	lastID        atomic.Int64
+	calls         jsonrpc.Pending[call]
+	operations    jsonrpc.Pending[*operation] // by the id of the first call, which is the progress token
+	questions     jsonrpc.Pending[context.CancelFunc]
+	subscriptions jsonrpc.Pending[func(accepted rawjson.Value)]
 }
 
 // Connect opens a connection and finds the revision.
 func Connect(ctx context.Context, dialer transport.Dialer, options Options) (*Client, error) {
-	l, d := &options.Limits, DefaultLimits
-	*l = Limits{cmp.Or(l.Timeout, d.Timeout), cmp.Or(l.MaxTime, d.MaxTime), cmp.Or(l.StartTimeout, d.StartTimeout),
-		cmp.Or(l.MaxMessage, d.MaxMessage), cmp.Or(l.MaxItems, d.MaxItems), cmp.Or(l.MaxRounds, d.MaxRounds)}
+	options.Limits = options.orDefaults()
 	options.Label = cmp.Or(options.Label, "the server")
 
 	c, err := connect(ctx, dialer, options, options.Revision == "" || options.Revision.Stateless())
 	if errors.Is(err, errProbeFatal) {
-		options.Tap.Stepf("%s ended on %s; starting it again with %s", options.Label, mcp.MethodDiscover, mcp.MethodInitialize)
+		options.Tap.Stepf("%s ended on %s; starting it again with %s",
+			options.Label, mcp.MethodDiscover, mcp.MethodInitialize)
 		c, err = connect(ctx, dialer, options, false)
 	}
 	if err != nil {
@@ -122,19 +137,16 @@ func Connect(ctx context.Context, dialer transport.Dialer, options Options) (*Cl
 }
 
 func connect(ctx context.Context, dialer transport.Dialer, options Options, probe bool) (*Client, error) {
-	c := &Client{options: options, pending: map[int64]chan outcome{}, operations: map[int64]*operation{},
-		questions: map[string]context.CancelFunc{}, listeners: map[string]func(rawjson.Value){}}
+	c := &Client{options: options, dialed: make(chan struct{})}
 	c.ctx, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.meta.Store(new([]rawjson.Member))
 
 	ctx, stop := c.startDeadline(ctx)
 	defer stop()
-	// The lock holds back a server that speaks first until there is a transport to answer on.
-	c.mu.Lock()
 	t, err := dialer.Dial(ctx, transport.Link{Receiver: receiver{c}, Tap: options.Tap, MaxMessage: options.MaxMessage,
 		Waiting: c.waitForUser, WrapHTTP: options.WrapHTTP, Carrier: &c.carrier})
 	c.transport = t
-	c.mu.Unlock()
+	close(c.dialed)
 	if err == nil {
 		err = c.handshake(ctx, probe)
 	}

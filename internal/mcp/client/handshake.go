@@ -31,14 +31,15 @@ func (c *Client) handshake(ctx context.Context, probe bool) error {
 	var refusal error
 	pinned := c.options.Revision != ""
 	sendInitialize := func(revision mcp.Revision) {
-		if initialize.id == 0 {
+		if initialize.number == 0 {
 			initialize = c.send(ctx, c.newCall(), mcp.MethodInitialize, c.initializeParams(revision))
 		}
 	}
 	sendDiscover := func() {
 		discover = c.send(ctx, c.newCall(), mcp.MethodDiscover, withMeta(rawjson.EmptyObject, c.statelessMeta("")))
 	}
-	started, repeated := clock(), false
+	started := clock()
+	repeated := false
 	if probe {
 		sendDiscover()
 		if !pinned {
@@ -48,8 +49,8 @@ func (c *Client) handshake(ctx context.Context, probe bool) error {
 		sendInitialize(cmp.Or(c.options.Revision, mcp.LatestStateful))
 	}
 	defer func() {
-		c.forget(discover.id)
-		c.forget(initialize.id)
+		c.calls.Take(discover.id)
+		c.calls.Take(initialize.id)
 	}()
 
 	for {
@@ -81,11 +82,13 @@ func (c *Client) handshake(ctx context.Context, probe bool) error {
 			}
 			sendInitialize(fallback)
 		case answer := <-initialize.done:
-			if refusal = c.acceptInitialize(ctx, answer); refusal == nil || discover.done == nil {
+			refusal = c.acceptInitialize(ctx, answer)
+			if refusal == nil || discover.done == nil {
 				return refusal
 			}
 			// A stateless server refuses initialize, and may be about to answer the probe.
-			initialize.done, patience = nil, time.After(probePatience)
+			initialize.done = nil
+			patience = time.After(probePatience)
 		}
 	}
 }
@@ -95,7 +98,8 @@ func (c *Client) handshake(ctx context.Context, probe bool) error {
 func invitesRetry(answer outcome) bool {
 	_, err := answer.result()
 	rpcErr, ok := errors.AsType[*jsonrpc.Error](err)
-	return ok && rpcErr.Code == mcp.CodeUnsupportedRevision && slices.Contains(rpcErr.Data.Get("supported").Texts(), string(mcp.Latest))
+	return ok && rpcErr.Code == mcp.CodeUnsupportedRevision &&
+		slices.Contains(rpcErr.Data.Get("supported").Texts(), string(mcp.Latest))
 }
 
 // judgeDiscover accepts a stateless server, or returns the revision to fall back to.
@@ -174,7 +178,8 @@ func (c *Client) accept(result, info rawjson.Value, revision mcp.Revision, suppo
 }
 
 func (c *Client) refused(method string, err error) error {
-	return fault.Unreachable.Errorf("%s refused %s: %w", c.options.Label, method, err).WithHint("see the exchange with --trace")
+	return fault.Unreachable.Errorf("%s refused %s: %w", c.options.Label, method, err).
+		WithHint("see the exchange with --trace")
 }
 
 // ErrRevision marks a failure to agree on a revision.
@@ -197,7 +202,7 @@ func (c *Client) wrongRevision(offered []string) error {
 func Info() rawjson.Value {
 	return rawjson.Object(
 		rawjson.Field("name", rawjson.String("mcpry")),
-		rawjson.Field("version", rawjson.String(version.String())))
+		textField("version", version.String()))
 }
 
 // StatelessMeta returns the _meta of a stateless request from a client with these capabilities.

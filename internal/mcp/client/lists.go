@@ -70,7 +70,8 @@ func (c *Client) unsupported(what string) error {
 // List returns a whole list: from the cache within the lifetime that the server
 // gave it, and otherwise page by page. The caller must not change it.
 func (c *Client) List(ctx context.Context, list *mcp.List) ([]mcp.Item, error) {
-	if entry := c.lists.get(list); entry != nil && clock() < entry.freshUntil && entry.calls == c.lists.calls.Load() {
+	entry := c.lists.get(list)
+	if entry != nil && clock() < entry.freshUntil && entry.calls == c.lists.calls.Load() {
 		return entry.items, nil
 	}
 	return c.fetch(ctx, list)
@@ -112,14 +113,17 @@ func (c *Client) fetch(ctx context.Context, list *mcp.List) ([]mcp.Item, error) 
 	if err := c.Require(list.Capability); err != nil {
 		return nil, err
 	}
-	changes, entry := c.lists.changes.Load(), &listEntry{freshUntil: math.MaxInt64, calls: c.lists.calls.Load()}
+	changes := c.lists.changes.Load()
+	entry := &listEntry{freshUntil: math.MaxInt64, calls: c.lists.calls.Load()}
 	err := c.readPages(ctx, list, entry)
-	if rpcErr, ok := errors.AsType[*jsonrpc.Error](err); ok && rpcErr.Code == jsonrpc.CodeMethodNotFound && entry.items == nil {
+	rpcErr, isRPC := errors.AsType[*jsonrpc.Error](err)
+	if isRPC && rpcErr.Code == jsonrpc.CodeMethodNotFound && entry.items == nil {
 		if !c.server.Supports(list.Capability) {
 			return nil, c.unsupported(list.Capability)
 		}
 		if list == mcp.Templates { // many servers have resources and never heard of these
-			entry.freshUntil, err = 0, nil
+			entry.freshUntil = 0
+			err = nil
 		}
 	}
 	if err != nil {
@@ -136,38 +140,48 @@ func (c *Client) fetch(ctx context.Context, list *mcp.List) ([]mcp.Item, error) 
 
 func (c *Client) readPages(ctx context.Context, list *mcp.List, entry *listEntry) error {
 	const maxEmptyPages = 1000
-	params, cursors := rawjson.EmptyObject, map[string]bool{}
-	for size, emptyPages := int64(0), 0; ; {
+	params := rawjson.EmptyObject
+	cursors := map[string]bool{}
+	var size, emptyPages int64
+	for {
 		page, err := c.Request(ctx, list.Method, params)
 		if err != nil {
 			return err
 		}
-		items, before := page.Get(list.Field), len(entry.items)
+		before := len(entry.items)
+		items := page.Get(list.Field)
 		if page.IsArray() {
 			items = page
 		}
 		for item := range items.Items() {
-			if entry.items = append(entry.items, list.Item(item)); len(entry.items) > c.options.MaxItems {
-				return fault.Failed.Errorf("%s has more than %d items", list.Method, c.options.MaxItems).WithHint("allow more with --max-items")
+			entry.items = append(entry.items, list.Item(item))
+			if len(entry.items) > c.options.MaxItems {
+				return fault.Failed.Errorf("%s has more than %d items", list.Method, c.options.MaxItems).
+					WithHint("allow more with --max-items")
 			}
 		}
-		entry.freshUntil = min(entry.freshUntil, clock()+time.Duration(min(page.Get("ttlMs").Int(), math.MaxInt32))*time.Millisecond)
+		lifetime := time.Duration(min(page.Get("ttlMs").Int(), math.MaxInt32)) * time.Millisecond
+		entry.freshUntil = min(entry.freshUntil, clock()+lifetime)
 		if len(entry.items) == before {
 			emptyPages++
 		}
 
 		cursor := page.Get("nextCursor")
-		switch size += int64(len(page.Raw())); {
+		size += int64(len(page.Raw()))
+		switch {
 		case size > c.options.MaxMessage:
-			return fault.Failed.Errorf("the pages of %s hold more than %d bytes", list.Method, c.options.MaxMessage).WithHint("allow more with --max-message")
+			return fault.Failed.Errorf("the pages of %s hold more than %d bytes", list.Method, c.options.MaxMessage).
+				WithHint("allow more with --max-message")
 		case emptyPages > maxEmptyPages:
 			return fault.Failed.Errorf("%s gave more than %d empty pages", list.Method, maxEmptyPages)
 		case !cursor.IsSet():
 			return nil
 		case cursors[cursor.Raw()] && c.options.WholeLists:
-			return fault.Failed.Errorf("its pages go round in a circle").WithHint("the server must leave nextCursor out of the last page")
+			return fault.Failed.Errorf("its pages go round in a circle").
+				WithHint("the server must leave nextCursor out of the last page")
 		case cursors[cursor.Raw()]:
-			c.warn(list.Method, "%s repeats the cursor %s; the list may be incomplete", list.Method, fault.Excerpt(cursor.Raw(), 60))
+			c.warn(list.Method, "%s repeats the cursor %s; the list may be incomplete",
+				list.Method, fault.Excerpt(cursor.Raw(), 60))
 			entry.items = withoutRepeats(entry.items)
 			return nil
 		}

@@ -7,6 +7,7 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
 )
 
@@ -15,8 +16,8 @@ import (
 type operation struct {
 	ctx     context.Context
 	method  string
-	first   call // its id is also the progress token
-	token   string
+	first   call                          // its id is also the progress token
+	token   atomic.Pointer[rawjson.Value] // one that the user chose instead
 	started time.Duration
 	active  atomic.Int64 // the last sign of life, on the clock
 }
@@ -49,40 +50,34 @@ func HasProgress(ctx context.Context) bool { return ctx.Value(progressKey{}) != 
 func (c *Client) begin(ctx context.Context, method string) *operation {
 	op := &operation{ctx: ctx, method: method, first: c.newCall(), started: clock()}
 	op.active.Store(int64(op.started))
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.operations[op.first.id] = op
+	c.operations.Add(op.first.id, op)
 	return op
 }
 
-func (c *Client) finish(op *operation) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.operations, op.first.id)
-}
+func (c *Client) finish(op *operation) { c.operations.Take(op.first.id) }
 
 // adoptToken follows progress under a token that the user chose.
-func (c *Client) adoptToken(op *operation, token rawjson.Value) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	op.token = token.Text()
-}
+func (op *operation) adoptToken(token rawjson.Value) { op.token.Store(new(token)) }
 
 func (c *Client) receiveProgress(params rawjson.Value) {
-	token := params.Get(mcp.MetaProgressToken)
-	c.mu.Lock()
-	op := c.operations[number(token)]
-	if op == nil {
-		for _, candidate := range c.operations {
-			if candidate.token != "" && candidate.token == token.Text() {
-				op = candidate
-			}
+	if op := c.operationOf(params.Get(mcp.MetaProgressToken)); op != nil {
+		op.report(mcp.Progress{
+			Done: params.Get("progress").Float(), Total: params.Get("total").Float(),
+			Message: params.Get("message").Text(),
+		})
+	}
+}
+
+func (c *Client) operationOf(token rawjson.Value) *operation {
+	if op, ok := c.operations.Get(token); ok {
+		return op
+	}
+	for _, op := range c.operations.Values() {
+		if chosen := op.token.Load(); chosen != nil && jsonrpc.Answers(token, *chosen) {
+			return op
 		}
 	}
-	c.mu.Unlock()
-	if op != nil {
-		op.report(mcp.Progress{Done: params.Get("progress").Float(), Total: params.Get("total").Float(), Message: params.Get("message").Text()})
-	}
+	return nil
 }
 
 // waitForUser stops the timeouts until done is called.
@@ -121,7 +116,8 @@ func (c *Client) timeLeft(op *operation) (time.Duration, error) {
 // startDeadline bounds the handshake by the start timeout.
 func (c *Client) startDeadline(ctx context.Context) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	limit, started := c.options.StartTimeout, clock()
+	limit := c.options.StartTimeout
+	started := clock()
 	var expire func()
 	expire = func() {
 		if left := c.silenceLeft(limit, started); left > 0 && ctx.Err() == nil {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -20,7 +21,8 @@ func (c *Client) answer(ctx context.Context, method string, params rawjson.Value
 		return rawjson.EmptyObject, nil
 	}
 	if c.options.Responder == nil {
-		return rawjson.Value{}, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "this client does not offer " + method}
+		return rawjson.Value{}, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound,
+			Message: "this client does not offer " + method}
 	}
 	if method != mcp.MethodListRoots {
 		defer c.waitForUser()()
@@ -64,7 +66,8 @@ func NoteAnswers(ctx context.Context) (_ context.Context, noted func() []Answer)
 // to answer with an error, so a question that fails, fails the request.
 func (c *Client) answerAll(ctx context.Context, questions []rawjson.Member) (rawjson.Value, error) {
 	if len(questions) > maxOpenQuestions {
-		return rawjson.Value{}, fault.Failed.Errorf("%s asked more than %d questions at once", c.options.Label, maxOpenQuestions)
+		return rawjson.Value{}, fault.Failed.Errorf("%s asked more than %d questions at once",
+			c.options.Label, maxOpenQuestions)
 	}
 	answers := make([]rawjson.Member, len(questions))
 	for i, q := range questions {
@@ -82,26 +85,24 @@ func (c *Client) answerAll(ctx context.Context, questions []rawjson.Member) (raw
 // protocol does not say which of our requests caused it, so it is taken to be
 // the newest: when the user cancels that, the question goes away too.
 func (c *Client) receiveQuestion(m *jsonrpc.Message) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.answering.Load() >= maxOpenQuestions || c.questions[m.ID.Raw()] != nil {
+	if _, isOpen := c.questions.Get(m.ID); isOpen || c.answering.Load() >= maxOpenQuestions {
 		c.warn("questions", "%s has too many questions open, or reuses their ids; some were ignored", c.options.Label)
 		return
 	}
-	parent, newest := c.ctx, int64(0)
-	for id, op := range c.operations {
-		if id > newest {
-			parent, newest = op.ctx, id
-		}
+	parent := c.ctx
+	if running := c.operations.Values(); len(running) > 0 {
+		byAge := func(a, b *operation) int { return cmp.Compare(a.first.number, b.first.number) }
+		parent = slices.MaxFunc(running, byAge).ctx
 	}
 	ctx, cancel := context.WithCancel(parent)
-	c.questions[m.ID.Raw()] = cancel
+	c.questions.Add(m.ID, cancel)
 	c.answering.Add(1)
 	go func() {
 		defer c.answering.Add(-1)
 		defer context.AfterFunc(c.ctx, cancel)()
 		result, err := c.answer(ctx, m.Method, m.Params)
-		if !c.withdrawQuestion(m.ID) {
+		<-c.dialed // a server may speak first
+		if !c.withdrawQuestion(m.ID) || c.transport == nil {
 			return
 		}
 		reply := jsonrpc.NewResult(m.ID, result)
@@ -121,12 +122,9 @@ func (c *Client) receiveQuestion(m *jsonrpc.Message) {
 
 // withdrawQuestion ends a question, and reports whether it was still open.
 func (c *Client) withdrawQuestion(id rawjson.Value) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	cancel, open := c.questions[id.Raw()]
+	cancel, open := c.questions.Take(id)
 	if open {
 		cancel()
-		delete(c.questions, id.Raw())
 	}
 	return open
 }

@@ -1,7 +1,8 @@
 package client
 
 import (
-	"strconv"
+	"cmp"
+	"slices"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
@@ -36,52 +37,24 @@ func (r receiver) Fail(id rawjson.Value, err error) { r.settle(id, outcome{err: 
 
 func (r receiver) End(err error) {
 	r.end(err)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for id, done := range r.pending {
-		delete(r.pending, id)
-		done <- outcome{err: r.Err()}
+	for _, k := range r.calls.Drain() {
+		k.done <- outcome{err: r.Err()}
 	}
-}
-
-// number reads an id or a token of ours, even if the server put it in quotes.
-func number(id rawjson.Value) int64 {
-	if n, err := strconv.ParseFloat(id.Text(), 64); err == nil && n == float64(int64(n)) {
-		return int64(n)
-	}
-	return -1
-}
-
-// settle ends a request. A reply that nobody waits for any more is dropped.
-func (c *Client) settle(id rawjson.Value, result outcome) {
-	if done := c.forget(number(id)); done != nil {
-		done <- result
-	}
-}
-
-func (c *Client) forget(id int64) chan outcome {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	done := c.pending[id]
-	delete(c.pending, id)
-	return done
 }
 
 // receiveAnonymous takes an error with no id. After the handshake it may be a
 // server's wrong reply to a notification, so it fails a request only when the
 // server could not parse the one that is running.
 func (c *Client) receiveAnonymous(m *jsonrpc.Message) {
-	c.mu.Lock()
-	oldest, running := c.lastID, len(c.pending)
-	for id := range c.pending {
-		oldest = min(oldest, id)
-	}
-	c.mu.Unlock()
-	failure := jsonrpc.ErrorFromJSON(m.Error)
-	if !c.ready.Load() || running == 1 && failure.Code == jsonrpc.CodeParseError {
-		c.settle(rawjson.Int(oldest), outcome{reply: m})
-	} else {
-		c.warn("anonymous", "%s sent a reply that names no request: %s", c.options.Label, fault.Excerpt(m.JSON.Raw(), 200))
+	running := c.calls.Values()
+	isParseError := jsonrpc.ErrorFromJSON(m.Error).Code == jsonrpc.CodeParseError
+	switch {
+	case c.ready.Load() && (len(running) != 1 || !isParseError):
+		c.warn("anonymous", "%s sent a reply that names no request: %s",
+			c.options.Label, fault.Excerpt(m.JSON.Raw(), 200))
+	case len(running) > 0:
+		oldest := slices.MinFunc(running, func(a, b call) int { return cmp.Compare(a.number, b.number) })
+		c.settle(oldest.id, outcome{reply: m})
 	}
 }
 

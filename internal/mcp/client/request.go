@@ -34,7 +34,8 @@ func (c *Client) Request(ctx context.Context, method string, params rawjson.Valu
 		var next func() (rawjson.Value, error)
 		switch kind := result.Get("resultType").Text(); {
 		case err != nil:
-			if next = c.afterURLElicitation(op, err, params); next == nil {
+			next = c.afterURLElicitation(op, err, params)
+			if next == nil {
 				return result, err
 			}
 		case kind == "input_required":
@@ -49,7 +50,8 @@ func (c *Client) Request(ctx context.Context, method string, params rawjson.Valu
 		if round == c.options.MaxRounds {
 			return rawjson.Value{}, c.tooManyRounds()
 		}
-		if attempt, err = next(); err != nil {
+		attempt, err = next()
+		if err != nil {
 			return rawjson.Value{}, err
 		}
 		k = c.newCall()
@@ -86,10 +88,11 @@ func (c *Client) roundTrip(op *operation, k call, method string, params rawjson.
 func (c *Client) stamp(op *operation, params rawjson.Value) rawjson.Value {
 	params = withMeta(params, c.options.Meta.Members())
 	if token := mcp.ProgressToken(params); token.Exists() {
-		c.adoptToken(op, token)
+		op.adoptToken(token)
 	}
 	var room [8]rawjson.Member
-	return withMeta(params, append(append(room[:0], *c.meta.Load()...), rawjson.Field(mcp.MetaProgressToken, rawjson.Int(op.first.id))))
+	meta := append(room[:0], *c.meta.Load()...)
+	return withMeta(params, append(meta, rawjson.Field(mcp.MetaProgressToken, op.first.id)))
 }
 
 // withInput returns the params that answer an input_required result.
@@ -125,7 +128,7 @@ func (c *Client) afterURLElicitation(op *operation, err error, params rawjson.Va
 // CallTool calls a tool. One that was never listed needs only its ID.
 func (c *Client) CallTool(ctx context.Context, tool mcp.Item, arguments rawjson.Value) (mcp.ToolResult, error) {
 	params := rawjson.Object(
-		rawjson.Field("name", rawjson.String(tool.ID)),
+		textField("name", tool.ID),
 		rawjson.Field("arguments", arguments.Or(rawjson.EmptyObject)),
 		rawjson.Field("task", c.taskRequest(ctx, tool)))
 	defer c.lists.expire() // a tool may change what is offered
@@ -142,30 +145,34 @@ func (c *Client) CallTool(ctx context.Context, tool mcp.Item, arguments rawjson.
 
 // ReadResource reads a resource.
 func (c *Client) ReadResource(ctx context.Context, uri string) (mcp.ResourceResult, error) {
-	result, err := c.Request(ctx, mcp.MethodReadResource, rawjson.Object(rawjson.Field("uri", rawjson.String(uri))))
+	result, err := c.Request(ctx, mcp.MethodReadResource, rawjson.Object(textField("uri", uri)))
 	return mcp.ResourceResult{JSON: result}, err
 }
 
 // GetPrompt fills in a prompt. Read its result with mcp.Messages.
 func (c *Client) GetPrompt(ctx context.Context, name string, arguments rawjson.Value) (rawjson.Value, error) {
 	return c.Request(ctx, mcp.MethodGetPrompt,
-		rawjson.Object(rawjson.Field("name", rawjson.String(name)), rawjson.Field("arguments", arguments)))
+		rawjson.Object(textField("name", name), rawjson.Field("arguments", arguments)))
 }
 
 // Complete asks the server for values of an argument of a prompt or a resource
 // template. others holds the arguments already given.
-func (c *Client) Complete(ctx context.Context, list *mcp.List, id, argument, typed string, others rawjson.Value) ([]string, error) {
+func (c *Client) Complete(
+	ctx context.Context, list *mcp.List, id, argument, typed string, others rawjson.Value,
+) ([]string, error) {
 	// 2024-11-05 had completion, but no capability to declare it by.
 	if !c.server.Supports("completions") && c.server.Revision != mcp.Revision20241105 {
 		return nil, nil
 	}
-	ref := rawjson.Object(rawjson.Field("type", rawjson.String("ref/resource")), rawjson.Field("uri", rawjson.String(id)))
+	ref := rawjson.Object(textField("type", "ref/resource"), textField("uri", id))
 	if list == mcp.Prompts {
-		ref = rawjson.Object(rawjson.Field("type", rawjson.String("ref/prompt")), rawjson.Field("name", rawjson.String(id)))
+		ref = rawjson.Object(textField("type", "ref/prompt"), textField("name", id))
 	}
 	result, err := c.Request(ctx, mcp.MethodComplete, rawjson.Object(
 		rawjson.Field("ref", ref),
-		rawjson.Field("argument", rawjson.Object(rawjson.Field("name", rawjson.String(argument)), rawjson.Field("value", rawjson.String(typed)))),
+		rawjson.Field("argument", rawjson.Object(textField("name", argument), textField("value", typed))),
 		rawjson.Field("context", rawjson.Object(rawjson.Field("arguments", others.Or(rawjson.EmptyObject))))))
 	return result.Get("completion", "values").Texts(), err
 }
+
+func textField(name, text string) rawjson.Member { return rawjson.Field(name, rawjson.String(text)) }

@@ -45,8 +45,9 @@ type task struct {
 
 // followTask polls a task to its end, and cancels it if we give up first.
 func (c *Client) followTask(op *operation, state rawjson.Value) (rawjson.Value, error) {
-	t := &task{Client: c, op: op, params: rawjson.Object(rawjson.Field("taskId", state.Get("taskId"))), answered: map[string]bool{}}
-	defer func() { c.forget(t.payload.id) }()
+	params := rawjson.Object(rawjson.Field("taskId", state.Get("taskId")))
+	t := &task{Client: c, op: op, params: params, answered: map[string]bool{}}
+	defer func() { c.calls.Take(t.payload.id) }()
 	for polled := false; ; polled = true {
 		status := state.Get("status").Text()
 		op.report(mcp.Progress{Message: cmp.Or(state.Get("statusMessage").Text(), "task "+status)})
@@ -91,7 +92,8 @@ func (t *task) provideInput(state rawjson.Value) error {
 	if len(questions) == 0 {
 		return nil
 	}
-	if t.rounds++; t.rounds > t.options.MaxRounds {
+	t.rounds++
+	if t.rounds > t.options.MaxRounds {
 		return t.tooManyRounds()
 	}
 	answers, err := t.answerAll(t.op.ctx, questions)
@@ -106,7 +108,7 @@ func (t *task) provideInput(state rawjson.Value) error {
 }
 
 func (t *task) requestPayload() {
-	if t.payload.id == 0 {
+	if t.payload.number == 0 {
 		t.payload = t.send(t.op.ctx, t.newCall(), mcp.MethodTaskResult, t.params)
 	}
 }
@@ -121,7 +123,8 @@ func (t *task) conclude(status string, state rawjson.Value) (rawjson.Value, erro
 	case status == "completed":
 		return state.Get("result").Or(rawjson.EmptyObject), nil
 	}
-	return rawjson.Value{}, fault.Failed.Errorf("the task ended as %s: %s", status, cmp.Or(state.Get("statusMessage").Text(), "no reason given"))
+	reason := cmp.Or(state.Get("statusMessage").Text(), "no reason given")
+	return rawjson.Value{}, fault.Failed.Errorf("the task ended as %s: %s", status, reason)
 }
 
 func (t *task) cancel() { t.parting(mcp.MethodCancelTask, t.params) }

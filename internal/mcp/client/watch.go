@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"mcpry/internal/fault"
@@ -23,7 +22,7 @@ func (c *Client) SetLogLevel(ctx context.Context, level string) error {
 	if err := c.Require("logging"); err != nil {
 		return err
 	}
-	_, err := c.Request(ctx, mcp.MethodSetLogLevel, rawjson.Object(rawjson.Field("level", rawjson.String(level))))
+	_, err := c.Request(ctx, mcp.MethodSetLogLevel, rawjson.Object(textField("level", level)))
 	return err
 }
 
@@ -37,7 +36,7 @@ func (c *Client) Watch(ctx context.Context, uris []string, ready func()) error {
 		return c.listen(ctx, uris, sync.OnceFunc(ready))
 	}
 	for _, uri := range uris {
-		params := rawjson.Object(rawjson.Field("uri", rawjson.String(uri)))
+		params := rawjson.Object(textField("uri", uri))
 		if _, err := c.Request(ctx, mcp.MethodSubscribe, params); err != nil {
 			return err
 		}
@@ -64,11 +63,9 @@ func (c *Client) listen(ctx context.Context, uris []string, ready func()) error 
 	announces := func(list *mcp.List) bool { return c.server.Supports(list.Capability, "listChanged") }
 	filter := subscriptionFilter{announces(mcp.Tools), announces(mcp.Prompts), announces(mcp.Resources), uris}
 	params := withMeta(rawjson.Object(rawjson.Field("notifications", rawjson.From(filter))), *c.meta.Load())
-	var wasGone atomic.Bool
+	outage := &transport.Outage{Tap: c.options.Tap, Server: c.options.Label}
 	acknowledged := func(accepted rawjson.Value) {
-		if wasGone.Swap(false) {
-			c.options.Tap.Warnf("%s was gone, and is back", c.options.Label)
-		}
+		outage.End()
 		for _, uri := range uris {
 			if !slices.Contains(accepted.Get("resourceSubscriptions").Texts(), uri) {
 				c.warn("subscribe "+uri, "%s will not report changes to %s", c.options.Label, uri)
@@ -78,12 +75,8 @@ func (c *Client) listen(ctx context.Context, uris []string, ready func()) error 
 	}
 	for {
 		err := c.listenOnce(ctx, params, acknowledged)
-		isGone := transport.IsRefused(err)
-		if !isGone && !errors.Is(err, transport.ErrBroken) || c.Err() != nil {
+		if c.Err() != nil || !outage.Note(err) && !errors.Is(err, transport.ErrBroken) {
 			return err
-		}
-		if isGone && !wasGone.Swap(true) {
-			c.options.Tap.Warnf("%v; trying again", err)
 		}
 		c.options.Tap.Stepf("the subscription broke; opening it again")
 		transport.Sleep(ctx, time.Second)
@@ -92,16 +85,13 @@ func (c *Client) listen(ctx context.Context, uris []string, ready func()) error 
 
 func (c *Client) listenOnce(ctx context.Context, params rawjson.Value, acknowledged func(rawjson.Value)) error {
 	k := c.newCall()
-	id := rawjson.Int(k.id).Raw()
 	silence := time.NewTimer(c.options.Timeout)
 	defer silence.Stop()
-	c.mu.Lock()
-	c.listeners[id] = func(accepted rawjson.Value) {
+	c.subscriptions.Add(k.id, func(accepted rawjson.Value) {
 		silence.Stop()
 		acknowledged(accepted)
-	}
-	c.mu.Unlock()
-	defer c.takeListener(id)
+	})
+	defer c.subscriptions.Take(k.id)
 
 	var result outcome
 	select {
@@ -109,23 +99,15 @@ func (c *Client) listenOnce(ctx context.Context, params rawjson.Value, acknowled
 	case <-ctx.Done():
 		result = c.abandon(k, ctx.Err())
 	case <-silence.C:
-		result = c.abandon(k, fault.Timeout.Errorf("%s was not acknowledged within %s", mcp.MethodListen, c.options.Timeout).
-			WithHint("allow longer with --timeout"))
+		err := fault.Timeout.Errorf("%s was not acknowledged within %s", mcp.MethodListen, c.options.Timeout)
+		result = c.abandon(k, err.WithHint("allow longer with --timeout"))
 	}
 	_, err := result.result()
 	return err
 }
 
-func (c *Client) takeListener(id string) func(rawjson.Value) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	listener := c.listeners[id]
-	delete(c.listeners, id)
-	return listener
-}
-
 func (c *Client) acknowledge(params rawjson.Value) {
-	if listener := c.takeListener(params.Get("_meta", mcp.MetaSubscriptionID).Text()); listener != nil {
-		listener(params.Get("notifications"))
+	if acknowledged, ok := c.subscriptions.Get(params.Get("_meta", mcp.MetaSubscriptionID)); ok {
+		acknowledged(params.Get("notifications"))
 	}
 }

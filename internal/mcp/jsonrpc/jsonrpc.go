@@ -1,4 +1,8 @@
 // Package jsonrpc is the JSON-RPC 2.0 envelope around raw JSON.
+//
+// A Message keeps the bytes that travelled, and its fields are views of them, so passing one on changes nothing.
+// FromJSON is lenient, since many servers are sloppy. Pending pairs replies with requests, and KeyOf says when
+// two ids are the same.
 package jsonrpc
 
 import (

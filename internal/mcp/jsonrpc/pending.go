@@ -11,7 +11,8 @@ import (
 
 // Key is an id in a form that can be compared. Spellings of one id, such as 1 and 1.0, have one key.
 type Key struct {
-	text     string
+	number   int64  // of an id that is a small whole number, as most are: it needs no memory of its own
+	text     string // of any other
 	isString bool
 }
 
@@ -20,14 +21,36 @@ func KeyOf(id rawjson.Value) Key {
 	if id.Kind() == rawjson.KindNumber && strings.ContainsAny(id.Raw(), ".eE") {
 		id = id.Canonical()
 	}
-	return Key{id.Text(), id.IsString()}
+	text := id.Text()
+	if number := smallNumber(text); number > 0 {
+		return Key{number: number, isString: id.IsString()}
+	}
+	return Key{text: text, isString: id.IsString()}
+}
+
+// smallNumber reads plain digits, and returns 0 for any other text.
+func smallNumber(text string) (number int64) {
+	const longest = 18
+	if len(text) > longest || strings.HasPrefix(text, "0") {
+		return 0
+	}
+	for _, digit := range []byte(text) {
+		if digit < '0' || digit > '9' {
+			return 0
+		}
+		number = 10*number + int64(digit-'0')
+	}
+	return number
 }
 
 // twin is the id that a careless peer sends in the place of this one: "1" for 1, or 1 for "1".
-func (k Key) twin() Key { return Key{k.text, !k.isString} }
+func (k Key) twin() Key { return Key{k.number, k.text, !k.isString} }
 
 // Answers reports whether a reply's id names a request's, or its twin.
-func Answers(reply, request rawjson.Value) bool { return KeyOf(reply).text == KeyOf(request).text }
+func Answers(reply, request rawjson.Value) bool {
+	got, want := KeyOf(reply), KeyOf(request)
+	return got == want || got == want.twin()
+}
 
 // Pending pairs replies with requests: it holds a value for each request that is still open. An id finds its
 // own request, or else that of its twin. The zero value is ready, and safe for many goroutines.
@@ -52,7 +75,7 @@ func (p *Pending[T]) Add(id rawjson.Value, value T) {
 func (p *Pending[T]) Get(id rawjson.Value) (value T, isOpen bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	value, isOpen = p.open[p.find(id)]
+	_, value, isOpen = p.find(id)
 	return value, isOpen
 }
 
@@ -60,18 +83,19 @@ func (p *Pending[T]) Get(id rawjson.Value) (value T, isOpen bool) {
 func (p *Pending[T]) Take(id rawjson.Value) (value T, wasOpen bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	key := p.find(id)
-	value, wasOpen = p.open[key]
+	key, value, wasOpen := p.find(id)
 	delete(p.open, key)
 	return value, wasOpen
 }
 
-func (p *Pending[T]) find(id rawjson.Value) Key {
-	key := KeyOf(id)
-	if _, isOpen := p.open[key]; isOpen {
-		return key
+func (p *Pending[T]) find(id rawjson.Value) (key Key, value T, isOpen bool) {
+	key = KeyOf(id)
+	value, isOpen = p.open[key]
+	if !isOpen {
+		key = key.twin()
+		value, isOpen = p.open[key]
 	}
-	return key.twin()
+	return key, value, isOpen
 }
 
 // Len counts the open requests.

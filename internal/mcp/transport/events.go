@@ -26,24 +26,26 @@ func newCursor() *cursor { return &cursor{retry: 500 * time.Millisecond} }
 
 // readReplyStream reads a request's stream, and resumes it while the server
 // numbers its events and the reply is still to come.
-func (c *httpConn) readReplyStream(x *exchange, body io.Reader) error {
+func (c *httpConn) readReplyStream(p *posting, body io.Reader) error {
 	at := newCursor()
-	err := c.readEvents(x, body, at)
-	for fruitless := 0; !x.answered; {
+	err := c.readEvents(p, body, at)
+	for fruitless := 0; !p.answered; {
 		if errors.Is(err, errLegacyStream) {
 			return err
 		}
-		lost, before := c.link.broken(err), at.lastID
-		resumable := errors.Is(lost, ErrBroken) && before != "" && !isStateless(x.request)
-		if !resumable || fruitless == maxFruitlessResumes || !Sleep(x.ctx, at.retry) {
+		lost := c.link.broken(err)
+		before := at.lastID
+		resumable := errors.Is(lost, ErrBroken) && before != "" && !isStateless(p.request)
+		if !resumable || fruitless == maxFruitlessResumes || !Sleep(p.ctx, at.retry) {
 			return lost
 		}
-		c.link.Tap.Stepf("resume the stream of request %s", x.request.ID.Raw())
-		err = c.follow(x.ctx, x, at)
+		c.link.Tap.Stepf("resume the stream of request %s", p.request.ID.Raw())
+		err = c.follow(p.ctx, p, at)
 		if _, refused := errors.AsType[*StatusError](err); refused {
 			return lost
 		}
-		if fruitless++; at.lastID != before {
+		fruitless++
+		if at.lastID != before {
 			fruitless = 0
 		}
 	}
@@ -56,7 +58,8 @@ func (c *httpConn) readReplyStream(x *exchange, body io.Reader) error {
 func (c *httpConn) startListening() {
 	unsent, sent := context.WithTimeout(c.ctx, 250*time.Millisecond)
 	defer sent()
-	go c.listen(httptrace.WithClientTrace(c.ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { sent() }}))
+	trace := &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { sent() }}
+	go c.listen(httptrace.WithClientTrace(c.ctx, trace))
 	<-unsent.Done()
 }
 
@@ -65,46 +68,51 @@ func (c *httpConn) startListening() {
 // no requests, so only here does it learn that its server has gone, or is back.
 func (c *httpConn) listen(ctx context.Context) {
 	const longestPause = 30 * time.Second
-	at, session := newCursor(), c.session.current()
-	var wasOpen, wasGone bool
-	for backoff := time.Duration(0); session == c.session.current(); backoff = min(2*backoff+100*time.Millisecond, longestPause) {
+	at := newCursor()
+	session := c.session.current()
+	outage := &Outage{Tap: c.link.Tap, Server: c.endpoint.String()}
+	var backoff time.Duration
+	var hasWorked bool
+	for session == c.session.current() {
 		response, err := c.getEvents(ctx, at.lastID)
-		switch _, refused := errors.AsType[*StatusError](err); {
+		_, refused := errors.AsType[*StatusError](err)
+		switch {
 		case err == nil:
-			if wasGone {
-				c.link.Tap.Warnf("%s was gone, and is back", c.endpoint)
-			}
+			outage.End()
 			opened := time.Now()
 			_ = c.readEvents(nil, response.Body, at)
 			_ = response.Body.Close()
-			if wasGone = false; time.Since(opened) > time.Second {
-				backoff, wasOpen = 0, true
+			if time.Since(opened) > time.Second {
+				backoff = 0
+				hasWorked = true
 			}
-		case refused && (session == "" || !wasOpen && !wasGone):
+		case refused && (session == "" || !hasWorked && !outage.lasts.Load()):
 			return
 		case refused:
 			// A new session listens by itself. In the old one, try once without resuming.
 			if c.checkSession(session) == nil {
-				at.lastID, wasOpen, wasGone = "", false, false
+				at.lastID = ""
+				hasWorked = false
+				outage.lasts.Store(false)
 			}
-		case IsRefused(err) && !wasGone && ctx.Err() == nil:
-			c.link.Tap.Warnf("%v; trying again", err)
-			wasGone = true
+		case ctx.Err() == nil:
+			outage.Note(err)
 		}
 		if !Sleep(ctx, at.retry+backoff) {
 			return
 		}
+		backoff = min(2*backoff+100*time.Millisecond, longestPause)
 	}
 }
 
 // follow opens a stream with GET and reads it to its end.
-func (c *httpConn) follow(ctx context.Context, x *exchange, at *cursor) error {
+func (c *httpConn) follow(ctx context.Context, p *posting, at *cursor) error {
 	response, err := c.getEvents(ctx, at.lastID)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	return c.readEvents(x, response.Body, at)
+	return c.readEvents(p, response.Body, at)
 }
 
 func (c *httpConn) getEvents(ctx context.Context, lastID string) (*http.Response, error) {
@@ -119,15 +127,15 @@ func (c *httpConn) getEvents(ctx context.Context, lastID string) (*http.Response
 	return response, err
 }
 
-// readEvents delivers a stream's messages. Soon after the reply to x, it stops.
-func (c *httpConn) readEvents(x *exchange, body io.Reader, at *cursor) error {
+// readEvents delivers a stream's messages. Soon after the reply to p, it stops.
+func (c *httpConn) readEvents(p *posting, body io.Reader, at *cursor) error {
 	var linger *time.Timer
 	for event, err := range frame.Events(body, c.link.Limit()) {
 		if err == nil && event.Type == "endpoint" {
 			err = errLegacyStream
 		}
 		if err == nil {
-			err = c.deliverEvent(x, event)
+			err = c.deliverEvent(p, event)
 		}
 		if err != nil {
 			return err
@@ -138,25 +146,25 @@ func (c *httpConn) readEvents(x *exchange, body io.Reader, at *cursor) error {
 		if event.Retry > 0 {
 			at.retry = event.Retry
 		}
-		if x != nil && x.answered && linger == nil {
-			if x.silent {
+		if p != nil && p.answered && linger == nil {
+			if p.silent {
 				return nil
 			}
 			// Reading on to the end lets the next request reuse the connection.
-			linger = time.AfterFunc(time.Second, x.abort)
+			linger = time.AfterFunc(time.Second, p.abort)
 			defer linger.Stop()
 		}
 	}
 	return nil
 }
 
-func (c *httpConn) deliverEvent(x *exchange, event frame.Event) error {
+func (c *httpConn) deliverEvent(p *posting, event frame.Event) error {
 	if event.Type != "" && event.Type != "message" || len(bytes.TrimSpace(event.Data)) == 0 {
 		return nil
 	}
 	messages, err := c.link.decode(event.Data)
 	for _, m := range messages {
-		c.deliver(x, m)
+		c.deliver(p, m)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/secret"
 )
@@ -26,12 +27,14 @@ func (e *GarbledError) Error() string { return "the reply is " + e.Fault }
 func (l Link) failGarbled(data []byte, err error, during rawjson.Value) bool {
 	syntax, ok := errors.AsType[*rawjson.SyntaxError](err)
 	// A log may quote the start of a reply that is still to come.
-	if !ok || syntax.Incomplete || !bytes.HasPrefix(data, []byte("{")) || !bytes.HasSuffix(bytes.TrimSpace(data), []byte("}")) {
+	isWhole := bytes.HasPrefix(data, []byte("{")) && bytes.HasSuffix(bytes.TrimSpace(data), []byte("}"))
+	if !ok || syntax.Incomplete || !isWhole {
 		return false
 	}
 	envelope := gjson.GetManyBytes(data, "jsonrpc", "id", "result", "error") // it reads past faults
 	id, _ := rawjson.Parse(envelope[1].Raw)
-	if !id.IsSet() || id.Text() != during.Or(id).Text() || !envelope[0].Exists() || !envelope[2].Exists() && !envelope[3].Exists() {
+	isReply := envelope[0].Exists() && (envelope[2].Exists() || envelope[3].Exists())
+	if !isReply || !id.IsSet() || !jsonrpc.Answers(id, during.Or(id)) {
 		return false
 	}
 	failure := fault.Failed.Errorf("%w", &GarbledError{id, syntax.Error() + surroundings(data, syntax.Offset)}).
@@ -45,9 +48,11 @@ func (l Link) failGarbled(data []byte, err error, during rawjson.Value) bool {
 func surroundings(data []byte, offset int) string {
 	const shown = 40
 	// A credential is masked only whole, so the text is cut short after the masking.
-	before, after := string(data[max(0, offset-maxLogLine):offset]), string(data[offset:min(len(data), offset+maxLogLine)])
+	before := string(data[max(0, offset-maxLogLine):offset])
+	after := string(data[offset:min(len(data), offset+maxLogLine)])
 	whole := secret.Mask(before + after)
-	if before, after = secret.Mask(before), secret.Mask(after); before+after != whole {
+	before, after = secret.Mask(before), secret.Mask(after)
+	if before+after != whole {
 		return ""
 	}
 	return ", in: " + strings.ToValidUTF8(before[max(0, len(before)-shown):], "") + fault.Excerpt(after, shown)

@@ -90,9 +90,3 @@ func (e *Endpoint) networkError(err error) error {
 	}
 	return fault.Unreachable.Errorf("cannot reach %s: %w", e, err).WithHint("%s", hint)
 }
-
-// IsRefused reports whether a request failed because nothing listens at the server's address.
-func IsRefused(err error) bool {
-	dial, ok := errors.AsType[*net.OpError](err)
-	return ok && dial.Op == "dial" && !dial.Timeout()
-}

@@ -18,10 +18,10 @@ func suggestsLegacy(status int) bool {
 	return status == http.StatusBadRequest || status == http.StatusNotFound || status == http.StatusMethodNotAllowed
 }
 
-// fallBack tries HTTP+SSE on a server that refused x.
-func (c *httpConn) fallBack(x *exchange) error {
+// fallBack tries HTTP+SSE on a server that refused p.
+func (c *httpConn) fallBack(p *posting) error {
 	const patience = 10 * time.Second
-	ctx, cancel := context.WithCancel(x.ctx)
+	ctx, cancel := context.WithCancel(p.ctx)
 	defer cancel()
 	timer := time.AfterFunc(patience, cancel)
 	defer timer.Stop()

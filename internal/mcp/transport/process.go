@@ -40,7 +40,8 @@ type Command struct {
 
 // String returns the command line with its credentials masked.
 func (c *Command) String() string {
-	line := strings.ReplaceAll(shellquote.Join(secret.MaskArgs(c.Args)...), shellquote.Join(secret.Masked), secret.Masked)
+	line := shellquote.Join(secret.MaskArgs(c.Args)...)
+	line = strings.ReplaceAll(line, shellquote.Join(secret.Masked), secret.Masked)
 	return strings.TrimSpace(strings.Join(c.Shown, " ") + " " + line)
 }
 
@@ -69,7 +70,8 @@ func (c *Command) Dial(_ context.Context, link Link) (Transport, error) {
 	defer closeAll(inRead, outWrite, errWrite)
 
 	p := &Process{command: c, link: link, exited: make(chan struct{}), gone: make(chan struct{})}
-	p.cmd = &exec.Cmd{Path: c.Args[0], Args: c.Args, Env: c.Env, Dir: c.Dir, Stdin: inRead, Stdout: outWrite, Stderr: errWrite}
+	p.cmd = &exec.Cmd{Path: c.Args[0], Args: c.Args, Env: c.Env, Dir: c.Dir}
+	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = inRead, outWrite, errWrite
 	err := errors.Join(inErr, outErr, errErr)
 	if err == nil {
 		widen(outWrite)
@@ -154,7 +156,8 @@ func (p *Process) LastOutput() []string {
 func (p *Process) Close() {
 	p.stopOnce.Do(func() {
 		p.CloseWrite()
-		if p.lingered = !waitFor(p.exited, grace); p.lingered {
+		p.lingered = !waitFor(p.exited, grace)
+		if p.lingered {
 			p.link.Tap.Stepf("%s outlived its standard input; ending it", p.command.Label)
 			p.tree.terminate()
 			if !waitFor(p.exited, grace) {

@@ -64,7 +64,8 @@ func (s *sessionState) remember(m *jsonrpc.Message) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.setup = slices.DeleteFunc(s.setup, outdates); m.Method != mcp.MethodUnsubscribe {
+	s.setup = slices.DeleteFunc(s.setup, outdates)
+	if m.Method != mcp.MethodUnsubscribe {
 		s.setup = append(s.setup, m)
 	}
 }
@@ -91,16 +92,16 @@ func (s *sessionState) restrict(request *http.Request) {
 
 // postInSession posts a request, and once more in a new session if the server
 // has forgotten ours. Such a server has not acted on the request.
-func (c *httpConn) postInSession(x *exchange) (*http.Response, error) {
-	response, err := c.post(x.ctx, x.request)
-	if err != nil || x.silent || !forgotSession(response) {
+func (c *httpConn) postInSession(p *posting) (*http.Response, error) {
+	response, err := c.post(p.ctx, p.request)
+	if err != nil || p.silent || !forgotSession(response) {
 		return response, err
 	}
 	_ = response.Body.Close()
-	if err := c.renew(x.ctx, response.Request.Header.Get(mcp.HeaderSession)); err != nil {
+	if err := c.renew(p.ctx, response.Request.Header.Get(mcp.HeaderSession)); err != nil {
 		return nil, err
 	}
-	if response, err = c.post(x.ctx, x.request); err == nil && forgotSession(response) {
+	if response, err = c.post(p.ctx, p.request); err == nil && forgotSession(response) {
 		return nil, fault.Unreachable.Errorf("the server forgot a new session too: %w", c.endpoint.refusal(response)).
 			WithHint("behind a load balancer, a server with sessions needs sticky routing")
 	}
@@ -154,7 +155,7 @@ func (c *httpConn) renew(ctx context.Context, expired string) error {
 		c.link.Tap.Message(wire.Sent, m)
 		var err error
 		if m.IsRequest() {
-			err = c.exchange(&exchange{request: m, ctx: ctx, abort: func() {}, silent: true})
+			err = c.complete(&posting{request: m, ctx: ctx, abort: func() {}, silent: true})
 		} else {
 			err = c.notify(ctx, m)
 		}

@@ -32,7 +32,10 @@ type Stream struct {
 
 // NewStream starts writing to w, and closes it after CloseWrite.
 func NewStream(w io.WriteCloser, tap wire.Tap) *Stream {
-	s := &Stream{w: w, tap: tap, queue: make(chan string, 256), closing: make(chan struct{}), flushed: make(chan struct{})}
+	s := &Stream{
+		w: w, tap: tap,
+		queue: make(chan string, 256), closing: make(chan struct{}), flushed: make(chan struct{}),
+	}
 	go s.writeQueued()
 	return s
 }
@@ -61,7 +64,7 @@ func (s *Stream) Send(ctx context.Context, m *jsonrpc.Message) error {
 	}
 }
 
-// tryWrite spares a short line the waking of another thread, which takes longer
+// tryWrite writes a short line at once, since waking another thread takes longer
 // than the rest of a call. It returns what to queue: a line that is written in
 // part leaves an empty one, to wake the writer.
 func (s *Stream) tryWrite(line string) (left string, done bool) {
@@ -110,14 +113,17 @@ func (s *Stream) drain(out *bufio.Writer, line string) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	_, _ = out.Write(s.unsent)
-	for s.unsent = s.unsent[:0]; ; line = <-s.queue {
+	s.unsent = s.unsent[:0]
+	for {
 		if line != "" {
 			_, _ = out.WriteString(line)
 			_ = out.WriteByte('\n')
 		}
-		if s.queued.Add(-1); len(s.queue) == 0 {
+		s.queued.Add(-1)
+		if len(s.queue) == 0 {
 			_ = out.Flush()
 			return
 		}
+		line = <-s.queue
 	}
 }

@@ -28,13 +28,13 @@ type httpConn struct {
 	postURL  atomic.Pointer[url.URL]
 	headers  headerState
 	session  sessionState
-	inFlight sync.Map       // request id to *exchange
-	idle     chan *exchange // reaches a worker that has none
+	inFlight jsonrpc.Pending[*posting]
+	idle     chan *posting // reaches a worker that has none
 	closing  sync.Once
 }
 
-// exchange is one request, from its POST to its reply.
-type exchange struct {
+// posting is one request, from its POST to its reply.
+type posting struct {
 	request  *jsonrpc.Message
 	ctx      context.Context
 	abort    context.CancelFunc
@@ -49,7 +49,7 @@ func (e *Endpoint) Dial(ctx context.Context, link Link) (Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &httpConn{endpoint: e, link: link, client: client, idle: make(chan *exchange)}
+	c := &httpConn{endpoint: e, link: link, client: client, idle: make(chan *posting)}
 	client.CheckRedirect = func(request *http.Request, via []*http.Request) error {
 		c.session.restrict(request)
 		return checkRedirect(request, via)
@@ -69,11 +69,10 @@ func (e *Endpoint) Dial(ctx context.Context, link Link) (Transport, error) {
 // Send returns, which keeps it ahead of later requests.
 func (c *httpConn) Send(ctx context.Context, m *jsonrpc.Message) error {
 	if m.Method == mcp.NotifyCancelled {
-		if running, ok := c.inFlight.Load(m.Params.Get("requestId").Raw()); ok {
-			x := running.(*exchange)
-			defer x.abort()
-			if isStateless(x.request) && c.postURL.Load() == nil {
-				c.link.Tap.Stepf("cancel request %s by closing its stream", x.request.ID.Raw())
+		if p, ok := c.inFlight.Get(m.Params.Get("requestId")); ok {
+			defer p.abort()
+			if isStateless(p.request) && c.postURL.Load() == nil {
+				c.link.Tap.Stepf("cancel request %s by closing its stream", p.request.ID.Raw())
 				return nil
 			}
 		}
@@ -83,28 +82,30 @@ func (c *httpConn) Send(ctx context.Context, m *jsonrpc.Message) error {
 	if !m.IsRequest() {
 		return c.notify(ctx, m)
 	}
-	x := &exchange{request: m}
-	x.ctx, x.abort = context.WithCancel(c.ctx)
-	c.inFlight.Store(m.ID.Raw(), x)
+	p := &posting{request: m}
+	p.ctx, p.abort = context.WithCancel(c.ctx)
+	c.inFlight.Add(m.ID, p)
 	select {
-	case c.idle <- x:
+	case c.idle <- p:
 	default:
-		go c.work(x)
+		go c.work(p)
 	}
 	return nil
 }
 
-// work sees exchanges through, one after another. A fresh goroutine for each
+// work sees postings through, one after another. A fresh goroutine for each
 // would spend a tenth of its time growing its stack.
-func (c *httpConn) work(x *exchange) {
+func (c *httpConn) work(p *posting) {
 	for {
-		if err := c.exchange(x); err != nil && !x.answered && x.ctx.Err() == nil {
-			c.link.Receiver.Fail(x.request.ID, err)
+		if err := c.complete(p); err != nil && !p.answered && p.ctx.Err() == nil {
+			c.link.Receiver.Fail(p.request.ID, err)
 		}
-		c.inFlight.CompareAndDelete(x.request.ID.Raw(), x)
-		x.abort()
+		if current, _ := c.inFlight.Get(p.request.ID); current == p { // its id may be in use again
+			c.inFlight.Take(p.request.ID)
+		}
+		p.abort()
 		select {
-		case x = <-c.idle:
+		case p = <-c.idle:
 		case <-c.ctx.Done():
 			return
 		}
@@ -145,7 +146,8 @@ func (c *httpConn) newPost(ctx context.Context, m *jsonrpc.Message) *http.Reques
 }
 
 func (c *httpConn) newRequest(ctx context.Context, method, accept string, inSession bool) *http.Request {
-	request := &http.Request{Method: method, URL: c.endpoint.URL, Header: http.Header{"Accept": {accept}, "User-Agent": {"mcpry"}}}
+	header := http.Header{"Accept": {accept}, "User-Agent": {"mcpry"}}
+	request := &http.Request{Method: method, URL: c.endpoint.URL, Header: header}
 	if inSession {
 		c.session.identify(request.Header)
 	}
@@ -160,10 +162,10 @@ func (c *httpConn) do(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// exchange posts a request and delivers all that comes back for it.
-func (c *httpConn) exchange(x *exchange) error {
-	isInitialize := x.request.Method == mcp.MethodInitialize
-	response, err := c.postInSession(x)
+// complete posts a request and delivers all that comes back for it.
+func (c *httpConn) complete(p *posting) error {
+	isInitialize := p.request.Method == mcp.MethodInitialize
+	response, err := c.postInSession(p)
 	if err != nil {
 		return err
 	}
@@ -173,32 +175,32 @@ func (c *httpConn) exchange(x *exchange) error {
 	mayFallBack := isInitialize && c.endpoint.Binding == "" && c.postURL.Load() == nil
 	if mayFallBack && suggestsLegacy(response.StatusCode) {
 		// A demand for a login says more than the refusal of the POST did.
-		if err := c.fallBack(x); err == nil || deniesAccess(err) {
+		if err := c.fallBack(p); err == nil || deniesAccess(err) {
 			_ = response.Body.Close()
 			if err != nil {
 				return err
 			}
-			return c.exchange(x)
+			return c.complete(p)
 		}
 	}
-	err = c.readResponse(x, response)
+	err = c.readResponse(p, response)
 	if errors.Is(err, errLegacyStream) {
-		if mayFallBack && c.fallBack(x) == nil {
-			return c.exchange(x)
+		if mayFallBack && c.fallBack(p) == nil {
+			return c.complete(p)
 		}
 		return c.endpoint.statusError(response, []byte(err.Error()))
 	}
 	return err
 }
 
-func (c *httpConn) readResponse(x *exchange, response *http.Response) error {
+func (c *httpConn) readResponse(p *posting, response *http.Response) error {
 	defer response.Body.Close()
 	succeeded := response.StatusCode < http.StatusMultipleChoices
 	switch {
 	case response.StatusCode == http.StatusAccepted, succeeded && c.postURL.Load() != nil:
 		return nil // the reply comes on the standing stream
 	case succeeded && MediaType(response) == MediaEvents:
-		return c.readReplyStream(x, response.Body)
+		return c.readReplyStream(p, response.Body)
 	case response.StatusCode == http.StatusUnauthorized, response.StatusCode == http.StatusForbidden:
 		return c.endpoint.refusal(response)
 	}
@@ -210,29 +212,29 @@ func (c *httpConn) readResponse(x *exchange, response *http.Response) error {
 	if err := refuseTooDeep(err); err != nil {
 		return err
 	}
-	if c.link.failGarbled(body, err, x.request.ID) {
+	if c.link.failGarbled(body, err, p.request.ID) {
 		return nil
 	}
 	for _, m := range messages {
-		c.deliver(x, m)
+		c.deliver(p, m)
 	}
-	if !x.answered {
+	if !p.answered {
 		return c.endpoint.statusError(response, body)
 	}
 	return nil
 }
 
-// deliver passes on a message from the response to x, or from a standing
-// stream when x is nil.
-func (c *httpConn) deliver(x *exchange, m *jsonrpc.Message) {
+// deliver passes on a message from the response to p, or from a standing
+// stream when p is nil.
+func (c *httpConn) deliver(p *posting, m *jsonrpc.Message) {
 	var during rawjson.Value
-	if x != nil {
-		during = x.request.ID
-		if m.IsResponse() && (!m.ID.IsSet() || m.ID.Text() == during.Text()) {
-			x.answered = true
-			c.session.learn(x.request, m)
-			c.headers.learn(x.request, m)
-			if x.silent {
+	if p != nil {
+		during = p.request.ID
+		if m.IsResponse() && (!m.ID.IsSet() || jsonrpc.Answers(m.ID, during)) {
+			p.answered = true
+			c.session.learn(p.request, m)
+			c.headers.learn(p.request, m)
+			if p.silent {
 				c.link.Tap.Message(wire.Received, m)
 				return
 			}
@@ -247,8 +249,8 @@ func (c *httpConn) Close() {
 		c.stop()
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		if request := c.newRequest(ctx, http.MethodDelete, "*/*", true); request.Header.Get(mcp.HeaderSession) != "" {
-			if response, err := c.do(request); err == nil {
+		if c.session.current() != "" {
+			if response, err := c.do(c.newRequest(ctx, http.MethodDelete, "*/*", true)); err == nil {
 				_ = response.Body.Close()
 			}
 		}

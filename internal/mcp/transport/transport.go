@@ -1,5 +1,11 @@
 // Package transport carries messages to and from a server: a child process, a
 // socket or a URL. It changes no message.
+//
+// A Dialer opens a Transport, which only sends. All that arrives goes to the Receiver in the caller's Link, and
+// pairing replies with requests is the caller's job. Command is a child process with one message a line.
+// Endpoint is a URL: it speaks Streamable HTTP, falls back to HTTP+SSE, resumes streams that break, and starts a
+// new session when the server has lost ours. A request that may have been carried out is never sent again; it
+// fails with ErrBroken.
 package transport
 
 import (
@@ -106,10 +112,9 @@ func (l Link) decode(data []byte) ([]*jsonrpc.Message, error) {
 	}
 	// A print without a newline puts its text in front of the next reply.
 	if start := bytes.Index(data, []byte(`{"`)); start > 0 {
-		if messages, _ = Decode(data[start:]); len(messages) == 1 && messages[0].IsResponse() {
+		if found, _ := Decode(data[start:]); len(found) == 1 && found[0].IsResponse() {
+			messages = found
 			data = data[:start]
-		} else {
-			messages = nil
 		}
 	}
 	if messages == nil && l.failGarbled(data, err, rawjson.Value{}) {

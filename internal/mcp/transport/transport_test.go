@@ -19,7 +19,10 @@ func (c *collector) Stray(string)                                { c.strays++ }
 
 // FuzzReadLines checks that no output, however wrong, costs the reply after it.
 func FuzzReadLines(f *testing.F) {
-	for _, seed := range []string{"banner", `{"level":"info"}`, `[]`, `[{"jsonrpc":"2.0","method":"a"},7]`, `x{"id":1,"result":{}}`, `{"jsonrpc":`} {
+	for _, seed := range []string{
+		"banner", `{"level":"info"}`, `[]`, `[{"jsonrpc":"2.0","method":"a"},7]`,
+		`x{"id":1,"result":{}}`, `{"jsonrpc":`,
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, before string) {

@@ -1,5 +1,9 @@
 // Package wire is the one stream of events that -v, --trace, --record, the
 // REPL's `last` and check all watch.
+//
+// Whoever does something emits an Event on a Tap: a message that passed, a line of the server's log, a step or
+// a warning. That is how the core tells the user things without knowing of a terminal. Join feeds several
+// watchers from one Tap.
 package wire
 
 import (

@@ -1,4 +1,6 @@
 // Package frame cuts a byte stream into messages: lines, or server-sent events.
+//
+// Each reader takes a limit, and stops with ErrTooLarge as soon as a frame passes it.
 // A frame is copied once, however large, and its bytes are the caller's to keep.
 package frame
 
@@ -66,7 +68,8 @@ func (p *pieces) Write(data []byte) (int, error) {
 		p.buffers = append(p.buffers, allocate(max(len(data), min(3*p.size, largestPiece))))
 	}
 	last := &p.buffers[len(p.buffers)-1]
-	*last, p.size = append(*last, data...), p.size+len(data)
+	*last = append(*last, data...)
+	p.size += len(data)
 	return len(data), nil
 }
 
@@ -77,7 +80,8 @@ func (p *pieces) join(last []byte) []byte {
 	for _, buffer := range p.buffers {
 		whole = append(whole, buffer...)
 	}
-	if p.buffers = nil; p.size >= worthCollecting {
+	p.buffers = nil
+	if p.size >= worthCollecting {
 		runtime.GC() // so that decoding the frame reuses the pieces' memory
 	}
 	return append(whole, last...)

@@ -25,23 +25,28 @@ func (o outcome) result() (rawjson.Value, error) {
 	return o.reply.Result, o.reply.Err()
 }
 
-// call is one request on the wire.
+// call is one request on the wire. The zero value is none, and never done.
 type call struct {
-	id   int64
-	done chan outcome
+	number int64
+	id     rawjson.Value // the number, as it travels
+	done   chan outcome
 }
 
 func (c *Client) newCall() call {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.lastID++
-	k := call{c.lastID, make(chan outcome, 1)}
-	if err := c.Err(); err != nil {
-		k.done <- outcome{err: err}
-	} else {
-		c.pending[k.id] = k.done
+	number := c.lastID.Add(1)
+	k := call{number, rawjson.Int(number), make(chan outcome, 1)}
+	c.calls.Add(k.id, k)
+	if c.ctx.Err() != nil {
+		c.settle(k.id, outcome{err: c.Err()})
 	}
 	return k
+}
+
+// settle ends a call. A reply that nobody waits for any more is dropped.
+func (c *Client) settle(id rawjson.Value, result outcome) {
+	if k, wasOpen := c.calls.Take(id); wasOpen {
+		k.done <- result
+	}
 }
 
 // send sends a request as it is. A failure to send arrives as its outcome.
@@ -49,13 +54,12 @@ func (c *Client) send(ctx context.Context, k call, method string, params rawjson
 	if len(k.done) > 0 {
 		return k
 	}
-	id := rawjson.Int(k.id)
 	err := ctx.Err()
 	if err == nil {
-		err = c.transport.Send(ctx, jsonrpc.NewRequest(id, method, params))
+		err = c.transport.Send(ctx, jsonrpc.NewRequest(k.id, method, params))
 	}
 	if err != nil {
-		c.settle(id, outcome{err: err})
+		c.settle(k.id, outcome{err: err})
 	}
 	return k
 }
@@ -83,14 +87,14 @@ func (c *Client) await(op *operation, k call) outcome {
 }
 
 func (c *Client) abandon(k call, reason error) outcome {
-	if c.forget(k.id) == nil {
+	if _, wasOpen := c.calls.Take(k.id); !wasOpen {
 		return <-k.done // it arrived after all
 	}
 	text := "cancelled by the user"
 	if fault.KindOf(reason) == fault.Timeout {
 		text = "timed out"
 	}
-	c.sendLast(mcp.Cancellation(rawjson.Int(k.id), text))
+	c.sendLast(mcp.Cancellation(k.id, text))
 	return outcome{err: reason}
 }
 
@@ -126,7 +130,7 @@ func (c *Client) Exchange(ctx context.Context, method string, params rawjson.Val
 	op := c.begin(ctx, method)
 	defer c.finish(op)
 	if token := mcp.ProgressToken(params); token.Exists() {
-		c.adoptToken(op, token)
+		op.adoptToken(token)
 	}
 	result := c.await(op, c.send(ctx, op.first, method, withMeta(params, *c.meta.Load())))
 	return result.reply, result.err
