@@ -92,11 +92,11 @@ func (a *app) askServer(ctx context.Context, c *command.Command, args []string, 
 	}
 	ctx, cancel := context.WithTimeout(ctx, completionPatience)
 	defer cancel()
-	session, err := a.openUnattended(ctx, word, entry, nil)
+	server, err := a.serverOptions().ResolveUnattended(ctx, word, entry)
 	if err != nil {
 		return nil
 	}
-	return c.Complete(ctx, session, args[1:], typed)
+	return c.Complete(ctx, a.newSession(server, a.unattended()), args[1:], typed)
 }
 
 func (a *app) serverCandidates() []command.Candidate {

@@ -1,0 +1,131 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"mcpry/internal/rawjson"
+	"mcpry/internal/servers"
+	"mcpry/internal/servers/hosts"
+	"mcpry/internal/session"
+	"mcpry/internal/term"
+)
+
+// Servers is the servers that have names, in the order of their files.
+type Servers []ServerRow
+
+// ServerRow is one of them, with its status if it was connected to.
+type ServerRow struct {
+	servers.Listed
+	Status *session.Status `json:"status,omitzero"`
+}
+
+// JSON returns an array.
+func (list Servers) JSON() rawjson.Value { return rawjson.From([]ServerRow(list)) }
+
+// Show writes the servers under their files.
+func (list Servers) Show(out, notes *term.Stream) {
+	if len(list) == 0 {
+		notes.Printf("no servers are saved; add one with: mcpry servers add NAME <server>\n")
+		return
+	}
+	out.Batch(list.write)
+}
+
+func (list Servers) write(out *term.Stream) {
+	const widestName = 32
+	width := 0
+	for _, s := range list {
+		width = max(width, min(widestName, ansi.StringWidth(s.label())))
+	}
+	for i, s := range list {
+		if i == 0 || s.File != list[i-1].File || s.Scope != list[i-1].Scope {
+			if i > 0 {
+				out.Printf("\n")
+			}
+			out.Printf("%s  %s\n", term.Bold.Of(s.Host), term.Dim.Of(s.place()))
+		}
+		padding := strings.Repeat(" ", max(0, width-ansi.StringWidth(s.label())))
+		out.Printf("  %s%s  ", term.Cyan.Of(s.label()), padding)
+		if notes := s.notes(); notes != "" {
+			out.Printf("%s ", term.Yellow.Of("("+notes+")"))
+		}
+		switch {
+		case s.Status != nil:
+			writeStatus(out, s.Status, strings.Repeat(" ", width+4))
+		case s.Error != "":
+			out.Printf("%s\n", term.Red.Of(s.Error))
+		default:
+			out.Printf("%s\n", s.Server)
+		}
+	}
+}
+
+func (s ServerRow) label() string { return cmp.Or(s.Word, s.Name) }
+
+func (s ServerRow) place() string {
+	place := hosts.Abbreviate(s.File)
+	switch s.Scope {
+	case hosts.Project:
+		place += " (project file)"
+	case hosts.Local:
+		place += " (for this project)"
+	case "":
+		place = "running now"
+	}
+	return place
+}
+
+func (s ServerRow) notes() string {
+	var notes []string
+	if s.HiddenBy != "" {
+		notes = append(notes, "hidden by "+hosts.Abbreviate(s.HiddenBy))
+	}
+	if s.Disabled {
+		notes = append(notes, "disabled")
+	}
+	if !s.Trusted && s.Error == "" {
+		notes = append(notes, "not approved")
+	}
+	if s.PID != 0 {
+		notes = append(notes, fmt.Sprintf("pid %d, up %s", s.PID, time.Since(s.Started).Round(time.Second)))
+	}
+	return strings.Join(notes, ", ")
+}
+
+func writeStatus(out *term.Stream, s *session.Status, indent string) {
+	if s.OK {
+		unit := "tools"
+		if *s.Tools == 1 {
+			unit = "tool "
+		}
+		out.Printf("%s  %s  %3d %s  %5d ms\n", term.Green.Of("ok"), s.Revision, *s.Tools, unit, *s.StartupMs)
+		return
+	}
+	out.Printf("%s  %s\n", term.Red.Of("failed"), s.Error)
+	for _, line := range gist(s.Details) {
+		out.Printf("%s%s\n", indent, term.Dim.Of(strings.TrimSpace(line)))
+	}
+	if s.Hint != "" {
+		out.Printf("%s%s %s\n", indent, term.Cyan.Of("hint:"), s.Hint)
+	}
+}
+
+// gist shortens the details of a failure, since a stack trace would bury the other servers.
+func gist(details []string) []string {
+	const most = 4
+	if len(details) <= most {
+		return details
+	}
+	for _, line := range slices.Backward(details) {
+		if strings.Contains(line, "Error") {
+			return []string{details[0], line}
+		}
+	}
+	return append(details[:1:1], details[len(details)-most+1:]...)
+}
