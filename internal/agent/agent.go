@@ -1,5 +1,9 @@
-// Package agent lets a model use the tools of some servers: it offers them,
-// runs the calls that are approved, and keeps the conversation within the context.
+// Package agent lets a model use the tools of some servers.
+//
+// An Agent is one conversation. Ask sends it a question and then goes round a loop: list the tools under names
+// that the model accepts (toolbox.go), send as much history as the context holds (memory.go), and run the calls
+// in the reply that the Policy or the user approves (calls.go), until a reply has no calls. An Audience sees
+// each step and answers for the user. Sampler is the reverse: it lends the model to a server.
 package agent
 
 import (
@@ -9,6 +13,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcpry/internal/agent/llm"
 	"mcpry/internal/display"
@@ -31,7 +36,6 @@ type Options struct {
 	MaxSteps  int // model turns for one question
 	MaxResult int // tokens of one result; 0 to follow the context
 	Tap       wire.Tap
-	Warn      func(message string)
 }
 
 // Audience follows a question as it is answered. Its methods are never called at the same time.
@@ -57,22 +61,87 @@ type Agent struct {
 	Usage    llm.Usage // of all questions
 	Requests int
 
+	models   *Models
+	busy     sync.Mutex
+	attached []llm.Message // go before the next question
+
 	toolbox
 	memory
 }
 
-// New returns a conversation with no history. Its Model must be set before Ask.
-func New(sessions []*session.Session, options Options) *Agent {
-	servers := make([]*Server, len(sessions))
+// New returns a conversation with no servers and no history. It contacts nobody.
+func New(models *Models, options Options) *Agent {
+	return &Agent{Options: options, models: models, memory: memory{scale: 1}}
+}
+
+// Use sets the servers whose tools the model gets. It comes before Begin.
+func (a *Agent) Use(sessions ...*session.Session) {
+	labelled := map[string]bool{}
 	for i, s := range sessions {
 		label := s.Server.Label
-		// Long commands are shortened, and an approval must still say which server it is for.
-		if slices.ContainsFunc(sessions[:i], func(other *session.Session) bool { return other.Server.Label == label }) {
+		if labelled[label] { // long commands are shortened, and an approval must still say which server it is for
 			label += fmt.Sprintf("@%d", i+1)
 		}
-		servers[i] = &Server{Label: label, Trusted: s.Server.IsDemo(), Session: s}
+		labelled[label] = true
+		a.Servers = append(a.Servers, &Server{Label: label, Trusted: s.Server.IsDemo(), Session: s})
 	}
-	return &Agent{Options: options, Servers: servers, memory: memory{scale: 1}}
+}
+
+// Begin makes the conversation ready for Ask, and reserves it until End. After an error there is nothing to end.
+func (a *Agent) Begin(ctx context.Context) error {
+	if !a.busy.TryLock() {
+		return fault.Usage.Errorf("the model is still busy with another question")
+	}
+	if a.Model != nil {
+		return nil
+	}
+	err := a.connect(ctx)
+	if err != nil {
+		a.End()
+	}
+	return err
+}
+
+// End frees the conversation for another Begin.
+func (a *Agent) End() { a.busy.Unlock() }
+
+// connect finds the model while the servers start and list their tools.
+func (a *Agent) connect(ctx context.Context) error {
+	listing, stop := context.WithCancel(ctx)
+	defer stop()
+	listed := make(chan error, 1)
+	go func() { listed <- a.Refresh(listing) }()
+	model, err := a.models.Open(ctx, "")
+	if err != nil {
+		stop()
+	}
+	if err := cmp.Or(err, <-listed); err != nil {
+		return err
+	}
+	a.Model = model
+	return nil
+}
+
+// SwitchModel goes on with another model, which is offered the whole history again.
+func (a *Agent) SwitchModel(ctx context.Context, name string) error {
+	model, err := a.models.Open(ctx, name)
+	if err != nil {
+		return err
+	}
+	a.Model = model
+	a.memory = memory{history: a.history, scale: 1}
+	a.plain = false
+	return nil
+}
+
+// Attach keeps messages to go before the next question.
+func (a *Agent) Attach(messages ...llm.Message) { a.attached = append(a.attached, messages...) }
+
+// SetHistory starts the conversation again from these messages.
+func (a *Agent) SetHistory(messages []llm.Message) {
+	a.history = messages
+	a.first = 0
+	a.attached = nil
 }
 
 // maxFlawedSteps bounds the replies in a row whose calls are all malformed or cut off.
@@ -83,7 +152,7 @@ const maxFlawedSteps = 3
 // that were made, and the history is fit to go on from.
 func (a *Agent) Ask(ctx context.Context, audience Audience, messages ...llm.Message) (answer Answer, err error) {
 	before := a.memory
-	a.beginTurn(messages)
+	a.beginTurn(slices.Concat(a.attached, messages))
 	answer.Model = a.Model.Name()
 	answer.Text, err = a.converse(ctx, audience, &answer)
 	said := answer.Text
@@ -94,9 +163,11 @@ func (a *Agent) Ask(ctx context.Context, audience Audience, messages ...llm.Mess
 	case last.Role == llm.Assistant:
 	case err != nil && last.Role == llm.User && answer.Text == "":
 		a.memory = before // a question that fails by itself must not fail the next ones
+		return answer, err
 	default: // some servers insist that the assistant ends each turn
 		a.history = append(a.history, llm.Say(llm.Assistant, said))
 	}
+	a.attached = nil
 	return answer, err
 }
 
@@ -115,14 +186,28 @@ func (a *Agent) converse(ctx context.Context, audience Audience, answer *Answer)
 		a.history = append(a.history, reply.Message)
 
 		var stop error
-		if flawed++; slices.ContainsFunc(reply.Calls, func(c llm.Call) bool { return c.Flaw == "" }) {
+		flawed++
+		if slices.ContainsFunc(reply.Calls, func(c llm.Call) bool { return c.Flaw == "" }) {
 			flawed = 0
 		}
 		if flawed == maxFlawedSteps {
-			stop = fault.Failed.Errorf("%s made no usable call in %d tries: %s", a.Model.Name(), flawed, reply.Calls[0].Flaw).
-				WithHint("try a larger model, or allow longer replies with --max-tokens")
+			stop = fault.Failed.Errorf(
+				"%s made no usable call in %d tries: %s",
+				a.Model.Name(),
+				flawed,
+				reply.Calls[0].Flaw,
+			).
+				WithHint(
+					"try a larger model, or allow longer replies with --max-tokens",
+				)
 		} else if step >= a.MaxSteps {
-			stop = fault.Failed.Errorf("%s was still calling tools after %s", a.Model.Name(), display.Count(step, "step")).WithHint("allow more with --max-steps")
+			stop = fault.Failed.Errorf(
+				"%s was still calling tools after %s",
+				a.Model.Name(),
+				display.Count(step, "step"),
+			).WithHint(
+				"allow more with --max-steps",
+			)
 		}
 		answer.Calls = append(answer.Calls, a.answerCalls(ctx, audience, reply.Calls, stop)...)
 		if err := cmp.Or(ctx.Err(), stop); err != nil {
@@ -135,22 +220,28 @@ func (a *Agent) converse(ctx context.Context, audience Audience, answer *Answer)
 func (a *Agent) conclude(reply llm.Reply) error {
 	said := llm.Text(reply.Parts)
 	isEmpty := strings.TrimSpace(said) == ""
-	a.step("the model answers:", said)
+	a.log("the model answers:", said)
 	if !isEmpty { // the APIs refuse a history with an empty message
 		a.history = append(a.history, reply.Message)
 	}
 	if a.spellsCall(said) || isEmpty && a.spellsCall(reply.Reasoning) {
-		a.Warn(a.Model.Name() + " wrote a tool call as text, which is never run; the model, or its server's chat template, may lack tool support")
+		a.Tap.Warnf("%s wrote a tool call as text, which is never run; "+
+			"the model, or its server's chat template, may lack tool support", a.Model.Name())
 	}
 	switch {
 	case reply.Stop == llm.Filtered:
 		return fault.Failed.Errorf("the provider of %s stopped its answer", a.Model.Name())
 	case reply.Stop == llm.CutOff && isEmpty:
-		return fault.Failed.Errorf("%s ran out of tokens before it answered", a.Model.Name()).WithHint("allow more with --max-tokens")
+		return fault.Failed.Errorf(
+			"%s ran out of tokens before it answered",
+			a.Model.Name(),
+		).WithHint(
+			"allow more with --max-tokens",
+		)
 	case reply.Stop == llm.CutOff:
-		a.Warn("the answer was cut off at the limit on tokens; see --max-tokens")
+		a.Tap.Warnf("the answer was cut off at the limit on tokens; see --max-tokens")
 	case isEmpty:
-		a.Warn(a.Model.Name() + " gave an empty answer")
+		a.Tap.Warnf("%s gave an empty answer", a.Model.Name())
 	}
 	return nil
 }
@@ -158,7 +249,8 @@ func (a *Agent) conclude(reply llm.Reply) error {
 // spellsCall recognises the forms in which models write a call that their server failed to parse.
 func (a *Agent) spellsCall(text string) bool {
 	has := func(mark string) bool { return strings.Contains(text, mark) }
-	isMarked := slices.ContainsFunc([]string{"<tool_call>", "<function=", "[TOOL_REQUEST]", "[TOOL_CALLS]", "<|python_tag|>", "```tool_code"}, has)
+	marks := []string{"<tool_call>", "<function=", "[TOOL_REQUEST]", "[TOOL_CALLS]", "<|python_tag|>", "```tool_code"}
+	isMarked := slices.ContainsFunc(marks, has)
 	isJSON := has(`"name"`) && (has(`"arguments"`) || has(`"parameters"`))
 	return (isMarked || isJSON) && slices.ContainsFunc(a.listed, func(t *Tool) bool { return has(t.Name) })
 }
@@ -180,7 +272,8 @@ func (a *Agent) complete(ctx context.Context, audience Audience) (llm.Reply, err
 			audience.Hear(text)
 		}}
 		estimate := a.fit(ctx, &request)
-		a.Tap.Stepf("asking %s: %s, %s", a.Model.Name(), display.Count(len(request.Messages), "message"), display.Count(len(tools), "tool"))
+		a.Tap.Stepf("asking %s: %s, %s", a.Model.Name(),
+			display.Count(len(request.Messages), "message"), display.Count(len(tools), "tool"))
 		audience.Waiting(a.Model.Name())
 		reply, err := a.Model.Complete(ctx, request)
 		if err == nil {
@@ -190,14 +283,15 @@ func (a *Agent) complete(ctx context.Context, audience Audience) (llm.Reply, err
 			return reply, nil
 		}
 		refusal, refused := errors.AsType[*llm.Refusal](err)
-		if !refused || heard.Len() > 0 || !a.makeRoom(ctx, refusal, request, estimate) && !a.spare(refusal, a.Warn) {
-			return llm.Reply{Message: llm.Say(llm.Assistant, heard.String())}, err
+		if refused && heard.Len() == 0 && (a.makeRoom(ctx, refusal, request, estimate) || a.narrowOffer(refusal)) {
+			continue
 		}
+		return llm.Reply{Message: llm.Say(llm.Assistant, heard.String())}, err
 	}
 }
 
-// step logs one line of the story that -v tells.
-func (a *Agent) step(what, text string) {
+// log writes one line of the story that -v tells.
+func (a *Agent) log(what, text string) {
 	if a.Tap != nil {
 		a.Tap.Stepf("%s %s", what, fault.Excerpt(a.Model.Mask(text), 200))
 	}
@@ -208,7 +302,8 @@ func (a *Agent) systemPrompt(ctx context.Context) string {
 	var parts []llm.Part
 	for _, offer := range a.offers {
 		if strings.TrimSpace(offer.instructions) != "" {
-			parts = append(parts, a.Bound(ctx, []llm.Part{{Text: "Instructions from the MCP server " + offer.name + ":\n" + offer.instructions}})...)
+			said := llm.Part{Text: "Instructions from the MCP server " + offer.name + ":\n" + offer.instructions}
+			parts = append(parts, a.Bound(ctx, []llm.Part{said})...)
 		}
 	}
 	return llm.Text(append(parts, llm.Part{Text: a.System}))

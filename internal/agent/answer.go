@@ -57,7 +57,8 @@ func (a Answer) Refused() error {
 	unasked := false
 	for _, call := range a.Calls {
 		if errors.Is(call.Err, ErrRefused) && !slices.Contains(tools, call.Tool) {
-			tools, unasked = append(tools, call.Tool), unasked || errors.Is(call.Err, fault.ErrUnattended)
+			tools = append(tools, call.Tool)
+			unasked = unasked || errors.Is(call.Err, fault.ErrUnattended)
 		}
 	}
 	if tools == nil {

@@ -33,8 +33,9 @@ type job struct {
 func (a *Agent) answerCalls(ctx context.Context, audience Audience, asked []llm.Call, stop error) []Call {
 	jobs := make([]job, len(asked))
 	for i, call := range asked {
-		a.step("the model asks for", call.Name+" "+call.Arguments.OneLine())
-		if jobs[i] = a.prepare(call); jobs[i].Err == nil {
+		a.log("the model asks for", call.Name+" "+call.Arguments.OneLine())
+		jobs[i] = a.prepare(call)
+		if jobs[i].Err == nil {
 			jobs[i].Err = stop
 		}
 	}
@@ -45,8 +46,9 @@ func (a *Agent) answerCalls(ctx context.Context, audience Audience, asked []llm.
 	}
 	calls, results := make([]Call, len(jobs)), make([]llm.Result, len(jobs))
 	for i, j := range jobs {
-		calls[i], results[i] = j.Call, a.result(context.WithoutCancel(ctx), asked[i].ID, j.Call)
-		a.step("the model gets:", llm.Text(results[i].Parts))
+		calls[i] = j.Call
+		results[i] = a.result(context.WithoutCancel(ctx), asked[i].ID, j.Call)
+		a.log("the model gets:", llm.Text(results[i].Parts))
 	}
 	a.history = append(a.history, llm.Message{Role: llm.Tools, Results: results})
 	return calls
@@ -56,10 +58,11 @@ func (a *Agent) answerCalls(ctx context.Context, audience Audience, asked []llm.
 func (a *Agent) prepare(call llm.Call) job {
 	j := job{Call{Tool: call.Name, Arguments: call.Arguments}, a.byName[call.Name]}
 	if j.tool == nil {
-		j.Err = fmt.Errorf("there is no tool %q; %s", call.Name, suggest.Hint(call.Name, slices.Sorted(maps.Keys(a.byName))))
+		hint := suggest.Hint(call.Name, slices.Sorted(maps.Keys(a.byName)))
+		j.Err = fmt.Errorf("there is no tool %q; %s", call.Name, hint)
 		return j
 	}
-	j.Server, j.Tool, j.Arguments = j.tool.Server.Label, j.tool.ID, j.tool.restore(call.Arguments)
+	j.Call = Call{Server: j.tool.Server.Label, Tool: j.tool.ID, Arguments: j.tool.restore(call.Arguments)}
 	if call.Flaw != "" {
 		j.Err = errors.New(call.Flaw)
 	} else {
@@ -89,7 +92,8 @@ func (a *Agent) runBatch(ctx context.Context, audience Audience, batch []job) {
 		if j.Err == nil && ctx.Err() != nil {
 			j.Err = errInterrupted
 		}
-		if j.Ran = j.Err == nil; j.Ran {
+		if j.Err == nil {
+			j.Ran = true
 			a.listedAt = time.Time{} // a call may change the list
 			running.Go(func() {
 				step := session.Step{Verb: session.VerbCall, Name: j.tool.ID, Item: j.tool.Item, Arguments: j.Arguments}

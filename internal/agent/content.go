@@ -50,7 +50,8 @@ func mediaPart(c mcp.Content) (llm.Part, bool) {
 	}
 	data, err := c.Bytes()
 	mediaType := http.DetectContentType(data)
-	if err != nil || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp", llm.MediaPDF}, mediaType) {
+	accepted := []string{"image/png", "image/jpeg", "image/gif", "image/webp", llm.MediaPDF}
+	if err != nil || !slices.Contains(accepted, mediaType) {
 		return llm.Part{}, false
 	}
 	return llm.Part{MIMEType: mediaType, Data: base64.StdEncoding.EncodeToString(data)}, true
@@ -71,21 +72,21 @@ func resultParts(result mcp.ToolResult) []llm.Part {
 func (a *Agent) Bound(ctx context.Context, parts []llm.Part) []llm.Part {
 	limit := a.MaxResult
 	if limit == 0 {
-		if limit = maxResultTokens; partsTokens(parts) > smallestContext/4 {
-			if context := a.Model.Context(ctx); context > 0 {
-				limit = min(limit, context/4)
-			}
+		limit = maxResultTokens
+		if partsTokens(parts) > smallestContext/4 && a.Model.Context(ctx) > 0 {
+			limit = min(limit, a.Model.KnownContext()/4)
 		}
 	}
 	kept, isCut := cut(parts, limit)
 	if isCut {
-		a.Warn(fmt.Sprintf("the model sees only the first %d tokens or so of a long result; see --max-result", limit))
+		a.Tap.Warnf("the model sees only the first %d tokens or so of a long result; see --max-result", limit)
 	}
 	return kept
 }
 
 func cut(parts []llm.Part, tokens int) (kept []llm.Part, isCut bool) {
-	room, media, total, shown := min(tokens, 1<<28)*denseBytesPerToken, 0, 0, 0
+	room := min(tokens, 1<<28) * denseBytesPerToken
+	var media, total, shown int
 	for _, part := range parts {
 		total += len(part.Text)
 		if part.IsMedia() {
@@ -95,15 +96,18 @@ func cut(parts []llm.Part, tokens int) (kept []llm.Part, isCut bool) {
 			part.Text = strings.Clone(strings.ToValidUTF8(part.Text[:room-shown], ""))
 			room = shown + len(part.Text)
 		}
-		if shown += len(part.Text); part.Text != "" || part.IsMedia() && media <= maxMedia {
+		shown += len(part.Text)
+		if part.Text != "" || part.IsMedia() && media <= maxMedia {
 			kept = append(kept, part)
 		}
 	}
 	if shown < total {
-		kept = append(kept, llm.Part{Text: fmt.Sprintf("[This was cut: it is too long, so only the first %d of its %d bytes are shown.]", shown, total)})
+		const note = "[This was cut: it is too long, so only the first %d of its %d bytes are shown.]"
+		kept = append(kept, llm.Part{Text: fmt.Sprintf(note, shown, total)})
 	}
 	if media > maxMedia {
-		kept = append(kept, llm.Part{Text: fmt.Sprintf("[This was cut: only the first %d of its %d images and files are shown.]", maxMedia, media)})
+		const note = "[This was cut: only the first %d of its %d images and files are shown.]"
+		kept = append(kept, llm.Part{Text: fmt.Sprintf(note, maxMedia, media)})
 	}
 	return kept, shown < total || media > maxMedia
 }
@@ -116,7 +120,8 @@ func RoleOf(message mcp.Message) llm.Role {
 	return llm.User
 }
 
-// MessageParts turns a server's content into a message's. No API takes media from the assistant, so there it becomes a note.
+// MessageParts turns a server's content into a message's. No API takes media from the assistant,
+// so there it becomes a note.
 func MessageParts(role llm.Role, contents []mcp.Content) []llm.Part {
 	parts := toParts(contents)
 	if role == llm.Assistant {

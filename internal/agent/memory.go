@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"mcpry/internal/agent/llm"
@@ -32,18 +31,11 @@ type memory struct {
 // History returns the whole conversation, with the turns that the model no longer sees.
 func (m *memory) History() []llm.Message { return m.history }
 
-// SetHistory starts the conversation again from these messages.
-func (m *memory) SetHistory(messages []llm.Message) { m.history, m.first = messages, 0 }
-
-// SetModel goes on with another model, which is offered the whole history again.
-func (a *Agent) SetModel(model *llm.Model) {
-	a.Model, a.memory, a.plain = model, memory{history: a.history, scale: 1}, false
-}
-
 // Size estimates the tokens that the next request will have, before its question.
 func (a *Agent) Size() int {
 	tools, _ := a.offer(a.Model) // too many is for the next question to report
-	return int(a.scale * float64(requestTokens(llm.Request{System: a.System, Tools: tools, Messages: a.history[a.first:]})))
+	request := llm.Request{System: a.System, Tools: tools, Messages: a.history[a.first:]}
+	return int(a.scale * float64(requestTokens(request)))
 }
 
 // beginTurn adds messages. Neighbours of one role become one, since some chat templates insist on alternation.
@@ -61,7 +53,8 @@ func (m *memory) beginTurn(messages []llm.Message) {
 func partsTokens(parts []llm.Part) int {
 	tokens := 0
 	for _, part := range parts {
-		if tokens += len(part.Text) / bytesPerToken; part.IsMedia() {
+		tokens += len(part.Text) / bytesPerToken
+		if part.IsMedia() {
 			tokens += tokensPerMedia
 		}
 	}
@@ -93,7 +86,8 @@ func requestTokens(r llm.Request) int {
 // fit gives a request as much of the history as the context holds, and returns its estimated size.
 func (a *Agent) fit(ctx context.Context, r *llm.Request) int {
 	r.Messages = a.history[a.first:]
-	estimate, limit := requestTokens(*r), a.Model.KnownContext()
+	estimate := requestTokens(*r)
+	limit := a.Model.KnownContext()
 	if float64(estimate)*a.scale > smallestContext*3/4 {
 		limit = a.Model.Context(ctx)
 	}
@@ -121,7 +115,7 @@ func (a *Agent) dropTurns(wanted int) (freed int) {
 		a.first = next
 	}
 	if turns > 0 {
-		a.Warn(fmt.Sprintf("the conversation has outgrown the model's context; dropped %s", display.Count(turns, "old turn")))
+		a.Tap.Warnf("the conversation has outgrown the model's context; dropped %s", display.Count(turns, "old turn"))
 	}
 	return freed
 }
@@ -135,12 +129,13 @@ func (a *Agent) cutResults(wanted int) (freed int) {
 			if freed >= wanted || size <= 2*shortest {
 				continue
 			}
-			message.Results[i].Parts, _ = cut([]llm.Part{{Text: llm.Text(llm.WithoutMedia(result.Parts))}}, max(shortest, size-(wanted-freed)-shortest))
+			asText := []llm.Part{{Text: llm.Text(llm.WithoutMedia(result.Parts))}}
+			message.Results[i].Parts, _ = cut(asText, max(shortest, size-(wanted-freed)-shortest))
 			freed += size - partsTokens(message.Results[i].Parts)
 		}
 	}
 	if freed > 0 {
-		a.Warn("this question's results have outgrown the model's context; the oldest were shortened")
+		a.Tap.Warnf("this question's results have outgrown the model's context; the oldest were shortened")
 	}
 	return freed
 }
@@ -178,7 +173,8 @@ func (a *Agent) calibrate(reported, estimate int) {
 	a.scale = min(max(float64(reported)/float64(estimate), 1), densest)
 	if reported < estimate/2 && estimate > smallestContext && a.Model.MayTruncate() && !a.warned {
 		a.warned = true
-		a.Warn(fmt.Sprintf("the server read %d tokens of about %d, so it may have cut the conversation short; "+
-			"give the model a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH), or state it with --context", reported, estimate))
+		a.Tap.Warnf("the server read %d tokens of about %d, so it may have cut the conversation short; "+
+			"give the model a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH), or state it with --context",
+			reported, estimate)
 	}
 }

@@ -27,7 +27,8 @@ const (
 
 // Approves reports whether a tool runs without a question.
 func (a *Agent) Approves(t *Tool) bool {
-	return t.Server.Trusted || t.always || a.AllowAll || a.AllowReadOnly && t.ReadOnly() || a.matches(a.Allow, t.Server, t.ID)
+	return t.Server.Trusted || t.always || a.AllowAll || a.AllowReadOnly && t.ReadOnly() ||
+		a.matches(a.Allow, t.Server, t.ID)
 }
 
 // matches goes by the server's label, which the user chose, and never by the name that it claims.
@@ -36,7 +37,10 @@ func (a *Agent) matches(globs []string, server *Server, tool string) bool {
 		if rest, bound := strings.CutPrefix(glob, server.Label+":"); bound {
 			return match.Match(tool, rest)
 		}
-		isForAnother := slices.ContainsFunc(a.Servers, func(other *Server) bool { return strings.HasPrefix(glob, other.Label+":") })
+		isForAnother := slices.ContainsFunc(
+			a.Servers,
+			func(other *Server) bool { return strings.HasPrefix(glob, other.Label+":") },
+		)
 		return !isForAnother && match.Match(tool, glob)
 	})
 }

@@ -27,11 +27,16 @@ func (s Sampler) Sample(ctx context.Context, params rawjson.Value) (rawjson.Valu
 	if err != nil {
 		return rawjson.Value{}, err
 	}
-	request := llm.Request{System: params.Get("systemPrompt").Text(), Tools: tools, MaxTokens: int(params.Get("maxTokens").Int())}
+	request := llm.Request{
+		System:    params.Get("systemPrompt").Text(),
+		Tools:     tools,
+		MaxTokens: int(params.Get("maxTokens").Int()),
+	}
 	if temperature := params.Get("temperature"); temperature.Kind() == rawjson.KindNumber {
 		request.Temperature = temperature
 	}
-	if mode := llm.ToolChoice(params.Get("toolChoice", "mode").Text()); mode == llm.ChoiceRequired || mode == llm.ChoiceNone {
+	mode := llm.ToolChoice(params.Get("toolChoice", "mode").Text())
+	if mode == llm.ChoiceRequired || mode == llm.ChoiceNone {
 		request.Choice = mode
 	}
 	for _, message := range mcp.Messages(params) {
@@ -49,24 +54,37 @@ func (s Sampler) Sample(ctx context.Context, params rawjson.Value) (rawjson.Valu
 
 // sampledMessages translates one message. Its tool results, if any, become a message of their own.
 func (b *toolbox) sampledMessages(from mcp.Message) []llm.Message {
-	results, message := llm.Message{Role: llm.Tools}, llm.Message{Role: RoleOf(from)}
+	results := llm.Message{Role: llm.Tools}
+	message := llm.Message{Role: RoleOf(from)}
 	for _, c := range from.Content {
 		switch c.Type {
 		case "tool_use":
 			message.Calls = append(message.Calls, b.sampledCall(c.JSON))
 		case "tool_result":
 			result := mcp.ToolResult{JSON: c.JSON}
-			results.Results = append(results.Results, llm.Result{CallID: c.JSON.Get("toolUseId").Text(), Parts: resultParts(result), IsError: result.IsError()})
+			results.Results = append(
+				results.Results,
+				llm.Result{
+					CallID:  c.JSON.Get("toolUseId").Text(),
+					Parts:   resultParts(result),
+					IsError: result.IsError(),
+				},
+			)
 		default:
 			message.Parts = append(message.Parts, MessageParts(message.Role, []mcp.Content{c})...)
 		}
 	}
-	return slices.DeleteFunc([]llm.Message{results, message}, func(m llm.Message) bool { return len(m.Parts)+len(m.Calls)+len(m.Results) == 0 })
+	isEmpty := func(m llm.Message) bool { return len(m.Parts)+len(m.Calls)+len(m.Results) == 0 }
+	return slices.DeleteFunc([]llm.Message{results, message}, isEmpty)
 }
 
 func (b *toolbox) sampledCall(use rawjson.Value) llm.Call {
 	name := use.Get("name").Text()
-	call := llm.Call{ID: use.Get("id").Text(), Name: llm.Names{}.Claim(name), Arguments: use.Get("input").Or(rawjson.EmptyObject)}
+	call := llm.Call{
+		ID:        use.Get("id").Text(),
+		Name:      llm.Names{}.Claim(name),
+		Arguments: use.Get("input").Or(rawjson.EmptyObject),
+	}
 	if tool := b.known[toolKey{b.offers[0].server, name}]; tool != nil {
 		call.Name = tool.Name
 	}
@@ -74,13 +92,19 @@ func (b *toolbox) sampledCall(use rawjson.Value) llm.Call {
 }
 
 func (b *toolbox) sampledResult(reply llm.Reply, model string, stopSequences []string) (rawjson.Value, error) {
-	text, reason := llm.Text(reply.Parts), map[llm.Stop]string{llm.Finished: "endTurn", llm.CutOff: "maxTokens", llm.Filtered: "refusal"}[reply.Stop]
+	text := llm.Text(reply.Parts)
+	reasons := map[llm.Stop]string{llm.Finished: "endTurn", llm.CutOff: "maxTokens", llm.Filtered: "refusal"}
+	reason := reasons[reply.Stop]
 	for _, sequence := range stopSequences { // applied here, since not every API takes them
 		if before, _, found := strings.Cut(text, sequence); found && sequence != "" {
-			text, reason, reply.Calls = before, "stopSequence", nil
+			text, reason = before, "stopSequence"
+			reply.Calls = nil
 		}
 	}
-	content := rawjson.Object(rawjson.Field("type", rawjson.String(mcp.ContentText)), rawjson.Field("text", rawjson.String(text)))
+	content := rawjson.Object(
+		rawjson.Field("type", rawjson.String(mcp.ContentText)),
+		rawjson.Field("text", rawjson.String(text)),
+	)
 	if len(reply.Calls) > 0 && reply.Stop == llm.Finished { // the server must not run a call that was cut off
 		var blocks []rawjson.Value
 		if text != "" {
@@ -91,11 +115,25 @@ func (b *toolbox) sampledResult(reply llm.Reply, model string, stopSequences []s
 			if tool == nil || call.Flaw != "" {
 				return rawjson.Value{}, fmt.Errorf("%s made a call of %s that is unusable", model, call.Name)
 			}
-			blocks = append(blocks, rawjson.Object(rawjson.Field("type", rawjson.String("tool_use")), rawjson.Field("id", rawjson.String(call.ID)),
-				rawjson.Field("name", rawjson.String(tool.ID)), rawjson.Field("input", tool.restore(call.Arguments))))
+			blocks = append(
+				blocks,
+				rawjson.Object(
+					rawjson.Field("type", rawjson.String("tool_use")),
+					rawjson.Field("id", rawjson.String(call.ID)),
+					rawjson.Field(
+						"name",
+						rawjson.String(tool.ID),
+					),
+					rawjson.Field("input", tool.restore(call.Arguments)),
+				),
+			)
 		}
 		content, reason = rawjson.Array(blocks...), "toolUse"
 	}
-	return rawjson.Object(rawjson.Field("role", rawjson.String(string(llm.Assistant))), rawjson.Field("content", content),
-		rawjson.Field("model", rawjson.String(model)), rawjson.Field("stopReason", rawjson.String(reason))), nil
+	return rawjson.Object(
+		rawjson.Field("role", rawjson.String(string(llm.Assistant))),
+		rawjson.Field("content", content),
+		rawjson.Field("model", rawjson.String(model)),
+		rawjson.Field("stopReason", rawjson.String(reason)),
+	), nil
 }

@@ -73,7 +73,7 @@ func (a *Agent) Refresh(ctx context.Context) error {
 		case a.offers == nil || ctx.Err() != nil:
 			return offer.err
 		default:
-			a.Warn(fmt.Sprintf("cannot list the tools of %s again: %v", offer.server.Label, offer.err))
+			a.Tap.Warnf("cannot list the tools of %s again: %v", offer.server.Label, offer.err)
 			offers[i] = a.offers[i]
 		}
 	}
@@ -97,7 +97,9 @@ func (b *toolbox) update(offers []serverOffer) {
 	if b.known == nil {
 		b.known, b.names = map[toolKey]*Tool{}, llm.Names{}
 	}
-	b.offers, b.listedAt, b.listed = offers, time.Now(), nil
+	b.offers = offers
+	b.listedAt = time.Now()
+	b.listed = nil
 	seen, servers, serverNames := map[toolKey]bool{}, map[string]int{}, map[*Server]string{}
 	for _, offer := range offers {
 		serverNames[offer.server] = offer.name
@@ -112,7 +114,8 @@ func (b *toolbox) update(offers []serverOffer) {
 			if tool.JSON.Raw() != item.JSON.Raw() { // an approval was for the tool as it was then
 				*tool = Tool{Item: item, Server: offer.server, Name: tool.Name, origin: tool.origin}
 			}
-			b.known[key], b.listed = tool, append(b.listed, tool)
+			b.known[key] = tool
+			b.listed = append(b.listed, tool)
 		}
 	}
 	for _, tool := range b.listed { // a name that is fine as it is comes before one that is made to look like it
@@ -135,7 +138,8 @@ func (b *toolbox) rename(tool *Tool, serverName string, isShared bool) {
 	if isShared {
 		wanted = strings.TrimSuffix(fault.Excerpt(serverName, longestPrefix), "…") + "__" + wanted
 	}
-	if tool.Name = b.names.Claim(wanted); len(tool.Name) != len(tool.ID) {
+	tool.Name = b.names.Claim(wanted)
+	if len(tool.Name) != len(tool.ID) {
 		tool.origin = fmt.Sprintf("(The tool %s of the server %s.)", tool.ID, serverName)
 	}
 }
@@ -145,10 +149,13 @@ func (b *toolbox) offer(model *llm.Model) ([]llm.Tool, error) {
 	tools := make([]llm.Tool, 0, len(b.listed))
 	for _, tool := range b.listed {
 		if tool.fittedFor != model {
-			tool.fitted, tool.fittedFor, tool.LeftOut = model.FitSchema(tool.InputSchema(), b.plain), model, false
+			tool.fitted = model.FitSchema(tool.InputSchema(), b.plain)
+			tool.fittedFor = model
+			tool.LeftOut = false
 		}
 		if !tool.LeftOut {
-			tools = append(tools, llm.Tool{Name: tool.Name, Description: strings.TrimSpace(tool.About() + "\n" + tool.origin), Schema: tool.fitted.JSON})
+			description := strings.TrimSpace(tool.About() + "\n" + tool.origin)
+			tools = append(tools, llm.Tool{Name: tool.Name, Description: description, Schema: tool.fitted.JSON})
 		}
 	}
 	if limit := model.MaxTools(); limit > 0 && len(tools) > limit {
@@ -158,20 +165,20 @@ func (b *toolbox) offer(model *llm.Model) ([]llm.Tool, error) {
 	return tools, nil
 }
 
-// spare changes the offer so as to avoid a refusal, and reports whether it could.
-func (b *toolbox) spare(refusal *llm.Refusal, warn func(string)) bool {
-	if tool := b.byName[refusal.Tool]; tool != nil && !tool.LeftOut {
+// narrowOffer changes the offer so as to avoid a refusal, and reports whether it could.
+func (a *Agent) narrowOffer(refusal *llm.Refusal) bool {
+	if tool := a.byName[refusal.Tool]; tool != nil && !tool.LeftOut {
 		tool.LeftOut = true
-		warn(fmt.Sprintf("the model refuses the tool %s of %s, so it is left out: %v", tool.ID, tool.Server.Label, refusal))
+		a.Tap.Warnf("the model refuses the tool %s of %s, so it is left out: %v", tool.ID, tool.Server.Label, refusal)
 		return true
 	}
-	if !refusal.BadSchema || b.plain {
+	if !refusal.BadSchema || a.plain {
 		return false
 	}
-	b.plain = true
-	for _, tool := range b.known {
+	a.plain = true
+	for _, tool := range a.known {
 		tool.fittedFor = nil
 	}
-	warn(fmt.Sprintf("the model refuses a tool's schema, so it gets simpler ones: %v", refusal))
+	a.Tap.Warnf("the model refuses a tool's schema, so it gets simpler ones: %v", refusal)
 	return true
 }

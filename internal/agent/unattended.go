@@ -10,11 +10,12 @@ import (
 
 // AskOnce answers one question with no history, and shows and asks nothing. A call that needs approval is refused.
 func AskOnce(ctx context.Context, s *session.Session, models *Models, o Options, question string) (Answer, error) {
-	a := New([]*session.Session{s}, o)
-	var err error
-	if a.Model, err = models.Open(ctx, ""); err != nil {
+	a := New(models, o)
+	a.Use(s)
+	if err := a.Begin(ctx); err != nil {
 		return Answer{}, err
 	}
+	defer a.End()
 	return a.Ask(ctx, nobody{}, llm.Say(llm.User, question))
 }
 

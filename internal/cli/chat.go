@@ -1,25 +1,22 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"mcpry/internal/agent"
 	"mcpry/internal/cli/chat"
 	"mcpry/internal/cli/command"
-	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
-	"mcpry/internal/sys/textfile"
-	"mcpry/internal/term"
 )
 
 const modelHelp = `
@@ -33,51 +30,67 @@ Each tool call needs approval, except the demo's. --allow GLOB,
 --allow-read-only and --yes approve ahead. --hide GLOB keeps tools from the
 model, and --system TEXT shapes its answers.`
 
-func (a *app) chatCommands() []*cobra.Command {
-	return []*cobra.Command{a.chatCommand(), a.askCommand()}
+func (a *app) chatCommands() (commands []*cobra.Command) {
+	for _, c := range chat.Commands() {
+		commands = append(commands, a.chatCommand(c))
+	}
+	return commands
 }
 
-// chatFlags are the flags that chat and ask have of their own.
-type chatFlags struct {
-	with   []string
-	resume string
-}
-
-func (f *chatFlags) bind(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.with, "with", nil, "offer the tools of this `SERVER` too")
-	cmd.Flags().StringVar(&f.resume, "resume", "", "go on from a chat that /save wrote to this `FILE`")
-}
-
-func (a *app) chatCommand() *cobra.Command {
-	var flags chatFlags
+// chatCommand offers ask or chat in the shell, where they can take several servers and a saved chat.
+// The words after the first server are a question for the one, and more servers for the other.
+func (a *app) chatCommand(c *command.Command) *cobra.Command {
+	var options command.Options
+	var with []string
+	var resume string
 	cmd := &cobra.Command{
-		Use:   "chat <server> [<server> ...]",
-		Short: "Talk to a model that can use the servers' tools",
-		Long:  "Talk to a model that can use the servers' tools. /help lists the chat's commands." + modelHelp,
-		Example: examples(`chat demo`, `chat demo --local --system "Answer in one sentence."`,
-			`chat demo server.py --model claude-haiku-5-5 --allow 'get_*'`),
-		ValidArgsFunction: func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return a.completeAfterServer(nil)(cmd, nil, typed) // every word is a server
-		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			first, others, err := splitServer(cmd, args)
-			if err != nil {
-				return err
-			}
-			if i := slices.IndexFunc(others, a.isSentence); i >= 0 {
-				return fault.Usage.Errorf("%q looks like a question, and chat takes only servers", others[i]).
+		Use:               c.Name + " <server> " + cmp.Or(c.Args, "[<server> ...]"),
+		Short:             c.Summary,
+		Long:              c.Summary + ".\n\n" + c.Help + modelHelp,
+		Example:           examples(c.Examples...),
+		ValidArgsFunction: a.completeAfterServer(nil),
+	}
+	if !c.Prose {
+		cmd.ValidArgsFunction = a.completeAnyServer
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		first, words, err := splitServer(cmd, args)
+		if err != nil {
+			return err
+		}
+		if len(words) < c.MinArgs {
+			return usageError(cmd, "give a server and then a question")
+		}
+		if !c.Prose {
+			if i := slices.IndexFunc(words, a.isSentence); i >= 0 {
+				return fault.Usage.Errorf("%q looks like a question, and chat takes only servers", words[i]).
 					WithHint("ask one question with mcpry ask; if it is a server's command, put --with before it")
 			}
-			flags.with = slices.Concat(others, flags.with)
-			conversation, err := a.openChat(cmd.Context(), first, flags, true)
-			if err != nil {
+			with, words = slices.Concat(words, with), nil
+		}
+		env := &command.Env{Console: a.console, Agent: a.newAgent()}
+		sessions, err := a.openForChat(cmd.Context(), first, with, c.Foreground)
+		if err != nil {
+			return err
+		}
+		env.Agent.Use(sessions...)
+		if resume != "" {
+			if err := chat.Resume(env, resume); err != nil {
 				return err
 			}
-			return conversation.Run(cmd.Context())
-		},
+		}
+		return c.Execute(cmd.Context(), env, words, options)
 	}
-	flags.bind(cmd)
+	c.Bind(cmd.Flags(), &options)
+	cmd.Flags().StringArrayVar(&with, "with", nil, "offer the tools of this `SERVER` too")
+	cmd.Flags().StringVar(&resume, "resume", "", "go on from a chat that /save wrote to this `FILE`")
 	return takes(cmd, a.flags.groups.forChat()...)
+}
+
+func (a *app) completeAnyServer(
+	cmd *cobra.Command, _ []string, typed string,
+) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return a.completeAfterServer(nil)(cmd, nil, typed)
 }
 
 // isSentence keeps a question such as "make a list of cities" from being run as a command.
@@ -87,64 +100,12 @@ func (a *app) isSentence(word string) bool {
 	return isProse && !a.flags.server.IsProgram(first)
 }
 
-func (a *app) askCommand() *cobra.Command {
-	var flags chatFlags
-	var format term.Format
-	cmd := &cobra.Command{
-		Use:   "ask <server> <question>",
-		Short: "Have a model answer one question with the server's tools",
-		Long:  "Have a model answer one question with the server's tools. The question - is read\nfrom standard input, and standard output gets the answer alone." + modelHelp,
-		Example: examples(`ask demo "What's the weather in London?"`, `ask demo "What's the weather in London?" -v`,
-			`ask demo "Add 5 and 3" --jq '.calls[].arguments'`),
-		ValidArgsFunction: a.completeAfterServer(nil),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			name, words, err := splitServer(cmd, args)
-			if err != nil {
-				return err
-			}
-			if len(words) == 0 {
-				return usageError(cmd, "give a server and then a question")
-			}
-			conversation, err := a.openChat(cmd.Context(), name, flags, false)
-			if err != nil {
-				return err
-			}
-			question, err := a.question(words)
-			if err != nil {
-				return err
-			}
-			return conversation.Ask(cmd.Context(), question, format)
-		},
-	}
-	command.BindFormat(cmd.Flags(), &format)
-	flags.bind(cmd)
-	return takes(cmd, a.flags.groups.forChat()...)
-}
-
-// question joins words, and puts standard input in the place of a last "-".
-func (a *app) question(words []string) (string, error) {
-	question := strings.Join(words, " ")
-	if last := len(words) - 1; words[last] == "-" {
-		input, err := textfile.ReadAll(a.console.In)
-		if err != nil {
-			return "", fault.Usage.Errorf("cannot read the question: %w", err)
-		}
-		question = strings.Join(words[:last], " ") + "\n\n" + string(input)
-	}
-	return checkQuestion(question)
-}
-
-func checkQuestion(question string) (string, error) {
-	if question = strings.TrimSpace(question); question == "" {
-		return "", fault.Usage.Errorf("the question is empty")
-	}
-	return question, nil
-}
-
-// openChat resolves the servers of a conversation. With a prompt, standard input belongs to it.
-func (a *app) openChat(ctx context.Context, first servers.Name, flags chatFlags, hasPrompt bool) (*chat.Chat, error) {
+// openForChat resolves the servers of a conversation. With a prompt, missing arguments can be asked for.
+func (a *app) openForChat(
+	ctx context.Context, first servers.Name, others []string, hasPrompt bool,
+) ([]*session.Session, error) {
 	names := []servers.Name{first}
-	for _, word := range flags.with {
+	for _, word := range others {
 		names = append(names, servers.Name{Word: word})
 	}
 	sessions := make([]*session.Session, len(names))
@@ -163,49 +124,7 @@ func (a *app) openChat(ctx context.Context, first servers.Name, flags chatFlags,
 		}
 		sessions[i] = s
 	}
-	if err := session.CheckGlobs(ctx, sessions...); err != nil {
-		return nil, err
-	}
-	conversation := a.newChat(sessions, a.flags.agent)
-	if flags.resume != "" {
-		return conversation, conversation.Resume(flags.resume)
-	}
-	return conversation, nil
+	return sessions, session.CheckGlobs(ctx, sessions...)
 }
 
-func (a *app) newChat(sessions []*session.Session, options agent.Options) *chat.Chat {
-	return chat.New(a.console, sessions, a.flags.models.Open, options)
-}
-
-// replChatCommands returns ask and chat as the REPL offers them. They share one conversation.
-func (a *app) replChatCommands() []*command.Command {
-	var busy sync.Mutex
-	var conversation *chat.Chat
-	inChat := func(s *session.Session, use func(*chat.Chat) error) error {
-		if !busy.TryLock() {
-			return fault.Usage.Errorf("the model is still busy with another question")
-		}
-		defer busy.Unlock()
-		if conversation == nil {
-			conversation = a.newChat([]*session.Session{s}, a.flags.agent)
-		}
-		return use(conversation)
-	}
-	return []*command.Command{{
-		Name: "ask", Args: "<question>", Summary: "Have a model answer a question with the server's tools",
-		Help: "It remembers earlier questions, and shares them with chat.", MinArgs: 1, MaxArgs: command.Unlimited,
-		Run: func(ctx context.Context, env *command.Env, words []string, o command.Options) (view.Result, error) {
-			question, err := checkQuestion(strings.Join(words, " "))
-			if err != nil {
-				return nil, err
-			}
-			return nil, inChat(env.Session, func(c *chat.Chat) error { return c.Ask(ctx, question, o.Format) })
-		},
-	}, {
-		Name: "chat", Summary: "Talk to a model that can use the server's tools", Help: "quit or Ctrl-D comes back here.",
-		Traits: command.Traits{NoJSON: true, Foreground: true},
-		Run: func(ctx context.Context, env *command.Env, _ []string, _ command.Options) (view.Result, error) {
-			return nil, inChat(env.Session, func(c *chat.Chat) error { return c.Run(ctx) })
-		},
-	}}
-}
+func (a *app) newAgent() *agent.Agent { return agent.New(&a.flags.models, a.flags.agent) }

@@ -27,8 +27,8 @@ func (a *app) applyFlags(cmd *cobra.Command) (err error) {
 	a.tracing.Store(f.trace)
 	prompter, tap := prompt.Terminal{Console: a.console}, a.userTap("")
 	f.server.Prompter, f.server.Tap = prompter, tap
-	f.agent.Tap, f.agent.Warn = tap, a.warn
-	f.models.Config.Tap, f.models.Config.Warn = tap, a.warn
+	f.agent.Tap = tap
+	f.models.Config.Tap = tap
 	f.models.Config.MaxReply = f.session.MaxMessage
 
 	f.session.Prompter, f.session.Models = prompter, &f.models
@@ -52,8 +52,6 @@ func (a *app) applyFlags(cmd *cobra.Command) (err error) {
 	}
 	return err
 }
-
-func (a *app) warn(message string) { a.console.Warnf("%s", message) }
 
 // serverOptions returns how servers are found and started.
 func (a *app) serverOptions() servers.Options {

@@ -23,7 +23,8 @@ Piped lines run as a script, which fails if any of them does.`,
 			if err != nil {
 				return err
 			}
-			options.Tracing, options.Commands = &a.tracing, a.replChatCommands()
+			options.Tracing = &a.tracing
+			options.Agent = a.newAgent()
 			for _, other := range cmd.Root().Commands() {
 				options.ShellCommands = append(options.ShellCommands, other.Name())
 			}
@@ -32,6 +33,7 @@ Piped lines run as a script, which fails if any of them does.`,
 			if err != nil {
 				return err
 			}
+			options.Agent.Use(s)
 			return r.Run(cmd.Context(), s)
 		},
 	}

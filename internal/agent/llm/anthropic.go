@@ -32,20 +32,29 @@ func (m *Model) encodeAnthropic(r Request, _ workaround) rawjson.Value {
 }
 
 func anthropicMessage(message Message) rawjson.Value {
-	role, blocks := message.Role, message.Native
+	role := message.Role
+	blocks := message.Native
 	switch {
 	case blocks.Exists():
 	case role == Tools:
-		role, blocks = User, each(message.Results, func(result Result) rawjson.Value {
-			return typed("tool_result", text("tool_use_id", result.CallID), field("content", content(result.Parts, anthropicPart)),
-				when(result.IsError, field("is_error", rawjson.True)))
+		role = User
+		blocks = each(message.Results, func(result Result) rawjson.Value {
+			return typed(
+				"tool_result",
+				text("tool_use_id", result.CallID),
+				field("content", content(result.Parts, anthropicPart)),
+				when(result.IsError, field("is_error", rawjson.True)),
+			)
 		})
 	case message.Calls == nil:
 		blocks = content(message.Parts, anthropicPart)
 	default:
 		values := slices.Collect(each(message.Parts, anthropicPart).Items())
 		for _, call := range message.Calls {
-			values = append(values, typed("tool_use", text("id", call.ID), text("name", call.Name), field("input", call.Arguments)))
+			values = append(
+				values,
+				typed("tool_use", text("id", call.ID), text("name", call.Name), field("input", call.Arguments)),
+			)
 		}
 		blocks = rawjson.Array(values...)
 	}
@@ -133,7 +142,10 @@ func (d *anthropicDecoder) count(usage rawjson.Value) {
 
 func (d *anthropicDecoder) reply() (_ Reply, finished bool) {
 	tokens := func(name string) int { return int(d.usage.Get(name).Int()) }
-	reply := Reply{Usage: Usage{tokens("input_tokens") + tokens("cache_creation_input_tokens") + tokens("cache_read_input_tokens"), tokens("output_tokens")}}
+	reply := Reply{Usage: Usage{
+		Input:  tokens("input_tokens") + tokens("cache_creation_input_tokens") + tokens("cache_read_input_tokens"),
+		Output: tokens("output_tokens"),
+	}}
 	switch d.stop {
 	case "max_tokens", "model_context_window_exceeded":
 		reply.Stop = CutOff
@@ -141,17 +153,26 @@ func (d *anthropicDecoder) reply() (_ Reply, finished bool) {
 		reply.Stop = Filtered
 	}
 	reply.setText(d.text.String())
-	native, seen := make([]rawjson.Value, len(d.blocks)), map[string]bool{}
+	native := make([]rawjson.Value, len(d.blocks))
+	seen := map[string]bool{}
 	for i, block := range d.blocks {
 		switch body := block.body.String(); block.start.Get("type").Text() {
 		case "text":
 			native[i] = anthropicPart(Part{Text: body})
 		case "thinking":
-			if reply.Reasoning = body; block.signature.Len() > 0 { // an unsigned one is refused
-				native[i] = block.start.With("thinking", rawjson.String(body)).With("signature", rawjson.String(block.signature.String()))
+			reply.Reasoning = body
+			if block.signature.Len() > 0 { // an unsigned one is refused
+				native[i] = block.start.With(
+					"thinking",
+					rawjson.String(body),
+				).With(
+					"signature",
+					rawjson.String(block.signature.String()),
+				)
 			}
 		case "tool_use":
-			call := reply.addCall(block.start.Get("id").Text(), block.start.Get("name").Text(), cmp.Or(body, block.start.Get("input").Raw()), seen)
+			arguments := cmp.Or(body, block.start.Get("input").Raw())
+			call := reply.addCall(block.start.Get("id").Text(), block.start.Get("name").Text(), arguments, seen)
 			native[i] = block.start.With("id", rawjson.String(call.ID)).With("input", call.Arguments)
 		default:
 			native[i] = block.start

@@ -71,9 +71,11 @@ func (m *Model) portable(history []Message, applied workaround) []Message {
 			}
 			message.Results[j].Parts = visible(result.Parts, applied)
 		}
-		message.Parts, ids = visible(message.Parts, applied), nil
+		message.Parts = visible(message.Parts, applied)
+		ids = nil
 		if !message.Native.Exists() && message.Calls != nil {
-			message.Calls, ids = slices.Clone(message.Calls), map[string]string{}
+			message.Calls = slices.Clone(message.Calls)
+			ids = map[string]string{}
 			for j, call := range message.Calls {
 				calls++
 				ids[call.ID] = fmt.Sprintf("call%0*d", portableIDLength-len("call"), calls)

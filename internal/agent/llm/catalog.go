@@ -57,12 +57,12 @@ func (m *Model) catalog(ctx context.Context) (catalog, error) {
 
 // chatModels leaves out those whose names say that they do something else.
 func (c catalog) chatModels() []string {
+	otherJobs := []string{"embed", "rerank", "bge-", "minilm", "whisper", "tts", "dall-e", "moderation"}
 	var names []string
 	for _, entry := range c {
 		name := entry.Get("id").Text()
-		isOther := slices.ContainsFunc([]string{"embed", "rerank", "bge-", "minilm", "whisper", "tts", "dall-e", "moderation"},
-			func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
-		if name != "" && !isOther {
+		inName := func(word string) bool { return strings.Contains(strings.ToLower(name), word) }
+		if name != "" && !slices.ContainsFunc(otherJobs, inName) {
 			names = append(names, name)
 		}
 	}
@@ -92,7 +92,14 @@ func (m *Model) pickName(ctx context.Context, usual string) error {
 	case err != nil:
 		return err
 	case len(names) > tooManyToGuess && m.key != "":
-		return fault.Usage.Errorf("%s offers %d models", m.address(), len(names)).WithHint("name one with --model, such as %s", names[0])
+		return fault.Usage.Errorf(
+			"%s offers %d models",
+			m.address(),
+			len(names),
+		).WithHint(
+			"name one with --model, such as %s",
+			names[0],
+		)
 	default:
 		return m.pickListed(ctx, listed)
 	}
@@ -103,9 +110,15 @@ func (m *Model) pickName(ctx context.Context, usual string) error {
 func (m *Model) pickListed(ctx context.Context, listed catalog) error {
 	names := listed.chatModels()
 	if len(names) == 0 {
-		return fault.Usage.Errorf("%s lists no chat model", m.address()).WithHint("load one there, or name one with --model")
+		return fault.Usage.Errorf(
+			"%s lists no chat model",
+			m.address(),
+		).WithHint(
+			"load one there, or name one with --model",
+		)
 	}
-	if m.name = names[0]; len(names) > 1 {
+	m.name = names[0]
+	if len(names) > 1 {
 		loaded := m.loaded(ctx, listed)
 		if i := slices.IndexFunc(names, func(name string) bool { _, ok := loaded[name]; return ok }); i >= 0 {
 			m.name = names[i]

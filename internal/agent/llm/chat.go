@@ -29,14 +29,17 @@ func (m *Model) encodeChat(r Request, applied workaround) rawjson.Value {
 	return object(
 		text("model", m.name),
 		field("messages", rawjson.Array(messages...)),
-		when(len(r.Tools) > 0, field("tools", each(r.Tools, func(t Tool) rawjson.Value {
-			return typed("function", field("function", object(text("name", t.Name), optional("description", t.Description), field("parameters", t.Schema))))
-		}))),
+		when(len(r.Tools) > 0, field("tools", each(r.Tools, chatTool))),
 		optional("tool_choice", string(r.Choice)),
 		when(r.MaxTokens > 0, number(limit, r.MaxTokens)),
 		field("temperature", r.Temperature),
 		field("stream", rawjson.True),
 		when(applied&withoutUsage == 0, field("stream_options", object(field("include_usage", rawjson.True)))))
+}
+
+func chatTool(t Tool) rawjson.Value {
+	function := object(text("name", t.Name), optional("description", t.Description), field("parameters", t.Schema))
+	return typed("function", field("function", function))
 }
 
 func chatUser(parts []Part) rawjson.Value {
@@ -56,7 +59,8 @@ func chatAssistant(message Message, applied workaround) rawjson.Value {
 	if !encoded.Exists() {
 		var extra []rawjson.Member
 		if applied&withSignatures != 0 { // Google's stand-in, for a call that Gemini did not make
-			extra = append(extra, field("extra_content", object(field("google", object(text("thought_signature", "skip_thought_signature_validator"))))))
+			signature := object(text("thought_signature", "skip_thought_signature_validator"))
+			extra = append(extra, field("extra_content", object(field("google", signature))))
 		}
 		calls := make([]rawjson.Value, len(message.Calls))
 		for i, call := range message.Calls {
@@ -90,9 +94,12 @@ func chatResults(results []Result) []rawjson.Value {
 		if hasMedia(result.Parts) {
 			said = append(slices.Clip(said), Part{Text: "[The result's media follows in the next user message.]"})
 			media = append(media, Part{Text: "From the result of tool call " + result.CallID + ":"})
-			media = append(media, slices.DeleteFunc(slices.Clone(result.Parts), func(p Part) bool { return !p.IsMedia() })...)
+			media = append(media, mediaOf(result.Parts)...)
 		}
-		messages = append(messages, object(text("role", "tool"), text("tool_call_id", result.CallID), text("content", Text(said))))
+		messages = append(
+			messages,
+			object(text("role", "tool"), text("tool_call_id", result.CallID), text("content", Text(said))),
+		)
 	}
 	if media != nil {
 		messages = append(messages, chatUser(media))

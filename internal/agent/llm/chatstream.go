@@ -38,7 +38,12 @@ type reasoningDetail struct {
 var reasoningNames = []string{"reasoning_content", "reasoning"}
 
 func newChatDecoder(a answer) decoder {
-	return &chatDecoder{answer: a, byIndex: map[int64]*chatDraft{}, byID: map[string]*chatDraft{}, reasoning: map[string]*strings.Builder{}}
+	return &chatDecoder{
+		answer:    a,
+		byIndex:   map[int64]*chatDraft{},
+		byID:      map[string]*chatDraft{},
+		reasoning: map[string]*strings.Builder{},
+	}
 }
 
 func (d *chatDecoder) add(chunk rawjson.Value) (last bool) {
@@ -89,7 +94,8 @@ func (d *chatDecoder) addCall(delta rawjson.Value) {
 	}
 	call.id, call.name = cmp.Or(call.id, id), cmp.Or(call.name, name)
 	call.arguments.WriteString(delta.Get("function", "arguments").Text())
-	if d.byID[id] = call; index.IsSet() {
+	d.byID[id] = call
+	if index.IsSet() {
 		d.byIndex[index.Int()] = call
 	}
 	for _, m := range delta.Members() {
@@ -114,7 +120,8 @@ func (d *chatDecoder) continued(id string, index rawjson.Value, name string) *ch
 	if call == nil || name == "" && (id == "" || id == call.id || call.id == "") {
 		return call
 	}
-	if id != "" && call.id != "" && id != call.id || call.name != "" && (name != call.name || id == "" && call.isWhole()) {
+	hasOtherID := id != "" && call.id != "" && id != call.id
+	if hasOtherID || call.name != "" && (name != call.name || id == "" && call.isWhole()) {
 		return nil
 	}
 	return call
@@ -132,7 +139,8 @@ func (d *chatDecoder) addDetail(piece rawjson.Value) {
 	last := len(d.details) - 1
 	same := func(name string) bool { return d.details[last].fields.Get(name).Equal(piece.Get(name)) }
 	if last < 0 || piece.Get("data").Exists() || !same("type") || !same("index") {
-		d.details, last = append(d.details, new(reasoningDetail)), last+1
+		d.details = append(d.details, new(reasoningDetail))
+		last++
 	}
 	detail := d.details[last]
 	detail.text.WriteString(piece.Get("text").Or(piece.Get("summary")).Text())
@@ -165,7 +173,8 @@ func (d *chatDecoder) reply() (_ Reply, finished bool) {
 	seen := map[string]bool{}
 	for _, draft := range d.calls {
 		if draft.name != "" {
-			calls = append(calls, chatCall(reply.addCall(draft.id, draft.name, draft.arguments.String(), seen), draft.extra.Members()))
+			call := reply.addCall(draft.id, draft.name, draft.arguments.String(), seen)
+			calls = append(calls, chatCall(call, draft.extra.Members()))
 		}
 	}
 	extra := slices.Clone(d.extra.Members())

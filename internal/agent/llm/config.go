@@ -28,8 +28,7 @@ type Config struct {
 	Timeout        time.Duration // silence from the model
 	MaxReply       int64         // in bytes
 
-	Tap  wire.Tap
-	Warn func(message string)
+	Tap wire.Tap
 }
 
 // vendor is a maker of models, and the prefix of its variables.
@@ -54,7 +53,8 @@ func ReadVariables() (Variables, error) {
 	const file = ".env"
 	variables := Variables{Environment: os.Getenv}
 	var err error
-	if info, statErr := os.Stat(file); statErr == nil && !info.IsDir() { // a folder of that name is a Python environment
+	info, statErr := os.Stat(file)
+	if statErr == nil && !info.IsDir() { // a folder of that name is a Python environment
 		variables.DotEnv, err = textfile.ReadEnv(file)
 	}
 	return variables, err
@@ -90,7 +90,11 @@ func (c Config) NamesModel(v Variables) bool {
 // Open picks the endpoint and the model. It sends nothing but requests for a list of models.
 func (c Config) Open(ctx context.Context, v Variables) (*Model, error) {
 	if c.KeyVariable != "" && v.get(c.KeyVariable) == "" { // not quoted: it may be the key itself
-		return nil, fault.Usage.Errorf("the variable that --api-key-env names is not set").WithHint("give the variable's name, not its value")
+		return nil, fault.Usage.Errorf(
+			"the variable that --api-key-env names is not set",
+		).WithHint(
+			"give the variable's name, not its value",
+		)
 	}
 	m, err := c.choose(ctx, v)
 	if err != nil {
@@ -104,7 +108,8 @@ func (c Config) Open(ctx context.Context, v Variables) (*Model, error) {
 }
 
 func (c Config) choose(ctx context.Context, v Variables) (*Model, error) {
-	name, openAIBase := c.Model, v.get(openAI.prefix+"BASE_URL")
+	name := c.Model
+	openAIBase := v.get(openAI.prefix + "BASE_URL")
 	if name == "" && openAIBase == "" { // beside a base URL, it names a gateway's model
 		name = v.get(openAI.prefix + "MODEL")
 	}
@@ -115,7 +120,8 @@ func (c Config) choose(ctx context.Context, v Variables) (*Model, error) {
 	case c.Local:
 		return c.local(ctx, v)
 	case c.API == Anthropic || isClaude || v.mention(anthropic) && !v.mention(openAI):
-		if c.API = cmp.Or(c.API, Anthropic); isClaude {
+		c.API = cmp.Or(c.API, Anthropic)
+		if isClaude {
 			c.Model = name
 		}
 		return c.remote(ctx, v, anthropic, "")
@@ -148,8 +154,10 @@ func (c Config) remote(ctx context.Context, v Variables, maker vendor, address s
 	case fromVariable:
 		m.keyName, m.key = maker.prefix+"API_KEY", v.keyBeside(maker)
 	}
-	if m.name = cmp.Or(c.Model, v.get(maker.prefix+"MODEL")); m.atVendor {
-		m.api, m.name = cmp.Or(c.API, maker.api), cmp.Or(m.name, maker.model)
+	m.name = cmp.Or(c.Model, v.get(maker.prefix+"MODEL"))
+	if m.atVendor {
+		m.api = cmp.Or(c.API, maker.api)
+		m.name = cmp.Or(m.name, maker.model)
 	}
 	switch {
 	case strings.ContainsFunc(m.key, unicode.IsControl):
@@ -158,7 +166,13 @@ func (c Config) remote(ctx context.Context, v Variables, maker vendor, address s
 		err = fault.Usage.Errorf("%s is spelt as a local model, so nothing was sent to OpenAI", m.name).
 			WithHint("add --local for LM Studio or Ollama, or --base-url URL for another server")
 	case m.atVendor && m.key == "":
-		err = fault.Usage.Errorf("%s needs a key", m.address()).WithHint("set %s in the environment or in .env", m.keyName)
+		err = fault.Usage.Errorf(
+			"%s needs a key",
+			m.address(),
+		).WithHint(
+			"set %s in the environment or in .env",
+			m.keyName,
+		)
 	case m.name == "":
 		err = m.pickName(ctx, maker.model)
 	default:

@@ -11,7 +11,8 @@ func (m *Model) Context(ctx context.Context) int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.context == 0 && !m.contextAsked && (!m.atVendor || m.api == Anthropic) { // OpenAI does not say
-		m.contextAsked, m.context = true, m.reportedContext(ctx)
+		m.contextAsked = true
+		m.context = m.reportedContext(ctx)
 	}
 	return m.context
 }
@@ -31,12 +32,13 @@ func (m *Model) LearnContext(tokens int) {
 }
 
 func (m *Model) reportedContext(ctx context.Context) int {
+	spellings := []string{"max_model_len", "context_length", "context_window", "max_context_length", "max_input_tokens"}
 	listed, _ := m.catalog(ctx) // without it, the first refusal will tell
 	loaded := m.loaded(ctx, listed)
 	for _, entry := range listed {
 		if name := entry.Get("id").Text(); sameModel(name, m.name) || len(listed) == 1 {
 			tokens := loaded[name]
-			for _, spelling := range []string{"max_model_len", "context_length", "context_window", "max_context_length", "max_input_tokens"} {
+			for _, spelling := range spellings {
 				tokens = cmp.Or(tokens, int(entry.Get(spelling).Int()))
 			}
 			return max(tokens, 0)

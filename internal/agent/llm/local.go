@@ -30,7 +30,8 @@ func (c Config) probeLocal(ctx context.Context, v Variables) []localServer {
 	for i, address := range addresses {
 		probes.Go(func() {
 			s := &servers[i]
-			if s.Model, s.err = c.at(v, strings.TrimSpace(address)); s.err == nil {
+			s.Model, s.err = c.at(v, strings.TrimSpace(address))
+			if s.err == nil {
 				s.listed, s.err = s.catalog(ctx)
 			}
 		})
@@ -47,9 +48,10 @@ func (c Config) local(ctx context.Context, v Variables) (*Model, error) {
 		return nil, cmp.Or(ctx.Err(), c.noLocalServer(probed))
 	}
 	wanted := cmp.Or(c.Model, v.get(c.vendor().prefix+"MODEL"))
+	isWanted := func(entry rawjson.Value) bool { return sameModel(entry.Get("id").Text(), wanted) }
 	var offered []string
 	for _, s := range running {
-		if slices.ContainsFunc(s.listed, func(entry rawjson.Value) bool { return sameModel(entry.Get("id").Text(), wanted) }) && wanted != "" {
+		if wanted != "" && slices.ContainsFunc(s.listed, isWanted) {
 			s.name = wanted
 			return s.Model, nil
 		}
@@ -57,7 +59,13 @@ func (c Config) local(ctx context.Context, v Variables) (*Model, error) {
 	}
 	// With --local, a name from a variable is most likely that of a hosted model.
 	if c.Model != "" || wanted != "" && !c.Local {
-		return nil, fault.Usage.Errorf("no local server has the model %s", wanted).WithHint("%s", suggest.Hint(wanted, offered))
+		return nil, fault.Usage.Errorf(
+			"no local server has the model %s",
+			wanted,
+		).WithHint(
+			"%s",
+			suggest.Hint(wanted, offered),
+		)
 	}
 	s := running[max(0, slices.IndexFunc(running, func(s localServer) bool { return s.listed.chatModels() != nil }))]
 	return s.Model, s.pickListed(ctx, s.listed)
@@ -66,7 +74,13 @@ func (c Config) local(ctx context.Context, v Variables) (*Model, error) {
 func (c Config) noLocalServer(probed []localServer) error {
 	for _, s := range probed {
 		if refusal, ok := errors.AsType[*Refusal](s.err); ok && refusal.deniesAccess() {
-			return fault.Usage.Errorf("%s wants a key: %w", s.address(), refusal).WithHint("add --local --api-key-env NAME")
+			return fault.Usage.Errorf(
+				"%s wants a key: %w",
+				s.address(),
+				refusal,
+			).WithHint(
+				"add --local --api-key-env NAME",
+			)
 		}
 	}
 	if c.Local {
@@ -94,7 +108,8 @@ func (m *Model) loaded(ctx context.Context, listed catalog) map[string]int {
 	case owner == "organization_owner":
 		return loadedInLMStudio(own)
 	case owner == "llamacpp":
-		contexts[listed[0].Get("id").Text()] = int(own("props").Get("default_generation_settings", "n_ctx").Int())
+		settings := own("props").Get("default_generation_settings")
+		contexts[listed[0].Get("id").Text()] = int(settings.Get("n_ctx").Int())
 	case listed.isOllama():
 		for entry := range own("api/ps").Get("models").Items() {
 			contexts[entry.Get("name").Text()] = int(entry.Get("context_length").Int())
@@ -105,7 +120,8 @@ func (m *Model) loaded(ctx context.Context, listed catalog) map[string]int {
 
 // isOllama goes by the tag that ends every name. The owner there is whoever published the model.
 func (c catalog) isOllama() bool {
-	return !slices.ContainsFunc(c, func(entry rawjson.Value) bool { return !strings.Contains(entry.Get("id").Text(), ":") })
+	lacksTag := func(entry rawjson.Value) bool { return !strings.Contains(entry.Get("id").Text(), ":") }
+	return !slices.ContainsFunc(c, lacksTag)
 }
 
 func loadedInLMStudio(get func(path string) rawjson.Value) map[string]int {

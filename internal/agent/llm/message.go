@@ -1,5 +1,10 @@
-// Package llm puts three model APIs behind one interface: OpenAI Responses,
-// Chat Completions and Anthropic Messages, all streamed.
+// Package llm puts three model APIs behind one interface: OpenAI Responses, Chat Completions and Anthropic
+// Messages, all streamed.
+//
+// Config.Open picks an endpoint, a key and a name, and returns a Model. Model.Complete takes a Request whose
+// messages suit any API, and returns one Reply. Each API is a dialect: an encoder and a decoder. Servers that
+// claim the same API still disagree, so a Refusal is read for its cause, and the request is sent again in another
+// form where that can help (workaround.go).
 package llm
 
 import (
@@ -137,6 +142,10 @@ func (p Part) IsMedia() bool { return p.Data != "" }
 
 func (p Part) dataURL() string { return "data:" + p.MIMEType + ";base64," + p.Data }
 
+func mediaOf(parts []Part) []Part {
+	return slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return !p.IsMedia() })
+}
+
 func hasMedia(parts []Part) bool { return slices.ContainsFunc(parts, Part.IsMedia) }
 
 // WithoutMedia returns a copy of parts with a note in place of each image and PDF.
@@ -218,7 +227,8 @@ func (r *Reply) addCall(id, name, arguments string, seen map[string]bool) Call {
 }
 
 func parseArguments(text string) (rawjson.Value, error) {
-	if text = strings.TrimSpace(text); text == "" || text == "null" {
+	text = strings.TrimSpace(text)
+	if text == "" || text == "null" {
 		return rawjson.EmptyObject, nil
 	}
 	parsed, err := rawjson.Parse(text)

@@ -162,7 +162,7 @@ func (m *Model) encode(r Request, applied workaround) rawjson.Value {
 func (m *Model) noteReply(applied, learnt workaround) {
 	m.learnt.Or(uint32(applied))
 	if applied&^learnt&withoutMedia != 0 {
-		m.config.Warn(m.name + " refused an image or PDF, so from now on it is only told of them")
+		m.config.Tap.Warnf("%s refused an image or PDF, so from now on it is only told of them", m.name)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -30,7 +30,7 @@ func (m *Model) FitSchema(original rawjson.Value, plain bool) FittedSchema {
 	f := &fitter{root: schema.New(original), room: maxSchemaNodes, plain: plain || m.isFamily("gemini")}
 	// Other servers turn a schema into a grammar, or drop what they do not know.
 	f.isFull = !f.plain && (m.atVendor || m.api != Chat)
-	var fitted FittedSchema
+	fitted := FittedSchema{Renamed: map[string]string{}}
 	var properties []rawjson.Member
 	var required []string
 	declared := f.root.Properties() // sees through a combinator at the root, which no provider takes
@@ -38,26 +38,31 @@ func (m *Model) FitSchema(original rawjson.Value, plain bool) FittedSchema {
 	for _, p := range declared {
 		taken[p.Name] = true
 	}
+	restrictsNames := m.api == Anthropic || m.isFamily("claude") || m.isFamily("gemini")
 	for _, p := range declared {
 		name := p.Name
-		if (m.api == Anthropic || m.isFamily("claude") || m.isFamily("gemini")) && !isArgumentName(name) {
-			if name = taken.Claim(name); fitted.Renamed == nil {
-				fitted.Renamed = map[string]string{}
-			}
+		if restrictsNames && !isArgumentName(name) {
+			name = taken.Claim(name)
 			fitted.Renamed[name] = p.Name
 		}
-		if properties = append(properties, field(name, f.fit(p.JSON(), 1))); p.Required {
+		properties = append(properties, field(name, f.fit(p.JSON(), 1)))
+		if p.Required {
 			required = append(required, name)
 		}
 	}
 	more := f.keyword(field("additionalProperties", f.root.JSON().Get("additionalProperties")), 1)
-	fitted.JSON = typed("object", optional("description", stringOf(f.root.JSON().Get("description"))), field("properties", object(properties...)),
-		when(required != nil, field("required", each(required, rawjson.String))), more, f.definitions())
+	fitted.JSON = typed("object",
+		optional("description", stringOf(f.root.JSON().Get("description"))),
+		field("properties", object(properties...)),
+		when(required != nil, field("required", each(required, rawjson.String))),
+		more,
+		f.definitions())
 	return fitted
 }
 
 func isArgumentName(name string) bool {
-	return name != "" && len(name) <= maxNameLength && !strings.ContainsFunc(name, func(r rune) bool { return !isNameRune(r) && r != '.' })
+	isRefused := func(r rune) bool { return !isNameRune(r) && r != '.' }
+	return name != "" && len(name) <= maxNameLength && !strings.ContainsFunc(name, isRefused)
 }
 
 func stringOf(v rawjson.Value) string {
@@ -80,7 +85,8 @@ type fitter struct {
 
 // fit returns a valid schema that allows at least what node does.
 func (f *fitter) fit(node rawjson.Value, depth int) rawjson.Value {
-	if f.room--; !node.IsObject() || depth > maxSchemaDepth || f.room < 0 {
+	f.room--
+	if !node.IsObject() || depth > maxSchemaDepth || f.room < 0 {
 		return rawjson.EmptyObject
 	}
 	node = node.Indexed()
@@ -97,7 +103,8 @@ func (f *fitter) fit(node rawjson.Value, depth int) rawjson.Value {
 		members = append(members, f.keyword(m, depth))
 	}
 	if len(types) == 0 && node.Get("items").Exists() {
-		members, types = append(members, text("type", "array")), []string{"array"}
+		members = append(members, text("type", "array"))
+		types = []string{"array"}
 	}
 	if slices.Contains(types, "array") {
 		members = append(members, field("items", f.fit(itemsOf(node), depth+1)))
@@ -107,7 +114,8 @@ func (f *fitter) fit(node rawjson.Value, depth int) rawjson.Value {
 
 // overlay returns base with the members of top added or put in their place.
 func overlay(base, top rawjson.Value) rawjson.Value {
-	kept := slices.DeleteFunc(slices.Clone(base.Members()), func(m rawjson.Member) bool { return top.Get(m.Name).Exists() })
+	isReplaced := func(m rawjson.Member) bool { return top.Get(m.Name).Exists() }
+	kept := slices.DeleteFunc(slices.Clone(base.Members()), isReplaced)
 	return object(append(kept, top.Members()...)...)
 }
 
@@ -122,9 +130,13 @@ func (f *fitter) reference(ref string, beside rawjson.Value, depth int) rawjson.
 			f.keptAs, f.names = map[string]string{}, Names{}
 		}
 		if f.keptAs[ref] == "" {
-			f.keptAs[ref], f.kept = f.names.Claim(ref[strings.LastIndexByte(ref, '/')+1:]), append(f.kept, ref)
+			f.keptAs[ref] = f.names.Claim(ref[strings.LastIndexByte(ref, '/')+1:])
+			f.kept = append(f.kept, ref)
 		}
-		return object(text("$ref", "#/$defs/"+f.keptAs[ref]), optional("description", stringOf(beside.Get("description"))))
+		return object(
+			text("$ref", "#/$defs/"+f.keptAs[ref]),
+			optional("description", stringOf(beside.Get("description"))),
+		)
 	case slices.Contains(f.inlined, ref):
 		return f.fit(overlay(object(field("type", target.JSON().Get("type"))), beside), depth)
 	}
@@ -173,7 +185,10 @@ func (f *fitter) typeMembers(types []string) []rawjson.Member {
 	case slices.Contains(others, "array"): // the one that has items
 		others = []string{"array"}
 	}
-	return []rawjson.Member{text("type", others[0]), when(slices.Contains(types, "null"), field("nullable", rawjson.True))}
+	return []rawjson.Member{
+		text("type", others[0]),
+		when(slices.Contains(types, "null"), field("nullable", rawjson.True)),
+	}
 }
 
 // itemsOf returns the schema of an array's items. Those of a tuple may be any of its members.
@@ -230,11 +245,15 @@ func (f *fitter) choices(node rawjson.Value, types []string) []rawjson.Member {
 	if constant := node.Get("const"); constant.Exists() {
 		values = []rawjson.Value{constant}
 	}
-	isOther := slices.ContainsFunc(values, func(v rawjson.Value) bool { return !v.IsString() }) || len(types) > 0 && types[0] != "string"
+	isOther := slices.ContainsFunc(values, func(v rawjson.Value) bool { return !v.IsString() }) ||
+		len(types) > 0 && types[0] != "string"
 	if len(values) == 0 || f.plain && isOther {
 		return nil
 	}
-	return []rawjson.Member{when(f.plain && len(types) == 0, text("type", "string")), field("enum", rawjson.Array(values...))}
+	return []rawjson.Member{
+		when(f.plain && len(types) == 0, text("type", "string")),
+		field("enum", rawjson.Array(values...)),
+	}
 }
 
 // fields returns an object's properties, and the required names among them.
@@ -250,18 +269,24 @@ func (f *fitter) fields(view schema.Schema, depth int) []rawjson.Member {
 	var properties []rawjson.Member
 	var required []string
 	for _, m := range node.Get("properties").Members() {
-		if properties = append(properties, field(m.Name, f.fit(m.Value, depth+1))); isRequired[m.Name] {
-			required, isRequired[m.Name] = append(required, m.Name), false
+		properties = append(properties, field(m.Name, f.fit(m.Value, depth+1)))
+		if isRequired[m.Name] {
+			required = append(required, m.Name)
+			delete(isRequired, m.Name)
 		}
 	}
-	return []rawjson.Member{field("properties", object(properties...)), when(required != nil, field("required", each(required, rawjson.String)))}
+	return []rawjson.Member{
+		field("properties", object(properties...)),
+		when(required != nil, field("required", each(required, rawjson.String))),
+	}
 }
 
 // combinators returns oneOf as anyOf, since loosened alternatives may overlap.
 func (f *fitter) combinators(node rawjson.Value, depth int) []rawjson.Member {
 	fitAll := func(name string, list rawjson.Value) rawjson.Member {
 		nodes := slices.Collect(list.Items())
-		return when(len(nodes) > 0, field(name, each(nodes, func(n rawjson.Value) rawjson.Value { return f.fit(n, depth+1) })))
+		fitted := each(nodes, func(n rawjson.Value) rawjson.Value { return f.fit(n, depth+1) })
+		return when(len(nodes) > 0, field(name, fitted))
 	}
 	members := []rawjson.Member{fitAll("anyOf", node.Get("anyOf").Or(node.Get("oneOf")))}
 	if !f.plain {

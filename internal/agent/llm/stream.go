@@ -3,7 +3,6 @@ package llm
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -78,7 +77,7 @@ func (m *Model) stream(ctx context.Context, body rawjson.Value, r Request, hasRe
 		Backoff: func(_, _ time.Duration, attempt int, response *http.Response) time.Duration {
 			x.silence.Stop()
 			wait := retryWait(attempt, response)
-			m.config.Warn(fmt.Sprintf("%s: %v; trying again in %s", m.name, failure, wait.Round(100*time.Millisecond)))
+			m.config.Tap.Warnf("%s: %v; trying again in %s", m.name, failure, wait.Round(100*time.Millisecond))
 			return wait
 		},
 	}

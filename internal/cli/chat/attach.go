@@ -30,12 +30,13 @@ func known(ctx context.Context, s *session.Session, list *mcp.List) []mcp.Item {
 }
 
 // withPrompts adds a command for each prompt. One whose name is taken gets its server's number, as in /review@2.
-func (c *Chat) withPrompts(ctx context.Context, commands []slash) []slash {
+func (c *chat) withPrompts(ctx context.Context, commands []slash) []slash {
 	taken := map[string]bool{"/exit": true}
 	for _, own := range commands {
 		taken[own.name] = true
 	}
-	for i, s := range c.sessions {
+	for i, server := range c.agent.Servers {
+		s := server.Session
 		for _, prompt := range known(ctx, s, mcp.Prompts) {
 			name := "/" + strings.Map(plainRune, prompt.ID)
 			if taken[name] || taken[strings.ToLower(name)] {
@@ -46,11 +47,15 @@ func (c *Chat) withPrompts(ctx context.Context, commands []slash) []slash {
 				usage = append(usage, argument.Get("name").Text()+"=")
 			}
 			taken[name] = true
-			commands = append(commands, slash{name, strings.Join(usage, " "), display.Headline(prompt.About()),
-				func(ctx context.Context, args []string) error { return c.usePrompt(ctx, s, prompt.ID, args) },
-				func(ctx context.Context, args []string, typed string) []command.Candidate {
+			commands = append(commands, slash{
+				name:    name,
+				args:    strings.Join(usage, " "),
+				summary: display.Headline(prompt.About()),
+				run:     func(ctx context.Context, args []string) error { return c.usePrompt(ctx, s, prompt.ID, args) },
+				complete: func(ctx context.Context, args []string, typed string) []command.Candidate {
 					return command.Prompt.Complete(ctx, s, append([]string{prompt.ID}, args...), typed)
-				}})
+				},
+			})
 		}
 	}
 	return commands
@@ -65,7 +70,7 @@ func plainRune(r rune) rune {
 }
 
 // usePrompt sends a prompt's messages, unless it ends with the assistant's and so waits for a question.
-func (c *Chat) usePrompt(ctx context.Context, s *session.Session, name string, args []string) error {
+func (c *chat) usePrompt(ctx context.Context, s *session.Session, name string, args []string) error {
 	step, err := c.env(s).Send(ctx, session.VerbPrompt, append([]string{name}, args...), false)
 	if err != nil {
 		return err
@@ -75,7 +80,8 @@ func (c *Chat) usePrompt(ctx context.Context, s *session.Session, name string, a
 		role := agent.RoleOf(message)
 		if parts := c.agent.Bound(ctx, agent.MessageParts(role, message.Content)); len(parts) > 0 {
 			messages = append(messages, llm.Message{Role: role, Parts: parts})
-			c.console.Out.Paragraph("  | ", term.Dim, string(role)+": "+fault.Excerpt(llm.Text(llm.WithoutMedia(parts)), 500))
+			said := fault.Excerpt(llm.Text(llm.WithoutMedia(parts)), 500)
+			c.console.Out.Paragraph("  | ", term.Dim, string(role)+": "+said)
 		}
 	}
 	switch {
@@ -84,23 +90,24 @@ func (c *Chat) usePrompt(ctx context.Context, s *session.Session, name string, a
 	case messages[len(messages)-1].Role == llm.User:
 		return c.say(ctx, messages...)
 	}
-	c.pending = append(c.pending, messages...)
+	c.agent.Attach(messages...)
 	c.console.Err.Printf("The prompt goes with your next question.\n")
 	return nil
 }
 
 // attach reads a resource from the first server that has it.
-func (c *Chat) attach(ctx context.Context, args []string) error {
+func (c *chat) attach(ctx context.Context, args []string) error {
 	if len(args) == 0 {
 		return fault.Usage.Errorf("/read needs a resource").WithHint("give its URI or its name; Tab lists them")
 	}
 	var failure, lacking error
-	for _, s := range c.sessions {
-		step, err := c.env(s).Send(ctx, session.VerbRead, args, false)
+	for _, server := range c.agent.Servers {
+		step, err := c.env(server.Session).Send(ctx, session.VerbRead, args, false)
 		if errors.Is(err, client.ErrUnsupported) {
 			lacking = err
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			failure = cmp.Or(failure, err)
 			continue
 		}
@@ -108,20 +115,21 @@ func (c *Chat) attach(ctx context.Context, args []string) error {
 		if len(parts) == 0 {
 			return fault.Failed.Errorf("%s is empty", step.Name)
 		}
-		c.pending = append(c.pending, llm.Message{Role: llm.User, Parts: parts})
+		c.agent.Attach(llm.Message{Role: llm.User, Parts: parts})
 		c.console.Out.Printf("%s\n", term.Dim.Of("[Attached "+step.Name+" to the next question]"))
 		return nil
 	}
 	return cmp.Or(ctx.Err(), failure, lacking)
 }
 
-func (c *Chat) completeResource(ctx context.Context, args []string, typed string) (candidates []command.Candidate) {
-	for _, s := range c.sessions {
-		candidates = append(candidates, command.Read.Complete(ctx, s, args, typed)...)
+func (c *chat) completeResource(ctx context.Context, args []string, typed string) []command.Candidate {
+	var candidates []command.Candidate
+	for _, server := range c.agent.Servers {
+		candidates = append(candidates, command.Read.Complete(ctx, server.Session, args, typed)...)
 	}
 	return candidates
 }
 
-func (c *Chat) env(s *session.Session) *command.Env {
+func (c *chat) env(s *session.Session) *command.Env {
 	return &command.Env{Session: s, Console: c.console, InREPL: true}
 }

@@ -1,90 +1,133 @@
-// Package chat is a person's side of a conversation with a model: the prompt,
-// the slash commands, approvals, and saved chats.
+// Package chat is a person's side of a conversation with a model. It defines the commands ask and chat, which
+// the shell and the REPL both offer, and all that chat has at its prompt: slash commands, approvals and saved chats.
+//
+// The conversation itself is the agent.Agent in the command's Env. It outlives a command, so in the REPL each
+// ask and chat goes on from the last.
 package chat
 
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"mcpry/internal/agent"
 	"mcpry/internal/agent/llm"
+	"mcpry/internal/cli/command"
+	"mcpry/internal/cli/view"
+	"mcpry/internal/fault"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/session"
+	"mcpry/internal/sys/textfile"
 	"mcpry/internal/term"
 )
 
-// OpenModel returns the model of this name, or the configured one for none.
-type OpenModel func(ctx context.Context, name string) (*llm.Model, error)
+// Commands returns chat and ask.
+func Commands() []*command.Command { return []*command.Command{chatCommand, askCommand} }
 
-// Chat is a conversation in which a model can use some servers.
-type Chat struct {
-	console   *term.Console
-	sessions  []*session.Session
-	openModel OpenModel
-	agent     *agent.Agent
-	pending   []llm.Message // attachments and prompts that wait for the next question
+var chatCommand = &command.Command{
+	Name:     "chat",
+	Summary:  "Talk to a model that can use the server's tools",
+	Help:     "/help lists the chat's commands, and quit or Ctrl-D leaves it.",
+	Examples: []string{`chat demo`},
+	Traits:   command.Traits{NoJSON: true, Foreground: true},
+	Run: func(ctx context.Context, env *command.Env, _ []string, _ command.Options) (view.Result, error) {
+		c, err := begin(ctx, env)
+		if err != nil {
+			return nil, err
+		}
+		defer env.Agent.End()
+		return nil, c.run(ctx)
+	},
 }
 
-// New returns an empty conversation. It contacts nobody yet.
-func New(console *term.Console, sessions []*session.Session, openModel OpenModel, options agent.Options) *Chat {
-	return &Chat{console: console, sessions: sessions, openModel: openModel, agent: agent.New(sessions, options)}
+var askCommand = &command.Command{
+	Name:    "ask",
+	Args:    "<question>",
+	Summary: "Have a model answer one question with the server's tools",
+	Help: `Standard output gets the answer alone. In the shell, a last word - stands for
+standard input. In the REPL, ask and chat share one conversation.`,
+	Examples: []string{`ask demo "What's the weather in London?"`, `ask demo "Add 5 and 3" --jq '.calls[].arguments'`},
+	MinArgs:  1,
+	MaxArgs:  command.Unlimited,
+	Traits:   command.Traits{Prose: true},
+	Run:      runAsk,
 }
 
-// start finds the model while the servers start and list their tools.
-func (c *Chat) start(ctx context.Context) error {
-	if c.agent.Model != nil {
-		return nil
-	}
-	listing, stop := context.WithCancel(ctx)
-	defer stop()
-	listed := make(chan error, 1)
-	go func() { listed <- c.agent.Refresh(listing) }()
-	model, err := c.openModel(ctx, "")
+// chat is a conversation at a console.
+type chat struct {
+	console *term.Console
+	agent   *agent.Agent
+}
+
+// begin takes the conversation for one command, which must end it.
+func begin(ctx context.Context, env *command.Env) (*chat, error) {
+	return &chat{console: env.Console, agent: env.Agent}, env.Agent.Begin(ctx)
+}
+
+// runAsk streams the answer to a terminal. For a pipe it holds the text until it is clear that no call follows.
+func runAsk(ctx context.Context, env *command.Env, words []string, o command.Options) (view.Result, error) {
+	question, err := readQuestion(env, words)
 	if err != nil {
-		stop()
+		return nil, err
 	}
-	if err = cmp.Or(err, <-listed); err == nil {
-		c.agent.Model = model
+	c, err := begin(ctx, env)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	defer env.Agent.End()
+
+	watcher := &audience{console: c.console, notes: c.console.Err}
+	if c.console.Out.IsTerminal() && !o.WantsJSON() {
+		watcher.live = c.console.Out
+	}
+	answer, err := c.ask(ctx, watcher, llm.Say(llm.User, question))
+	if err != nil && answer.Calls == nil { // after a call, a script must learn what was done
+		return nil, err
+	}
+	return answerView{answer: answer, err: err, streamed: watcher.live != nil}, cmp.Or(err, answer.Refused())
 }
 
-// ask sends the pending messages and these.
-func (c *Chat) ask(ctx context.Context, audience agent.Audience, messages ...llm.Message) (agent.Answer, error) {
-	if err := c.start(ctx); err != nil {
-		return agent.Answer{}, err
+// readQuestion joins words, and puts standard input in the place of a last "-".
+func readQuestion(env *command.Env, words []string) (string, error) {
+	question := strings.Join(words, " ")
+	if last := len(words) - 1; words[last] == "-" && !env.InREPL {
+		input, err := textfile.ReadAll(env.Console.In)
+		if err != nil {
+			return "", fault.Usage.Errorf("cannot read the question: %w", err)
+		}
+		question = strings.Join(words[:last], " ") + "\n\n" + string(input)
 	}
+	question = strings.TrimSpace(question)
+	if question == "" {
+		return "", fault.Usage.Errorf("the question is empty")
+	}
+	return question, nil
+}
+
+func (c *chat) ask(ctx context.Context, watcher *audience, messages ...llm.Message) (agent.Answer, error) {
 	if !client.HasProgress(ctx) {
 		ctx = client.WithProgress(ctx, c.console.Err.Progress())
 	}
-	before := len(c.agent.History())
-	answer, err := c.agent.Ask(ctx, audience, slices.Concat(c.pending, messages)...)
-	if len(c.agent.History()) > before { // after a question that failed at once, they wait for the next
-		c.pending = nil
-	}
-	return answer, err
+	return c.agent.Ask(ctx, watcher, messages...)
 }
 
-// Ask answers one question. Standard output gets the answer alone, so into a
-// pipe the text is held until it is clear that no call follows it.
-func (c *Chat) Ask(ctx context.Context, question string, format term.Format) error {
-	v := &view{console: c.console, notes: c.console.Err}
-	if c.console.Out.IsTerminal() && !format.WantsJSON() {
-		v.live = c.console.Out
+// answerView is the result of ask.
+type answerView struct {
+	answer   agent.Answer
+	err      error // what ended the question early
+	streamed bool  // the text has been shown already
+}
+
+func (v answerView) JSON() rawjson.Value {
+	report := v.answer.JSON()
+	if v.err != nil {
+		report = report.With("error", rawjson.String(v.err.Error()))
 	}
-	answer, err := c.ask(ctx, v, llm.Say(llm.User, question))
-	switch {
-	case format.WantsJSON() && (err == nil || answer.Calls != nil): // a script must learn what was done, even after a failure
-		report := answer.JSON()
-		if err != nil {
-			report = report.With("error", rawjson.String(err.Error()))
-		}
-		err = cmp.Or(err, format.Print(ctx, c.console.Out, report))
-	case v.live == nil && !format.WantsJSON() && err == nil && strings.TrimSpace(answer.Text) != "":
-		c.console.Out.Lines(strings.TrimLeft(answer.Text, "\r\n"))
+	return report
+}
+
+func (v answerView) Show(out, _ *term.Stream) {
+	if !v.streamed && v.err == nil && strings.TrimSpace(v.answer.Text) != "" {
+		out.Lines(strings.TrimLeft(v.answer.Text, "\r\n"))
 	}
-	return cmp.Or(err, answer.Refused())
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcpry/internal/agent/llm"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
@@ -30,7 +31,7 @@ type savedChat struct {
 	Messages []llm.Message `json:"messages"`
 }
 
-func (c *Chat) save(_ context.Context, args []string) error {
+func (c *chat) save(_ context.Context, args []string) error {
 	paths := slices.DeleteFunc(slices.Clone(args), func(word string) bool { return word == "--force" })
 	if len(paths) != 1 || strings.HasPrefix(paths[0], "-") {
 		return fault.Usage.Errorf("/save takes the name of one file").WithHint("usage: /save FILE [--force]")
@@ -45,7 +46,7 @@ func (c *Chat) save(_ context.Context, args []string) error {
 }
 
 // Resume goes on from a saved chat. A system prompt given since then wins over the saved one.
-func (c *Chat) Resume(path string) error {
+func Resume(env *command.Env, path string) error {
 	data, err := textfile.Read(path)
 	if err != nil {
 		return err
@@ -54,9 +55,9 @@ func (c *Chat) Resume(path string) error {
 	if err != nil {
 		return fault.Usage.Errorf("cannot resume %s: %w", path, err)
 	}
-	c.agent.SetHistory(saved.Messages)
-	c.agent.System = cmp.Or(c.agent.System, saved.System)
-	c.console.Err.Printf("resuming %s, with %s\n", path, display.Count(len(saved.Messages), "message"))
+	env.Agent.SetHistory(saved.Messages)
+	env.Agent.System = cmp.Or(env.Agent.System, saved.System)
+	env.Console.Err.Printf("resuming %s, with %s\n", path, display.Count(len(saved.Messages), "message"))
 	return nil
 }
 
@@ -68,7 +69,13 @@ func parseSaved(data []byte) (saved savedChat, _ error) {
 	case parsed.Get("format").Text() != fileFormat || version < 1:
 		return saved, fault.Usage.Errorf("it is not a saved chat").WithHint("/save in a chat writes one")
 	case version > fileVersion:
-		return saved, fault.Usage.Errorf("it has format version %d, and this mcpry reads up to %d", version, fileVersion).WithHint("upgrade mcpry")
+		return saved, fault.Usage.Errorf(
+			"it has format version %d, and this mcpry reads up to %d",
+			version,
+			fileVersion,
+		).WithHint(
+			"upgrade mcpry",
+		)
 	}
 	if err := parsed.With("version", rawjson.Value{}).Compact().Decode(&saved); err != nil {
 		return saved, err

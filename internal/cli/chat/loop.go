@@ -18,14 +18,15 @@ import (
 
 var errQuit = errors.New("quit")
 
-// Run takes questions until the user leaves. No error ends it, but when the
+// run takes questions until the user leaves. No error ends it, but when the
 // lines come from a script, its exit code is that of the first.
-func (c *Chat) Run(ctx context.Context) error {
-	if err := c.start(ctx); err != nil {
-		return err
-	}
-	editor := lineedit.New(c.console, lineedit.Options{Prompt: "You: ", History: "chat_history", Complete: c.complete,
-		Incomplete: func(text string) bool { return strings.HasSuffix(text, ` \`) }})
+func (c *chat) run(ctx context.Context) error {
+	editor := lineedit.New(c.console, lineedit.Options{
+		Prompt:     "You: ",
+		History:    "chat_history",
+		Complete:   c.complete,
+		Incomplete: func(text string) bool { return strings.HasSuffix(text, ` \`) },
+	})
 	if editor.Interactive() {
 		c.greet()
 		_, end := interrupt.Scope(ctx) // for a Ctrl-C that falls between two turns
@@ -39,13 +40,16 @@ func (c *Chat) Run(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		if err = c.take(ctx, strings.TrimSpace(strings.ReplaceAll(line, " \\\n", "\n")), editor.Interactive()); errors.Is(err, errQuit) {
+		line = strings.TrimSpace(strings.ReplaceAll(line, " \\\n", "\n"))
+		err = c.runLine(ctx, line, editor.Interactive())
+		if errors.Is(err, errQuit) {
 			break
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if c.report(err); !editor.Interactive() {
+		c.report(err)
+		if !editor.Interactive() {
 			first = cmp.Or(first, err)
 		}
 	}
@@ -55,7 +59,7 @@ func (c *Chat) Run(ctx context.Context) error {
 	return nil
 }
 
-func (c *Chat) greet() {
+func (c *chat) greet() {
 	labels := make([]string, len(c.agent.Servers))
 	for i, server := range c.agent.Servers {
 		labels[i] = server.Label
@@ -64,8 +68,8 @@ func (c *Chat) greet() {
 		display.Count(len(c.agent.Tools()), "tool"), strings.Join(labels, ", "))
 }
 
-// take carries out one line. For a person, Ctrl-C stops that line alone.
-func (c *Chat) take(ctx context.Context, line string, typed bool) error {
+// runLine carries out one line. For a person, Ctrl-C stops that line alone.
+func (c *chat) runLine(ctx context.Context, line string, typed bool) error {
 	switch {
 	case line == "":
 		return nil
@@ -85,8 +89,9 @@ func (c *Chat) take(ctx context.Context, line string, typed bool) error {
 	return c.say(ctx, llm.Say(llm.User, line))
 }
 
-func (c *Chat) say(ctx context.Context, messages ...llm.Message) error {
-	answer, err := c.ask(ctx, &view{console: c.console, label: "Assistant: ", live: c.console.Out, notes: c.console.Out}, messages...)
+func (c *chat) say(ctx context.Context, messages ...llm.Message) error {
+	watcher := &audience{console: c.console, label: "Assistant: ", live: c.console.Out, notes: c.console.Out}
+	answer, err := c.ask(ctx, watcher, messages...)
 	if err == nil && !c.console.CanAsk() { // a person who said no needs no telling
 		err = answer.Refused()
 	}
@@ -96,7 +101,7 @@ func (c *Chat) say(ctx context.Context, messages ...llm.Message) error {
 	return err
 }
 
-func (c *Chat) report(err error) {
+func (c *chat) report(err error) {
 	if fault.KindOf(err) == fault.Interrupted {
 		c.console.Err.Printf("%s\n\n", term.Dim.Of("[Interrupted]"))
 	} else if err != nil {

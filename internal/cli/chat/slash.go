@@ -22,20 +22,36 @@ type slash struct {
 	complete            func(ctx context.Context, args []string, typed string) []command.Candidate
 }
 
-func (c *Chat) builtIn() []slash {
+func (c *chat) builtIn() []slash {
 	return []slash{
 		{name: "/tools", summary: "List the tools that the model sees", run: c.showTools},
-		{name: "/model", args: "[NAME]", summary: "List the models, or go on with another", run: c.model, complete: c.completeModel},
-		{name: "/read", args: "URI [name=value ...]", summary: "Attach a resource to the next question", run: c.attach, complete: c.completeResource},
+		{
+			name:     "/model",
+			args:     "[NAME]",
+			summary:  "List the models, or go on with another",
+			run:      c.model,
+			complete: c.completeModel,
+		},
+		{
+			name:     "/read",
+			args:     "URI [name=value ...]",
+			summary:  "Attach a resource to the next question",
+			run:      c.attach,
+			complete: c.completeResource,
+		},
 		{name: "/usage", summary: "Count the tokens used", run: c.showUsage},
 		{name: "/save", args: "FILE [--force]", summary: "Save the conversation, for --resume", run: c.save},
 		{name: "/clear", summary: "Forget the conversation", run: c.clear},
 		{name: "/help", summary: "List these commands", run: c.showHelp},
-		{name: "/quit", summary: "Leave, as quit and Ctrl-D do", run: func(context.Context, []string) error { return errQuit }},
+		{
+			name:    "/quit",
+			summary: "Leave, as quit and Ctrl-D do",
+			run:     func(context.Context, []string) error { return errQuit },
+		},
 	}
 }
 
-func (c *Chat) commands(ctx context.Context) []slash { return c.withPrompts(ctx, c.builtIn()) }
+func (c *chat) commands(ctx context.Context) []slash { return c.withPrompts(ctx, c.builtIn()) }
 
 // isCommand tells a command from a question that starts with a path, such as "/etc/hosts: what is in it?".
 func isCommand(line string) bool {
@@ -44,7 +60,7 @@ func isCommand(line string) bool {
 }
 
 // find asks the servers for their prompts only if the name is none of the chat's own.
-func (c *Chat) find(ctx context.Context, name string) (slash, error) {
+func (c *chat) find(ctx context.Context, name string) (slash, error) {
 	for _, own := range c.builtIn() {
 		if strings.EqualFold(own.name, name) {
 			return own, nil
@@ -61,7 +77,7 @@ func (c *Chat) find(ctx context.Context, name string) (slash, error) {
 	return slash{}, fault.Usage.Errorf("there is no command %s", name).WithHint("%s", suggest.Hint(name, names))
 }
 
-func (c *Chat) runCommand(ctx context.Context, line string) error {
+func (c *chat) runCommand(ctx context.Context, line string) error {
 	words, err := lineedit.Split(line)
 	if err != nil {
 		return err
@@ -76,7 +92,7 @@ func (c *Chat) runCommand(ctx context.Context, line string) error {
 	return found.run(ctx, words[1:])
 }
 
-func (c *Chat) complete(ctx context.Context, line string) (wordStart int, _ []command.Candidate) {
+func (c *chat) complete(ctx context.Context, line string) (wordStart int, _ []command.Candidate) {
 	if !strings.HasPrefix(line, "/") {
 		return len(line), nil
 	}
@@ -94,7 +110,7 @@ func (c *Chat) complete(ctx context.Context, line string) (wordStart int, _ []co
 	})
 }
 
-func (c *Chat) showHelp(ctx context.Context, _ []string) error {
+func (c *chat) showHelp(ctx context.Context, _ []string) error {
 	all := c.commands(ctx)
 	c.console.Out.Batch(func(out *term.Stream) {
 		for _, s := range all {
@@ -105,7 +121,7 @@ func (c *Chat) showHelp(ctx context.Context, _ []string) error {
 	return nil
 }
 
-func (c *Chat) showTools(ctx context.Context, _ []string) error {
+func (c *chat) showTools(ctx context.Context, _ []string) error {
 	if err := c.agent.Refresh(ctx); err != nil {
 		return err
 	}
@@ -132,16 +148,12 @@ func (c *Chat) showTools(ctx context.Context, _ []string) error {
 	return nil
 }
 
-func (c *Chat) model(ctx context.Context, args []string) error {
+func (c *chat) model(ctx context.Context, args []string) error {
 	if len(args) > 1 {
 		return fault.Usage.Errorf("/model takes one name")
 	}
 	if len(args) == 1 {
-		model, err := c.openModel(ctx, args[0])
-		if err == nil {
-			c.agent.SetModel(model)
-		}
-		return err
+		return c.agent.SwitchModel(ctx, args[0])
 	}
 	c.console.Out.Printf("%s\n", c.agent.Model)
 	if names, _ := c.agent.Model.Names(ctx); len(names) > 1 { // a server need not list them
@@ -150,7 +162,7 @@ func (c *Chat) model(ctx context.Context, args []string) error {
 	return nil
 }
 
-func (c *Chat) completeModel(ctx context.Context, args []string, typed string) []command.Candidate {
+func (c *chat) completeModel(ctx context.Context, args []string, typed string) []command.Candidate {
 	if len(args) > 0 {
 		return nil
 	}
@@ -158,7 +170,7 @@ func (c *Chat) completeModel(ctx context.Context, args []string, typed string) [
 	return command.Choices(typed, names...)
 }
 
-func (c *Chat) showUsage(ctx context.Context, _ []string) error {
+func (c *chat) showUsage(ctx context.Context, _ []string) error {
 	a := c.agent
 	size := fmt.Sprintf("about %d tokens", a.Size())
 	if limit := a.Model.Context(ctx); limit > 0 {
@@ -172,9 +184,8 @@ func (c *Chat) showUsage(ctx context.Context, _ []string) error {
 	return nil
 }
 
-func (c *Chat) clear(context.Context, []string) error {
+func (c *chat) clear(context.Context, []string) error {
 	c.agent.SetHistory(nil)
-	c.pending = nil
 	c.console.Err.Printf("The conversation is cleared.\n")
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpry/internal/agent"
 	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
 	"mcpry/internal/session"
@@ -42,6 +43,7 @@ type Traits struct {
 	Foreground bool // it cannot run as a background job
 	Offline    bool // it does not need the connection
 	Answered   bool // the server may answer it with a form, so in the REPL it takes --answer
+	Prose      bool // its arguments are a sentence, in which a quote is only punctuation
 }
 
 // Unlimited is the MaxArgs of a command that takes any number.
@@ -51,6 +53,7 @@ const Unlimited = -1
 type Env struct {
 	*session.Session
 	Console *term.Console
+	Agent   *agent.Agent // the conversation that ask and chat share
 	// InREPL means that standard input is taken, and that the server goes without saying.
 	InREPL bool
 }

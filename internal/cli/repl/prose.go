@@ -4,13 +4,17 @@ import (
 	"slices"
 	"strings"
 
+	"mcpry/internal/cli/chat"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/term/lineedit"
 )
 
 // isProse recognises a question for a model, in which a quote is only punctuation.
 func isProse(statement string) bool {
 	name, _ := firstWord(statement)
-	return strings.EqualFold(name, "ask")
+	return slices.ContainsFunc(chat.Commands(), func(c *command.Command) bool {
+		return c.Prose && strings.EqualFold(c.Name, name)
+	})
 }
 
 // proseWords returns the flags at either end of a text, "--", and the rest as one word.

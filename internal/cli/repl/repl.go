@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"mcpry/internal/agent"
 	"mcpry/internal/cli/command"
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
@@ -24,7 +25,7 @@ import (
 
 // Options are the flags of a REPL, and what the shell lends it.
 type Options struct {
-	Commands      []*command.Command
+	Agent         *agent.Agent // the conversation of ask and chat
 	ShellCommands []string     // named in a hint when one is typed here
 	Tracing       *atomic.Bool // switches the log of --trace
 	WatchSource   bool
@@ -72,7 +73,7 @@ func (r *REPL) Observe(options session.Options) session.Options {
 // Run connects a session whose options came from Observe, and reads commands to the end of the input.
 // A script fails if any of its commands did.
 func (r *REPL) Run(ctx context.Context, s *session.Session) error {
-	r.session, r.env = s, &command.Env{Session: s, Console: r.console, InREPL: true}
+	r.session, r.env = s, &command.Env{Session: s, Console: r.console, Agent: r.options.Agent, InREPL: true}
 	r.editor = lineedit.New(r.console, lineedit.Options{
 		Prompt: "mcp> ", History: "repl_history", Complete: r.complete, Incomplete: newCutter().incomplete,
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpry/internal/cli/chat"
 	"mcpry/internal/cli/command"
 	"mcpry/internal/cli/view"
 	"mcpry/internal/display"
@@ -40,7 +41,7 @@ func (r *REPL) verbs() (all []*verb) {
 	}
 	isWatch := func(c *command.Command) bool { return c == command.Watch }
 	group("Explore and call", slices.DeleteFunc(command.All(), isWatch)...)
-	group("Use with a model", r.options.Commands...)
+	group("Use with a model", chat.Commands()...)
 	group("See what happens",
 		r.watchCommand(), r.traffic.lastCommand(), r.traceCommand(), r.traffic.stderrCommand(), logLevelCommand())
 	group("Background jobs (end a command with &)", r.jobsCommand(), r.awaitCommand(), r.cancelCommand())

@@ -14,8 +14,8 @@ import (
 	"mcpry/internal/term"
 )
 
-// view shows a question being answered. It is an agent.Audience.
-type view struct {
+// audience shows a question being answered. It is an agent.Audience.
+type audience struct {
 	console *term.Console
 	label   string       // comes before each reply
 	live    *term.Stream // gets the text as it comes; nil to hold it until it is known not to be the answer
@@ -25,56 +25,59 @@ type view struct {
 	held     strings.Builder
 }
 
-func (v *view) Waiting(model string) {
-	v.console.Err.Status("%s", term.Dim.Of("waiting for "+model+"…"))
+func (a *audience) Waiting(model string) {
+	a.console.Err.Status("%s", term.Dim.Of("waiting for "+model+"…"))
 }
 
-func (v *view) Hear(text string) {
-	if v.markdown == nil {
-		if v.held.WriteString(text); v.live == nil || strings.TrimSpace(text) == "" {
+func (a *audience) Hear(text string) {
+	if a.markdown == nil {
+		a.held.WriteString(text)
+		if a.live == nil || strings.TrimSpace(text) == "" {
 			return
 		}
-		v.markdown, text = v.live.Markdown(term.Bold.Of(v.label)), v.held.String()
-		v.held.Reset()
+		a.markdown = a.live.Markdown(term.Bold.Of(a.label))
+		text = a.held.String()
+		a.held.Reset()
 	}
-	v.markdown.Add(text)
+	a.markdown.Add(text)
 }
 
-func (v *view) Replied(isAnswer bool) {
-	v.console.Err.ClearStatus()
-	if v.markdown != nil {
-		v.markdown.Close()
-	} else if !isAnswer && strings.TrimSpace(v.held.String()) != "" {
-		v.notes.Paragraph("", term.Dim, v.held.String())
+func (a *audience) Replied(isAnswer bool) {
+	a.console.Err.ClearStatus()
+	if a.markdown != nil {
+		a.markdown.Close()
+	} else if !isAnswer && strings.TrimSpace(a.held.String()) != "" {
+		a.notes.Paragraph("", term.Dim, a.held.String())
 	}
-	v.markdown = nil
-	v.held.Reset()
+	a.markdown = nil
+	a.held.Reset()
 }
 
-func (v *view) Used(call agent.Call) {
+func (a *audience) Used(call agent.Call) {
 	const longest = 200
 	named := call.Tool + "(" + fault.Excerpt(call.Arguments.OneLine(), longest) + ")"
 	result := mcp.ToolResult{JSON: call.Result}
+	used := term.Dim.Of("[Used " + named + "]")
 	switch {
 	case errors.Is(call.Err, agent.ErrRefused):
-		v.notes.Printf("%s\n", term.Yellow.Of("[Refused "+named+"]"))
+		a.notes.Printf("%s\n", term.Yellow.Of("[Refused "+named+"]"))
 	case !call.Ran:
-		v.notes.Printf("%s %s\n", term.Yellow.Of("[Skipped "+named+"]"), fault.Excerpt(call.Err.Error(), longest))
+		a.notes.Printf("%s %s\n", term.Yellow.Of("[Skipped "+named+"]"), fault.Excerpt(call.Err.Error(), longest))
 	case call.Err != nil:
-		v.notes.Printf("%s %s %s\n", term.Dim.Of("[Used "+named+"]"), term.Red.Of("failed:"), fault.Excerpt(call.Err.Error(), longest))
+		a.notes.Printf("%s %s %s\n", used, term.Red.Of("failed:"), fault.Excerpt(call.Err.Error(), longest))
 	case result.IsError():
 		said := ""
 		if contents := result.Content(); len(contents) > 0 {
 			said = strings.TrimSpace(contents[0].Describe())
 		}
-		v.notes.Printf("%s %s %s\n", term.Dim.Of("[Used "+named+"]"), term.Red.Of("tool error:"), fault.Excerpt(said, longest))
+		a.notes.Printf("%s %s %s\n", used, term.Red.Of("tool error:"), fault.Excerpt(said, longest))
 	default:
-		v.notes.Printf("%s\n", term.Dim.Of("[Used "+named+"]"))
+		a.notes.Printf("%s\n", used)
 	}
 }
 
-func (v *view) Approve(ctx context.Context, call agent.Call) (decision agent.Decision, _ error) {
-	err := v.console.Converse(ctx, func(d *term.Dialog) error {
+func (a *audience) Approve(ctx context.Context, call agent.Call) (decision agent.Decision, _ error) {
+	err := a.console.Converse(ctx, func(d *term.Dialog) error {
 		tool, server := term.Bold.Of(unmistakable(call.Tool)), term.Bold.Of(call.Server)
 		d.Printf("The model wants to call %s on %s with:\n", tool, server)
 		d.Paragraph("  ", term.Plain, display.Reveal(term.Indent(call.Arguments)))
