@@ -72,6 +72,19 @@ func TestFitSchemaLeavesAGoodOneAlone(t *testing.T) {
 	}
 }
 
+func TestFitSchemaKeepsNullable(t *testing.T) {
+	original := rawjson.MustParse(`{"properties":{"a":{"type":"string","enum":["x"],"nullable":true}}}`)
+	for name, want := range map[string]string{
+		"any":    `{"type":["string","null"],"enum":["x",null]}`,
+		"gemini": `{"type":"string","nullable":true,"enum":["x"]}`,
+	} {
+		fitted := (&Model{api: Chat, name: name}).FitSchema(original, false).JSON
+		if got := fitted.Get("properties", "a").Raw(); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
+
 func TestFitSchemaBoundsReferencesThatMultiply(t *testing.T) {
 	definitions := `"d0":{"type":"string"}`
 	for i := 1; i <= 40; i++ {

@@ -161,6 +161,9 @@ func fitTypes(node rawjson.Value) []string {
 	if name := stringOf(node.Get("type")); name != "" {
 		types = []string{name}
 	}
+	if len(types) > 0 && node.Get("nullable").Bool() { // OpenAPI's way to allow null
+		types = append(types, "null")
+	}
 	var valid []string
 	for _, name := range types {
 		if !slices.Contains([]string{"string", "number", "integer", "boolean", "array", "object", "null"}, name) {
@@ -249,6 +252,9 @@ func (f *fitter) choices(node rawjson.Value, types []string) []rawjson.Member {
 		len(types) > 0 && types[0] != "string"
 	if len(values) == 0 || f.plain && isOther {
 		return nil
+	}
+	if !f.plain && node.Get("nullable").Bool() && !slices.ContainsFunc(values, rawjson.Null.Equal) {
+		values = append(values, rawjson.Null)
 	}
 	return []rawjson.Member{
 		when(f.plain && len(types) == 0, text("type", "string")),
