@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpry/internal/cli/command"
+	"mcpry/internal/cli/view"
 	"mcpry/internal/diff"
 	"mcpry/internal/fault"
 	"mcpry/internal/servers"
@@ -41,7 +42,8 @@ git as api.json, and run "mcpry diff api.json server.py" in CI.`,
 				names = append(names[:dash], servers.Name{Command: args[dash:]})
 			}
 			if len(names) != 2 {
-				return usageError(cmd, "this takes two servers; put a command with arguments in quotes, or the new one after --")
+				return usageError(cmd,
+					"this takes two servers; put a command with arguments in quotes, or the new one after --")
 			}
 			return a.runDiff(cmd.Context(), [2]servers.Name(names), options)
 		},
@@ -56,16 +58,14 @@ func (a *app) runDiff(ctx context.Context, names [2]servers.Name, options diffOp
 	if err != nil {
 		return err
 	}
-	changes := diff.Compare(sides[0], sides[1])
-	if !options.WantsJSON() {
-		changes.Print(a.console.Out)
-	} else if err := options.Print(ctx, a.console.Out, changes.JSON()); err != nil {
+	report := diff.Compare(sides[0], sides[1])
+	if err := view.Present(ctx, a.console, options.Format, view.Diff{Report: report}); err != nil {
 		return err
 	}
 	switch {
-	case changes.Breaking() > 0:
+	case report.Breaking > 0:
 		return fault.ErrReported
-	case options.strict && len(changes) > 0:
+	case options.strict && len(report.Changes) > 0:
 		return fault.Failed.Errorf("--strict allows no change")
 	}
 	return nil
@@ -76,12 +76,14 @@ func (a *app) runDiff(ctx context.Context, names [2]servers.Name, options diffOp
 func (a *app) readInterfaces(ctx context.Context, names [2]servers.Name) (sides [2]diff.Interface, err error) {
 	var sessions [2]*session.Session
 	for i, name := range names {
-		if sessions[i], err = a.open(ctx, name); err != nil {
+		sessions[i], err = a.open(ctx, name)
+		if err != nil {
 			return sides, err
 		}
 	}
 	for i, s := range sessions {
-		if sides[i], err = diff.Read(ctx, s.Server.Dialer, s.ClientOptions()); err != nil {
+		sides[i], err = diff.Read(ctx, s.Server.Dialer, s.ClientOptions())
+		if err != nil {
 			return sides, err
 		}
 	}

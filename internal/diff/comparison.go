@@ -50,7 +50,7 @@ func effectOf(narrower, wider bool) effect {
 // finding is a change within a schema.
 type finding struct {
 	path     string // from the schemas that were compared
-	message  string
+	message  phrase
 	effect   effect // none for a description and its like
 	breaking bool
 	origin   int // the same wherever references repeat it
@@ -78,20 +78,23 @@ type pair struct {
 }
 
 func compareSchemas(r role, before, after rawjson.Value) []finding {
-	c := &comparison{role: r, budget: &budget{steps: baseSteps + stepsPerByte*(len(before.Raw())+len(after.Raw()))}, known: map[pair][]finding{}}
+	steps := baseSteps + stepsPerByte*(len(before.Raw())+len(after.Raw()))
+	c := &comparison{role: r, budget: &budget{steps: steps}, known: map[pair][]finding{}}
 	var was, is conjunction
 	c.before, was = newDocument(before, c.budget)
 	c.after, is = newDocument(after, c.budget)
 	found := c.terms(was, is)
 	if c.steps >= 0 {
 		return found
-	} else if before.Equal(after) {
+	}
+	if before.Equal(after) {
 		return nil
 	}
-	return c.change(both, "the schema changed, and its references loop or multiply, or it nests too deeply"+unclassified)
+	const tooCostly = "the schema changed, and its references loop or multiply, or it nests too deeply"
+	return c.change(both, unclassified(say(tooCostly)))
 }
 
-func (c *comparison) change(e effect, message string) []finding {
+func (c *comparison) change(e effect, message phrase) []finding {
 	c.findings++
 	breaks := narrows
 	if c.role == output {
@@ -121,7 +124,8 @@ func effects(findings []finding) (all effect) {
 
 // terms compares each pair once, however many references lead to it.
 func (c *comparison) terms(was, is conjunction) []finding {
-	if slices.EqualFunc(was, is, func(a, b *node) bool { return a.json.Raw() == b.json.Raw() && !hasReference(a.json) }) {
+	identical := func(a, b *node) bool { return a.json.Raw() == b.json.Raw() && !hasReference(a.json) }
+	if slices.EqualFunc(was, is, identical) {
 		return nil
 	}
 	was, is = c.before.followed(was), c.after.followed(is)
@@ -134,7 +138,8 @@ func (c *comparison) terms(was, is conjunction) []finding {
 	if !c.descend() {
 		return nil
 	}
-	c.known[key], c.trail = nil, append(c.trail, key)
+	c.known[key] = nil
+	c.trail = append(c.trail, key)
 	found := tidy(c.shapeSets(c.before.shapes(was), c.after.shapes(is)))
 	c.known[key] = found
 	return found
@@ -161,8 +166,9 @@ func tidy(findings []finding) []finding {
 		return findings
 	}
 	said, repeats := map[[2]string]bool{}, map[int]int{}
-	return slices.DeleteFunc(breakingFirst(findings, func(f finding) bool { return f.breaking }), func(f finding) bool {
-		key := [2]string{f.path, f.message}
+	findings = breakingFirst(findings, func(f finding) bool { return f.breaking })
+	return slices.DeleteFunc(findings, func(f finding) bool {
+		key := [2]string{f.path, f.message.whole}
 		if said[key] {
 			return true
 		}

@@ -34,7 +34,7 @@ func verdict(findings []finding) string {
 func summary(findings []finding) string {
 	var lines []string
 	for _, f := range findings {
-		lines = append(lines, f.path+": "+f.message)
+		lines = append(lines, f.path+": "+f.message.brief)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -57,6 +57,7 @@ const (
 func TestInputsMayWidenAndOutputsMayNarrow(t *testing.T) {
 	for _, c := range []struct{ narrow, wide, says string }{
 		{`{'type':'integer'}`, `{'type':'number'}`, ".x: type changed from number to integer"},
+		{`{'type':'string'}`, `{'type':'string','nullable':true}`, ".x: type changed from string|null to string"},
 		{`{'type':'string'}`, `{'type':['string','null']}`, ".x: type changed from string|null to string"},
 		{`{'type':'string'}`, `{'anyOf':[{'type':'string'},{'type':'null'}]}`, ".x: type changed from string|null to string"},
 		{`{'type':'string'}`, `{}`, ".x: type changed from any to string"},

@@ -47,16 +47,16 @@ func (c *comparison) choices(kind kinds, was, is *shape) []finding {
 	case before == nil && after == nil:
 		return nil
 	case before == nil:
-		return c.change(effectOf(true, refused(after, was)), "now limited to "+showChoices(after))
+		return c.change(effectOf(true, refused(after, was)), say("now limited to %s", showChoices(after)))
 	case after == nil:
-		return c.change(effectOf(refused(before, is), true), "no longer limited to "+showChoices(before))
+		return c.change(effectOf(refused(before, is), true), say("no longer limited to %s", showChoices(before)))
 	}
 	var found []finding
 	if removed := without(before, after); len(removed) > 0 {
-		found = c.change(narrows, "can no longer be "+showChoices(removed))
+		found = c.change(narrows, say("can no longer be %s", showChoices(removed)))
 	}
 	if added := without(after, before); len(added) > 0 {
-		found = append(found, c.change(widens, "can now be "+showChoices(added))...)
+		found = append(found, c.change(widens, say("can now be %s", showChoices(added)))...)
 	}
 	return found
 }
@@ -75,11 +75,12 @@ func (c *comparison) limits(kind kinds, was, is *shape) []finding {
 		switch {
 		case order == 0:
 		case before.at == nil:
-			found = append(found, c.change(narrows, fmt.Sprintf("%s added: %s", name, after))...)
+			found = append(found, c.change(narrows, say("%s added: %s", name, after))...)
 		case after.at == nil:
-			found = append(found, c.change(widens, fmt.Sprintf("%s removed; it was %s", name, before))...)
+			found = append(found, c.change(widens, say("%s removed; it was %s", name, before))...)
 		default:
-			found = append(found, c.change(effectOf(order > 0, order < 0), fmt.Sprintf("%s changed from %s to %s", name, before, after))...)
+			message := say("%s changed from %s to %s", name, before, after)
+			found = append(found, c.change(effectOf(order > 0, order < 0), message)...)
 		}
 	}
 	return found
@@ -103,17 +104,20 @@ func (c *comparison) numbers(was, is *shape) []finding {
 	}
 	implies := func(a, b []limit) bool {
 		return !slices.ContainsFunc(b, func(wanted limit) bool {
-			return !c.spend(len(a)) || !slices.ContainsFunc(a, func(had limit) bool { return divides(wanted.at, had.at) })
+			isMultiple := func(had limit) bool { return divides(wanted.at, had.at) }
+			return !c.spend(len(a)) || !slices.ContainsFunc(a, isMultiple)
 		})
 	}
-	if narrower, wider := !implies(was.divisors, is.divisors), !implies(is.divisors, was.divisors); narrower || wider {
+	narrower, wider := !implies(was.divisors, is.divisors), !implies(is.divisors, was.divisors)
+	if narrower || wider {
 		first := func(divisors []limit) rawjson.Value {
 			if len(divisors) == 0 {
 				return rawjson.Value{}
 			}
 			return rawjson.MustParse(divisors[0].text)
 		}
-		found = append(found, c.change(effectOf(narrower, wider), describe("multipleOf", first(was.divisors), first(is.divisors)))...)
+		message := describe("multipleOf", first(was.divisors), first(is.divisors))
+		found = append(found, c.change(effectOf(narrower, wider), message)...)
 	}
 	return found
 }
@@ -141,13 +145,13 @@ func (c *comparison) fields(was, is *shape) []finding {
 		wasRequired, existed := before[name]
 		switch isRequired, exists := after[name]; {
 		case !exists: // even where it may still be sent, it no longer does anything
-			changes = c.change(both, "removed")
+			changes = c.change(both, say("removed"))
 		case !existed:
 			changes = c.addedField(was, is.field(name), isRequired)
 		case isRequired && !wasRequired:
-			changes = append(c.change(narrows, "now required"), c.terms(was.field(name), is.field(name))...)
+			changes = append(c.change(narrows, say("now required")), c.terms(was.field(name), is.field(name))...)
 		case wasRequired && !isRequired:
-			changes = append(c.change(widens, "no longer required"), c.terms(was.field(name), is.field(name))...)
+			changes = append(c.change(widens, say("no longer required")), c.terms(was.field(name), is.field(name))...)
 		default:
 			changes = c.terms(was.field(name), is.field(name))
 		}
@@ -157,9 +161,9 @@ func (c *comparison) fields(was, is *shape) []finding {
 	case before.isFalse() == after.isFalse():
 		return append(found, under(".*", c.terms(before, after))...)
 	case after.isFalse():
-		return append(found, c.change(narrows, "no longer allows other fields")...)
+		return append(found, c.change(narrows, say("no longer allows other fields"))...)
 	}
-	return append(found, c.change(widens, "now allows other fields")...)
+	return append(found, c.change(widens, say("now allows other fields"))...)
 }
 
 // addedField takes it that nobody used the name before, unless the older schema
@@ -181,12 +185,13 @@ func (c *comparison) addedField(was *shape, is conjunction, required bool) []fin
 	if required && c.role == input {
 		message = "added, and required"
 	}
-	return c.change(e|effectOf(required, false), message)
+	return c.change(e|effectOf(required, false), say("%s", message))
 }
 
 // notes compares descriptions, defaults and their like. A merged shape may have several of each.
 func (c *comparison) notes(before, after []rawjson.Member) []finding {
-	if slices.EqualFunc(before, after, func(a, b rawjson.Member) bool { return a.Name == b.Name && a.Value.Raw() == b.Value.Raw() }) {
+	identical := func(a, b rawjson.Member) bool { return a.Name == b.Name && a.Value.Raw() == b.Value.Raw() }
+	if slices.EqualFunc(before, after, identical) {
 		return nil
 	}
 	byName := func(notes []rawjson.Member) map[string][]choice {

@@ -1,4 +1,9 @@
 // Package diff compares what two servers offer, and says which changes break a client of the older one.
+//
+// Read takes an Interface from each server, and Compare returns a Report. Most of the package compares two schemas
+// by the values that they allow. A document expands a schema into shapes, one for each form that a value may take,
+// with references and allOf merged in. A comparison then pairs each form that is sent with one that the receiver
+// knows: an input may widen, and an output may narrow. What cannot be proved harmless counts as breaking.
 package diff
 
 import (
@@ -11,31 +16,41 @@ import (
 	"mcpry/internal/rawjson"
 )
 
-// Change is one difference between two servers.
+// Report is all the differences between two servers.
+type Report struct {
+	Breaking int      `json:"breaking"` // how many of the changes break a client; they come first
+	Changes  []Change `json:"changes"`
+}
+
+// Change is one difference.
 type Change struct {
 	Breaking bool   `json:"breaking"`
 	Subject  string `json:"subject"`
 	Message  string `json:"message"`
+	Brief    string `json:"-"` // Message with its long values cut
 }
 
-const unclassified = "; this cannot be classified, so it counts as breaking"
+type changes []Change
 
-// Changes are all the differences, the breaking ones first.
-type Changes []Change
-
-func (c *Changes) add(breaking bool, subject, message string) {
-	*c = append(*c, Change{breaking, subject, message})
+func (c *changes) add(breaking bool, subject string, message phrase) {
+	*c = append(*c, Change{breaking, subject, message.whole, message.brief})
 }
 
 // Compare returns the changes from before to after.
 // The order of lists and keys is no change, and neither is the server's version.
-func Compare(before, after Interface) Changes {
-	var found Changes
+func Compare(before, after Interface) Report {
+	var found changes
 	found.server(before.Server, after.Server)
 	for _, list := range mcp.Lists {
 		found.list(list, before.Lists[list], after.Lists[list])
 	}
-	return breakingFirst(found, func(c Change) bool { return c.Breaking })
+	report := Report{Changes: breakingFirst(found, func(c Change) bool { return c.Breaking })}
+	for _, change := range found {
+		if change.Breaking {
+			report.Breaking++
+		}
+	}
+	return report
 }
 
 func breakingFirst[T any](all []T, isBreaking func(T) bool) []T {
@@ -50,21 +65,23 @@ func breakingFirst[T any](all []T, isBreaking func(T) bool) []T {
 	return sorted
 }
 
-func (c *Changes) server(before, after mcp.Server) {
+func (c *changes) server(before, after mcp.Server) {
 	const subject = "server"
 	if before.Revision != after.Revision {
-		c.add(after.Revision < before.Revision, subject, fmt.Sprintf("revision changed from %s to %s", before.Revision, after.Revision))
+		isOlder := after.Revision < before.Revision
+		c.add(isOlder, subject, say("revision changed from %s to %s", before.Revision, after.Revision))
 	}
 	if before.Name() != after.Name() {
 		c.add(false, subject, describe("name", before.Info.Get("name"), after.Info.Get("name")))
 	}
 	if before.Instructions != after.Instructions {
-		c.add(false, subject, describe("instructions", rawjson.String(before.Instructions), rawjson.String(after.Instructions)))
+		was, is := rawjson.String(before.Instructions), rawjson.String(after.Instructions)
+		c.add(false, subject, describe("instructions", was, is))
 	}
 	c.capabilities("capability ", before.Capabilities, after.Capabilities, 0)
 }
 
-func (c *Changes) capabilities(prefix string, before, after rawjson.Value, depth int) {
+func (c *changes) capabilities(prefix string, before, after rawjson.Value, depth int) {
 	const deepest = 8
 	offered := func(v rawjson.Value) bool { return v.IsSet() && v.Raw() != "false" }
 	for _, field := range changedFields(before, after) {
@@ -72,16 +89,16 @@ func (c *Changes) capabilities(prefix string, before, after rawjson.Value, depth
 		case was.IsObject() && is.IsObject() && depth < deepest:
 			c.capabilities(subject+".", was, is, depth+1)
 		case offered(was) && offered(is):
-			c.add(true, subject, describe("value", was, is)+unclassified)
+			c.add(true, subject, unclassified(describe("value", was, is)))
 		case offered(was):
-			c.add(true, subject, "removed")
+			c.add(true, subject, say("removed"))
 		case offered(is):
-			c.add(false, subject, "added")
+			c.add(false, subject, say("added"))
 		}
 	}
 }
 
-func (c *Changes) list(list *mcp.List, before, after []mcp.Item) {
+func (c *changes) list(list *mcp.List, before, after []mcp.Item) {
 	was, is := byID(before), byID(after)
 	for _, id := range unionOfKeys(was, is) {
 		subject := list.Noun + " " + cmp.Or(id, "without a "+list.Key)
@@ -91,9 +108,9 @@ func (c *Changes) list(list *mcp.List, before, after []mcp.Item) {
 			}
 			switch {
 			case i >= len(is[id]):
-				c.add(true, subject, "removed")
+				c.add(true, subject, say("removed"))
 			case i >= len(was[id]):
-				c.add(false, subject, "added")
+				c.add(false, subject, say("added"))
 			case was[id][i].Raw() != is[id][i].Raw():
 				c.item(list, subject, was[id][i], is[id][i])
 			}

@@ -6,14 +6,18 @@ import (
 	"testing"
 
 	"mcpry/internal/mcp"
-	"mcpry/internal/term"
+	"mcpry/internal/rawjson"
 )
 
 // offering reads an interface from the form that `members --json` prints.
 func offering(text string) Interface {
 	members := parse(text)
-	offered := Interface{Lists: map[*mcp.List][]mcp.Item{}, Server: mcp.Server{Info: members.Get("server"),
-		Revision: mcp.Revision(members.Get("protocolVersion").Text()), Capabilities: members.Get("capabilities"), Instructions: members.Get("instructions").Text()}}
+	offered := Interface{Lists: map[*mcp.List][]mcp.Item{}, Server: mcp.Server{
+		Info:         members.Get("server"),
+		Revision:     mcp.Revision(members.Get("protocolVersion").Text()),
+		Capabilities: members.Get("capabilities"),
+		Instructions: members.Get("instructions").Text(),
+	}}
 	for _, list := range mcp.Lists {
 		for item := range members.Get(list.Field).Items() {
 			offered.Lists[list] = append(offered.Lists[list], list.Item(item))
@@ -33,12 +37,12 @@ func TestReport(t *testing.T) {
 		'resourceTemplates':[{'uriTemplate':'x://{n}'}]}`)
 	after := offering(`{'server':{'name':'s','version':'2'},'protocolVersion':'2025-06-18','instructions':'Hello',
 		'capabilities':{'tools':{},'completions':{},'resources':{'subscribe':true}},
-		'tools':[{'name':'twice','title':'b'},{'name':'twice','title':'a'},{'name':'new\u001b[2J'},
+		'tools':[{'name':'twice','title':'b'},{'name':'twice','title':'a'},{'name':'new'},
 			{'name':'job','execution':{'taskSupport':'required'},'odd':2,'outputSchema':{'properties':{'id':{'type':['integer','null']}}}},
 			{'name':'find','description':'New','annotations':{'readOnlyHint':false},'inputSchema':{'properties':{'q':{},'n':{}}}}],
 		'prompts':[{'name':'p','arguments':[{'name':'b','title':'Bee'},{'name':'a','required':true}]}],
 		'resources':[{'uri':'x://1','mimeType':'text/html','annotations':{'audience':['assistant','user']}}]}`)
-	const want = `BREAKING (11)
+	const want = `
   server: revision changed from 2025-11-25 to 2025-06-18
   capability logging: removed
   capability tools.listChanged: removed
@@ -51,31 +55,61 @@ func TestReport(t *testing.T) {
   resource x://1: mimeType changed from "text/plain" to "text/html"
   resource template x://{n}: removed
 
-COMPATIBLE (8)
   server: instructions changed from "Hi" to "Hello"
   capability completions: added
   capability resources.subscribe: added
   tool find: annotations.readOnlyHint changed from true to false
   tool find: description changed from "Old" to "New"
   tool find, argument n: added
-  tool new\x1b[2J: added
+  tool new: added
   prompt p, argument b: title changed from "B" to "Bee"
-
-19 changes, 11 breaking.
 `
 	var got strings.Builder
-	if Compare(before, after).Print(term.NewStream(&got)); got.String() != want {
+	report := Compare(before, after)
+	for i, change := range report.Changes {
+		if i == 0 || i == report.Breaking {
+			got.WriteString("\n")
+		}
+		fmt.Fprintf(&got, "  %s: %s\n", change.Subject, change.Message)
+	}
+	if got.String() != want {
 		t.Errorf("got\n%s\nwant\n%s", got.String(), want)
 	}
-	if got := Compare(after, after).JSON().Raw(); got != `{"breaking":0,"changes":[]}` {
+	if got := rawjson.From(Compare(after, after)).Raw(); got != `{"breaking":0,"changes":[]}` {
 		t.Errorf("a server against itself gives %s", got)
 	}
 }
 
 func TestALongTextShowsWhereItChanged(t *testing.T) {
 	start := strings.Repeat("é", 200)
-	if got := describe("description", parse(`'`+start+` old'`), parse(`'`+start+` new'`)); got != `description changed from …éééééééééé old" to …éééééééééé new"` {
-		t.Error(got)
+	got := describe("description", parse(`'`+start+` old'`), parse(`'`+start+` new'`))
+	want := phrase{
+		whole: `description changed from "` + start + ` old" to "` + start + ` new"`,
+		brief: `description changed from …éééééééééé old" to …éééééééééé new"`,
+	}
+	if got != want {
+		t.Errorf("got %#v", got)
+	}
+}
+
+// Each branch is held against its namesake alone, or the work would be the square of their number.
+func TestALargeTaggedUnionIsComparedBranchByBranch(t *testing.T) {
+	const branches = 1000
+	for _, keyword := range []string{"anyOf", "oneOf"} {
+		union := func(valueType string) rawjson.Value {
+			list := make([]string, branches)
+			for i := range list {
+				list[i] = fmt.Sprintf(`{'type':'object','required':['kind'],
+					'properties':{'kind':{'const':'k%d'},'v':{'type':'%s'}}}`, i, valueType)
+			}
+			return parse(`{'` + keyword + `':[` + strings.Join(list, ",") + `]}`)
+		}
+		before, after := union("string"), union("integer")
+		var found []finding
+		allocations := testing.AllocsPerRun(1, func() { found = compareSchemas(input, before, after) })
+		if got := summary(found); got != ".v: type changed from string to integer" || allocations > 1000*branches {
+			t.Errorf("%s: got %q, in %v allocations", keyword, got, allocations)
+		}
 	}
 }
 
@@ -101,8 +135,8 @@ func BenchmarkCompare(b *testing.B) {
 
 func TestACharsetIsNoOtherMediaType(t *testing.T) {
 	report := Compare(offering(`{'resources':[{'uri':'x://1','mimeType':'text/plain'}]}`),
-		offering(`{'resources':[{'uri':'x://1','mimeType':'text/plain; charset=utf-8'}]}`)).JSON()
-	if report.Get("breaking").Int() != 0 || report.Get("changes").Len() != 1 {
-		t.Errorf("got %s", report.Raw())
+		offering(`{'resources':[{'uri':'x://1','mimeType':'text/plain; charset=utf-8'}]}`))
+	if report.Breaking != 0 || len(report.Changes) != 1 {
+		t.Errorf("got %+v", report)
 	}
 }

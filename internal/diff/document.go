@@ -28,7 +28,8 @@ func (b *budget) spend(steps int) bool {
 
 // descend opens one more level. Call ascend whatever it returns.
 func (b *budget) descend() bool {
-	if b.depth++; b.depth > maxDepth {
+	b.depth++
+	if b.depth > maxDepth {
 		b.steps = -1
 	}
 	return b.spend(1)
@@ -111,7 +112,8 @@ func (d *document) followed(t conjunction) conjunction {
 	if len(t) != 1 {
 		return t
 	}
-	if t[0].json = t[0].json.Indexed(); t[0].json.Len() == 1 {
+	t[0].json = t[0].json.Indexed()
+	if t[0].json.Len() == 1 {
 		return conjunction{cmp.Or(d.target(t[0].json), t[0])}
 	}
 	return t
@@ -159,7 +161,8 @@ func (d *document) expand(n *node) []*shape {
 		return nil
 	}
 	n.expanding = true
-	switch n.json = n.json.Indexed(); {
+	n.json = n.json.Indexed()
+	switch {
 	case n.json.IsObject():
 		n.shapes = d.combine(n.json)
 	case n.json.Raw() == "true":
@@ -194,13 +197,20 @@ func (d *document) combine(json rawjson.Value) []*shape {
 	if branches := d.each(json.Get("oneOf")); branches != nil && d.exclusive(own, branches) {
 		factors = append(factors, d.union(branches))
 	} else if branches != nil { // to widen one branch may shut a value out, which now fits two
-		own.rules = append(own.rules, rule{name: "oneOf", kinds: anything, schemas: branches, unordered: true})
+		overlapping := rule{name: "oneOf", kinds: anything, schemas: branches, unordered: true}
+		if isNullable(json) {
+			overlapping.kinds &^= nulls
+		}
+		own.rules = append(own.rules, overlapping)
 	}
 	var shapes []*shape
 	if own.kinds != 0 {
 		shapes = []*shape{own}
 	}
 	for _, factor := range factors {
+		if isNullable(json) {
+			factor = append(slices.Clip(factor), &shape{kinds: nulls})
+		}
 		shapes = d.product(shapes, factor)
 	}
 	return shapes
@@ -216,7 +226,9 @@ func (d *document) union(branches []*node) []*shape {
 				return nil
 			}
 			if s.isList() {
-				list.kinds, list.choices, list.notes = list.kinds|s.kinds, append(list.choices, s.choices...), append(list.notes, s.notes...)
+				list.kinds |= s.kinds
+				list.choices = append(list.choices, s.choices...)
+				list.notes = append(list.notes, s.notes...)
 			} else {
 				shapes = append(shapes, s)
 			}

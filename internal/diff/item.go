@@ -2,7 +2,6 @@ package diff
 
 import (
 	"cmp"
-	"fmt"
 	"mime"
 	"slices"
 
@@ -21,11 +20,11 @@ func changedFields(before, after rawjson.Value) []fieldChange {
 	was, is := setMembers(before), setMembers(after)
 	var changed []fieldChange
 	for _, name := range unionOfKeys(was, is) {
-		if a, b := was[name], is[name]; a.Raw() != b.Raw() {
+		if a, b := was[name], is[name]; a.Raw() != b.Raw() && (isSchemaField(name) || !a.Equal(b)) {
 			changed = append(changed, fieldChange{name, a, b})
 		}
 	}
-	return slices.DeleteFunc(changed, func(f fieldChange) bool { return !isSchemaField(f.name) && f.before.Equal(f.after) })
+	return changed
 }
 
 // isSchemaField spares a schema the cost of being compared twice.
@@ -41,7 +40,7 @@ func setMembers(object rawjson.Value) map[string]rawjson.Value {
 	return members
 }
 
-func (c *Changes) item(list *mcp.List, subject string, before, after rawjson.Value) {
+func (c *changes) item(list *mcp.List, subject string, before, after rawjson.Value) {
 	for _, field := range changedFields(before, after) {
 		was, is := field.before, field.after
 		switch name := field.name; {
@@ -52,9 +51,9 @@ func (c *Changes) item(list *mcp.List, subject string, before, after rawjson.Val
 		case name == "outputSchema" && was.Exists() && is.Exists():
 			c.schema(subject, output, was, is)
 		case name == "outputSchema" && is.Exists():
-			c.add(false, subject, "outputSchema added")
+			c.add(false, subject, say("outputSchema added"))
 		case name == "outputSchema":
-			c.add(true, subject, "outputSchema removed")
+			c.add(true, subject, say("outputSchema removed"))
 		case name == "mimeType":
 			c.add(was.Exists() && mediaType(was) != mediaType(is), subject, describe(name, was, is))
 		case name == "execution":
@@ -66,30 +65,28 @@ func (c *Changes) item(list *mcp.List, subject string, before, after rawjson.Val
 				}
 			}
 		case sameItems(was, is):
-		case slices.Contains([]string{"name", "title", "description", "icons", "size"}, name):
-			c.add(false, subject, describe(name, was, is))
-		case !was.Exists():
+		case !was.Exists(), slices.Contains([]string{"name", "title", "description", "icons", "size"}, name):
 			c.add(false, subject, describe(name, was, is))
 		default:
-			c.add(true, subject, describe(name, was, is)+unclassified)
+			c.add(true, subject, unclassified(describe(name, was, is)))
 		}
 	}
 }
 
-func (c *Changes) schema(subject string, r role, before, after rawjson.Value) {
+func (c *changes) schema(subject string, r role, before, after rawjson.Value) {
 	for _, f := range compareSchemas(r, before, after) {
 		c.add(f.breaking, subject+", "+r.place(f.path), f.message)
 	}
 }
 
 // execution compares how a tool may be called. Only "optional" suits every caller.
-func (c *Changes) execution(subject string, before, after rawjson.Value) {
+func (c *changes) execution(subject string, before, after rawjson.Value) {
 	for _, field := range changedFields(before, after) {
 		was, is := cmp.Or(field.before.Text(), "forbidden"), cmp.Or(field.after.Text(), "forbidden")
 		if field.name != "taskSupport" {
-			c.add(true, subject, describe("execution."+field.name, field.before, field.after)+unclassified)
+			c.add(true, subject, unclassified(describe("execution."+field.name, field.before, field.after)))
 		} else if was != is {
-			c.add(is != "optional", subject, fmt.Sprintf("taskSupport changed from %s to %s", was, is))
+			c.add(is != "optional", subject, say("taskSupport changed from %s to %s", was, is))
 		}
 	}
 }
@@ -98,7 +95,8 @@ func (c *Changes) execution(subject string, before, after rawjson.Value) {
 func promptSchema(prompt rawjson.Value) rawjson.Value {
 	var properties []rawjson.Member
 	for argument := range prompt.Get("arguments").Items() {
-		property := argument.With("name", rawjson.Value{}).With("required", rawjson.Value{}).With("type", rawjson.String("string"))
+		property := argument.With("name", rawjson.Value{}).With("required", rawjson.Value{}).
+			With("type", rawjson.String("string"))
 		properties = append(properties, rawjson.Field(argument.Get("name").Text(), property))
 	}
 	return mcp.Item{JSON: prompt}.PromptSchema().With("properties", rawjson.Object(properties...))

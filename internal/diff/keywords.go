@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
 )
 
@@ -12,6 +13,9 @@ import (
 func hasReference(v rawjson.Value) bool {
 	return strings.Contains(v.Raw(), `ef"`) || strings.Contains(v.Raw(), `\u00`)
 }
+
+// isNullable reports whether a schema admits null in OpenAPI's way.
+func isNullable(json rawjson.Value) bool { return json.Get("nullable").Raw() == "true" }
 
 // ownShape reads what a schema says without its $ref, allOf, anyOf and oneOf.
 func (d *document) ownShape(json rawjson.Value) *shape {
@@ -22,6 +26,9 @@ func (d *document) ownShape(json rawjson.Value) *shape {
 			s.rules = append(s.rules, unknownRule(m.Name, m.Value))
 		}
 	}
+	if isNullable(json) {
+		s.kinds |= nulls
+	}
 	d.readFields(s, json)
 	d.readItems(s, json)
 	return s.settled()
@@ -29,10 +36,13 @@ func (d *document) ownShape(json rawjson.Value) *shape {
 
 // readValueKeyword reads a keyword that holds no schema. It reports false for any other, and for a malformed one.
 func (a *shape) readValueKeyword(name string, value rawjson.Value) bool {
-	switch name {
-	case "title", "description", "default", "examples", "example", "deprecated", "readOnly", "writeOnly", "$comment", "$schema", "$id",
-		"$anchor", "enumNames", "enumDescriptions", "markdownDescription", "discriminator", "_meta":
+	if role := schema.KeywordNamed(name).Role; role == schema.Annotation || role == schema.Identity {
 		a.notes = append(a.notes, rawjson.Field(name, value))
+		return true
+	}
+	switch name {
+	case "nullable":
+		return value.Kind() == rawjson.KindBool
 	case "type":
 		return a.readType(value)
 	case "const":
@@ -93,13 +103,15 @@ func (a *shape) readChoices(values rawjson.Value) bool {
 	for value := range values.Items() {
 		choices = append(choices, newChoice(value))
 	}
-	if !values.IsArray() || slices.ContainsFunc(choices, func(c choice) bool { return c.kind == numbers }) { // too large to hold
+	isTooLarge := func(c choice) bool { return c.kind == numbers } // to be told whole from fractional
+	if !values.IsArray() || slices.ContainsFunc(choices, isTooLarge) {
 		return false
 	}
 	if a.listed {
 		choices = without(choices, without(choices, a.choices))
 	}
-	a.listed, a.choices = true, choices
+	a.listed = true
+	a.choices = choices
 	return true
 }
 
@@ -125,7 +137,8 @@ func (d *document) readSchemaKeyword(s *shape, json rawjson.Value, name string, 
 		s.rules = append(s.rules, r)
 	}
 	switch name {
-	case "$defs", "definitions", "additionalProperties", "items", "additionalItems", "then", "else", "minContains", "maxContains":
+	case "$defs", "definitions", "additionalProperties", "items", "additionalItems", "then", "else",
+		"minContains", "maxContains":
 	case "$ref":
 		return value.IsString()
 	case "allOf", "anyOf", "oneOf", "prefixItems":
@@ -144,7 +157,8 @@ func (d *document) readSchemaKeyword(s *shape, json rawjson.Value, name string, 
 		for _, m := range value.Members() {
 			add(name+"."+m.Name, objects, "", m.Value)
 		}
-		if rest := json.Get("additionalProperties"); name == "patternProperties" && rest.Exists() { // it covers what neither names
+		rest := json.Get("additionalProperties") // it covers what neither names
+		if name == "patternProperties" && rest.Exists() {
 			add("additionalProperties", objects, sortedNames(json.Get("properties"))+sortedNames(value), rest)
 		}
 		return value.IsObject()

@@ -9,12 +9,18 @@ import (
 func (d *document) exclusive(own *shape, branches []*node) bool {
 	var lists, others []*shape // of the branches so far
 	listed := map[string]bool{}
+	isListed := func(c choice) bool { return listed[c.json.Raw()] }
+	tags := map[*shape]tag{}
 	for _, branch := range branches {
 		shapes := d.product([]*shape{{kinds: own.kinds, required: own.required}}, d.expand(branch))
 		for _, s := range shapes {
-			overlaps := func(other *shape) bool { return !d.disjoint(s, other) }
-			if slices.ContainsFunc(s.choices, func(c choice) bool { return listed[c.json.Raw()] }) ||
-				slices.ContainsFunc(others, overlaps) || !s.listed && slices.ContainsFunc(lists, overlaps) {
+			if s.kinds == objects {
+				tags[s] = d.tagOf(s)
+			}
+			t := tags[s]
+			overlaps := func(other *shape) bool { return !t.excludes(tags[other]) && !d.disjoint(s, other) }
+			if slices.ContainsFunc(s.choices, isListed) || slices.ContainsFunc(others, overlaps) ||
+				!s.listed && slices.ContainsFunc(lists, overlaps) {
 				return false
 			}
 		}
@@ -30,6 +36,21 @@ func (d *document) exclusive(own *shape, branches []*node) bool {
 		}
 	}
 	return true
+}
+
+// tag is a required field that has one value, and so tells a form of object from the others. The zero tag is none.
+type tag struct{ field, value string }
+
+// excludes reports whether no object can have both tags. It spares a large union the comparison of every pair.
+func (t tag) excludes(other tag) bool { return t.field == other.field && t.value != other.value }
+
+func (d *document) tagOf(s *shape) tag {
+	for _, name := range slices.Sorted(slices.Values(s.required)) {
+		if values := d.tagValues(s, name); len(values) == 1 && name != "" {
+			return tag{name, values[0].json.Raw()}
+		}
+	}
+	return tag{}
 }
 
 // disjoint reports whether two shapes differ in type, or in a required field that tags which one a value has.

@@ -29,7 +29,8 @@ func Read(ctx context.Context, dialer transport.Dialer, options client.Options) 
 	for _, list := range mcp.Lists {
 		items, err := c.List(ctx, list)
 		if err != nil && !errors.Is(err, client.ErrUnsupported) {
-			return Interface{}, fault.KindOf(err).Errorf("cannot compare %s, since its %s failed: %w", c.Label(), list.Method, err)
+			return Interface{}, fault.KindOf(err).
+				Errorf("cannot compare %s, since its %s failed: %w", c.Label(), list.Method, err)
 		}
 		offered.Lists[list] = items
 	}

@@ -27,11 +27,14 @@ func (c *comparison) rules(kind kinds, before, after []rule) []finding {
 		}
 	}
 	for _, was := range removed {
-		if i := slices.IndexFunc(added, func(is rule) bool { return is.name == was.name }); i >= 0 && c.spend(i) {
-			found = append(found, c.change(both, ruleChange(was.name, "changed", was.value, added[i].value)+unclassified)...)
+		i := slices.IndexFunc(added, func(is rule) bool { return is.name == was.name })
+		if i >= 0 && c.spend(i) {
+			message := ruleChange(was.name, "changed", was.value, added[i].value)
+			found = append(found, c.change(both, unclassified(message))...)
 			added = slices.Delete(added, i, i+1)
 		} else {
-			found = append(found, c.loneRule(was, widens, ruleChange(was.name, "removed", was.value, rawjson.Value{}))...)
+			message := ruleChange(was.name, "removed", was.value, rawjson.Value{})
+			found = append(found, c.loneRule(was, widens, message)...)
 		}
 	}
 	for _, is := range added {
@@ -40,18 +43,18 @@ func (c *comparison) rules(kind kinds, before, after []rule) []finding {
 	return found
 }
 
-func (c *comparison) loneRule(r rule, e effect, message string) []finding {
+func (c *comparison) loneRule(r rule, e effect, message phrase) []finding {
 	if r.unknown {
-		return c.change(both, message+unclassified)
+		return c.change(both, unclassified(message))
 	}
 	return c.change(e, message)
 }
 
-func ruleChange(name, verb string, before, after rawjson.Value) string {
+func ruleChange(name, verb string, before, after rawjson.Value) phrase {
 	if before.Exists() || after.Exists() {
 		return describe(name, before, after)
 	}
-	return name + " " + verb
+	return say("%s %s", name, verb)
 }
 
 // sameRule reports whether two rules mean the same, and how their descriptions differ if so.
@@ -69,7 +72,8 @@ func (c *comparison) sameRule(was, is rule) (notes []finding, same bool) {
 		if twin < 0 {
 			return nil, false
 		}
-		left, notes = slices.Delete(left, twin, twin+1), append(notes, described...)
+		left = slices.Delete(left, twin, twin+1)
+		notes = append(notes, described...)
 	}
 	return notes, true
 }
@@ -77,7 +81,8 @@ func (c *comparison) sameRule(was, is rule) (notes []finding, same bool) {
 // twin finds the candidate that means what a schema does, at best in the same words. It returns -1 for none.
 func (c *comparison) twin(before *node, candidates []*node) (index int, notes []finding) {
 	defer func(outer bool) { c.exact = outer }(c.exact)
-	index, c.exact = -1, true
+	c.exact = true
+	index = -1
 	for i := 0; i < len(candidates) && (index < 0 || len(notes) > 0) && c.spend(1); i++ {
 		c.attempt(func() bool {
 			found := c.terms(conjunction{before}, conjunction{candidates[i]})

@@ -29,7 +29,10 @@ const (
 var kindNames = []struct {
 	kinds kinds
 	name  string
-}{{texts, "string"}, {numbers, "number"}, {integers, "integer"}, {booleans, "boolean"}, {arrays, "array"}, {objects, "object"}, {nulls, "null"}}
+}{
+	{texts, "string"}, {numbers, "number"}, {integers, "integer"}, {booleans, "boolean"},
+	{arrays, "array"}, {objects, "object"}, {nulls, "null"},
+}
 
 func kindsNamed(name string) kinds {
 	for _, k := range kindNames {
@@ -50,7 +53,8 @@ func (set kinds) String() string {
 	var names []string
 	for _, k := range kindNames {
 		if set&k.kinds != 0 && (k.kinds != numbers || set&fractions != 0) {
-			names, set = append(names, k.name), set&^k.kinds
+			names = append(names, k.name)
+			set &^= k.kinds
 		}
 	}
 	return strings.Join(names, "|")
@@ -104,7 +108,9 @@ const (
 )
 
 var (
-	limitNames = [...]string{"minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"}
+	limitNames = [...]string{
+		"minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties",
+	}
 	limitKinds = [...]kinds{numbers, numbers, texts, texts, arrays, arrays, objects, objects}
 )
 
@@ -173,11 +179,13 @@ func (a *shape) and(b *shape) *shape {
 		fields: slices.Concat(a.fields, b.fields), items: slices.Concat(a.items, b.items),
 		rules: slices.Concat(a.rules, b.rules), notes: slices.Concat(a.notes, b.notes)}
 	for i := range both.limits {
-		if both.limits[i] = a.limits[i]; tighter(i, b.limits[i], a.limits[i]) > 0 {
+		both.limits[i] = a.limits[i]
+		if tighter(i, b.limits[i], a.limits[i]) > 0 {
 			both.limits[i] = b.limits[i]
 		}
 	}
-	if both.choices = slices.Concat(a.choices, b.choices); a.listed && b.listed {
+	both.choices = slices.Concat(a.choices, b.choices)
+	if a.listed && b.listed {
 		both.choices = without(a.choices, without(a.choices, b.choices))
 	}
 	return both.settled()
@@ -198,13 +206,15 @@ func (a *shape) settled() *shape {
 // admits holds a value to the shape's kinds, and to its limits on numbers and strings.
 func (a *shape) admits(c choice) bool {
 	within := func(size *big.Rat, lower, upper int) bool {
-		return tighter(lower, a.limits[lower], limit{at: size}) <= 0 && tighter(upper, a.limits[upper], limit{at: size}) <= 0
+		exactly := limit{at: size}
+		return tighter(lower, a.limits[lower], exactly) <= 0 && tighter(upper, a.limits[upper], exactly) <= 0
 	}
 	switch {
 	case a.kinds&c.kind == 0:
 		return false
 	case c.number != nil:
-		return within(c.number, minimum, maximum) && !slices.ContainsFunc(a.divisors, func(d limit) bool { return !divides(d.at, c.number) })
+		leavesRest := func(d limit) bool { return !divides(d.at, c.number) }
+		return within(c.number, minimum, maximum) && !slices.ContainsFunc(a.divisors, leavesRest)
 	case c.kind == texts && (a.limits[minLength].at != nil || a.limits[maxLength].at != nil):
 		return within(big.NewRat(int64(utf8.RuneCountInString(c.json.Text())), 1), minLength, maxLength)
 	}
@@ -229,7 +239,8 @@ func (a *shape) isList() bool {
 
 // weight is about what it costs to copy a shape.
 func (a *shape) weight() int {
-	return 1 + len(a.choices) + len(a.divisors) + len(a.required) + len(a.fields) + len(a.items) + len(a.rules) + len(a.notes)
+	return 1 + len(a.choices) + len(a.divisors) + len(a.required) + len(a.fields) + len(a.items) +
+		len(a.rules) + len(a.notes)
 }
 
 // names returns the fields that a shape mentions, each with whether it is required.

@@ -18,11 +18,12 @@ type generator struct{ *rand.Rand }
 
 var (
 	fieldNames = []string{"p", "q", "r"}
-	scalars    = []string{`null`, `true`, `false`, `-1`, `0`, `1`, `2`, `3`, `6`, `0.5`, `1.5`, `""`, `"a"`, `"b"`, `"ab"`, `"abc"`}
-	typeNames  = []string{`"string"`, `"integer"`, `"number"`, `"boolean"`, `"null"`, `"array"`, `"object"`, `"object"`}
-	keywords   = strings.Fields(`type type type enum const minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength
-		pattern minItems maxItems uniqueItems minProperties maxProperties required required description $ref $ref
-		properties properties properties additionalProperties items prefixItems allOf anyOf anyOf oneOf oneOf not if then else contains patternProperties`)
+	scalars    = strings.Fields(`null true false -1 0 1 2 3 6 0.5 1.5 "" "a" "b" "ab" "abc"`)
+	typeNames  = strings.Fields(`"string" "integer" "number" "boolean" "null" "array" "object" "object"`)
+	keywords   = strings.Fields(`type type type enum const minimum maximum exclusiveMinimum exclusiveMaximum multipleOf
+		minLength maxLength pattern minItems maxItems uniqueItems minProperties maxProperties required required
+		description $ref $ref properties properties properties additionalProperties items prefixItems allOf anyOf anyOf
+		oneOf oneOf not if then else contains patternProperties nullable`)
 )
 
 func pick[T any](g generator, from []T) T { return from[g.IntN(len(from))] }
@@ -62,7 +63,8 @@ func (g generator) keyword(name string, depth int) rawjson.Value {
 	inner := func() rawjson.Value { return g.schema(depth - 1) }
 	switch name {
 	case "type":
-		return pick(g, []rawjson.Value{g.of(typeNames...), g.of(typeNames...), g.list(func() rawjson.Value { return g.of(typeNames...) })})
+		typeName := func() rawjson.Value { return g.of(typeNames...) }
+		return pick(g, []rawjson.Value{typeName(), typeName(), g.list(typeName)})
 	case "enum":
 		return g.list(func() rawjson.Value { return g.of(scalars...) })
 	case "const":
@@ -75,7 +77,7 @@ func (g generator) keyword(name string, depth int) rawjson.Value {
 		return g.of("0", "1", "2")
 	case "pattern", "description":
 		return g.of(`"a"`, `"b"`)
-	case "uniqueItems":
+	case "uniqueItems", "nullable":
 		return g.of("true", "false")
 	case "required":
 		return g.of(`["p"]`, `["q"]`, `["p","q"]`)
@@ -174,18 +176,21 @@ func TestHarmlessChangesAreHarmlessToTheValidator(t *testing.T) {
 		was, errBefore := schema.New(before).Compile()
 		is, errAfter := schema.New(after).Compile()
 		for r, sides := range map[role][2]*schema.Validator{input: {was, is}, output: {is, was}} {
-			if errBefore != nil || errAfter != nil || before.Raw() == after.Raw() || anyBreaking(compareSchemas(r, before, after)) {
+			isPair := errBefore == nil && errAfter == nil && before.Raw() != after.Raw()
+			if !isPair || anyBreaking(compareSchemas(r, before, after)) {
 				continue
 			}
 			judged++
 			for _, v := range values {
 				if sides[1].Validate(v) != nil && sides[0].Validate(v) == nil {
-					t.Fatalf("%s: called harmless, but %s tells them apart\nfrom %s\nto   %s", r.place(""), v.Raw(), before.Raw(), after.Raw())
+					t.Fatalf("%s: called harmless, but %s tells them apart\nfrom %s\nto   %s",
+						r.place(""), v.Raw(), before.Raw(), after.Raw())
 				}
 			}
 		}
 	}
-	if t.Logf("%d harmless changes were judged", judged); judged < *pairs/4 {
+	t.Logf("%d harmless changes were judged", judged)
+	if judged < *pairs/4 {
 		t.Errorf("too few changes were harmless for this test to mean much")
 	}
 }
@@ -200,17 +205,20 @@ func TestOrderIsNoChange(t *testing.T) {
 		after := rewrite(before, func(s rawjson.Value) rawjson.Value {
 			members := slices.Clone(s.Members())
 			for i, m := range members {
-				if items := slices.Collect(m.Value.Items()); items != nil && m.Name != "prefixItems" && m.Name != "const" {
+				items := slices.Collect(m.Value.Items())
+				if items != nil && m.Name != "prefixItems" && m.Name != "const" {
 					slices.Reverse(items)
 					members[i].Value = rawjson.Array(items...)
 				}
 			}
-			if slices.Reverse(members); !s.IsObject() {
+			slices.Reverse(members)
+			if !s.IsObject() {
 				return s
 			}
 			return rawjson.Object(members...)
 		})
-		if expectVerdict(t, input, before, after, "same"); t.Failed() {
+		expectVerdict(t, input, before, after, "same")
+		if t.Failed() {
 			t.Fatalf("%s\n%s", before.Raw(), after.Raw())
 		}
 	}

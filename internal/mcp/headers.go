@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
 )
 
@@ -39,7 +40,9 @@ func Subject(method string, params rawjson.Value) string {
 func MirroredHeaders(method string, params rawjson.Value) iter.Seq2[string, string] {
 	return func(yield func(name, value string) bool) {
 		subject := Subject(method, params)
-		_ = yield(HeaderRevision, string(RevisionOf(params))) && yield(HeaderMethod, method) && (subject == "" || yield(HeaderName, subject))
+		if yield(HeaderRevision, string(RevisionOf(params))) && yield(HeaderMethod, method) && subject != "" {
+			yield(HeaderName, subject)
+		}
 	}
 }
 
@@ -80,29 +83,28 @@ func (i Item) HeaderParams() ([]HeaderParam, error) {
 type headerParams []HeaderParam
 
 // collect walks a schema. It is reachable while only "properties" led to it.
-func (found *headerParams) collect(schema rawjson.Value, path []string, reachable bool) error {
-	if !strings.Contains(schema.Raw(), headerKeyword) {
+func (found *headerParams) collect(node rawjson.Value, path []string, reachable bool) error {
+	if !strings.Contains(node.Raw(), headerKeyword) {
 		return nil
 	}
-	for item := range schema.Items() {
+	for item := range node.Items() {
 		if err := found.collect(item, path, false); err != nil {
 			return err
 		}
 	}
-	for _, keyword := range schema.Members() {
+	for _, m := range node.Members() {
 		var err error
-		switch keyword.Name {
-		case headerKeyword:
-			err = found.add(keyword.Value, schema.Get("type"), path, reachable)
-		case "default", "const", "enum", "examples": // data, not schemas
-		case "properties", "patternProperties", "$defs", "definitions", "dependentSchemas":
-			for _, named := range keyword.Value.Members() {
+		switch keyword := schema.KeywordNamed(m.Name); {
+		case m.Name == headerKeyword:
+			err = found.add(m.Value, node.Get("type"), path, reachable)
+		case keyword.NamesSchemas():
+			for _, named := range m.Value.Members() {
 				if err == nil {
-					err = found.collect(named.Value, append(path, named.Name), reachable && keyword.Name == "properties")
+					err = found.collect(named.Value, append(path, named.Name), reachable && m.Name == "properties")
 				}
 			}
-		default:
-			err = found.collect(keyword.Value, path, false)
+		case !keyword.HoldsData():
+			err = found.collect(m.Value, path, false)
 		}
 		if err != nil {
 			return err
@@ -112,7 +114,8 @@ func (found *headerParams) collect(schema rawjson.Value, path []string, reachabl
 }
 
 func (found *headerParams) add(annotation, types rawjson.Value, path []string, reachable bool) error {
-	name, problem := annotation.Text(), ""
+	name := annotation.Text()
+	var problem string
 	switch {
 	case !reachable || len(path) == 0:
 		problem = "is not on a property reached through \"properties\" alone"

@@ -1,0 +1,44 @@
+package view
+
+import (
+	"fmt"
+
+	"mcpry/internal/diff"
+	"mcpry/internal/display"
+	"mcpry/internal/rawjson"
+	"mcpry/internal/term"
+)
+
+// Diff shows the changes between two servers.
+type Diff struct{ diff.Report }
+
+// JSON returns the report, with every value whole.
+func (d Diff) JSON() rawjson.Value { return rawjson.From(d.Report) }
+
+// Show writes the changes in two sections, and their count.
+func (d Diff) Show(out, _ *term.Stream) {
+	out.Batch(func(out *term.Stream) {
+		showChanges(out, term.Red.Of("BREAKING"), d.Changes[:d.Breaking])
+		showChanges(out, term.Green.Of("COMPATIBLE"), d.Changes[d.Breaking:])
+		total := display.Count(len(d.Changes), "change")
+		switch {
+		case len(d.Changes) == 0:
+			out.Printf("%s\n", term.Green.Of("No changes."))
+		case d.Breaking == 0:
+			out.Printf("%s, none breaking.\n", total)
+		default:
+			out.Printf("%s, %s.\n", total, term.Red.Of(fmt.Sprint(d.Breaking, " breaking")))
+		}
+	})
+}
+
+func showChanges(out *term.Stream, title term.Span, changes []diff.Change) {
+	if len(changes) == 0 {
+		return
+	}
+	out.Printf("%s (%d)\n", title, len(changes))
+	for _, change := range changes {
+		out.Printf("  %s: %s\n", term.Bold.Of(change.Subject), change.Brief)
+	}
+	out.Printf("\n")
+}
