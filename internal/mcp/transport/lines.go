@@ -5,10 +5,12 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 	"mcpry/internal/sys/frame"
 )
 
@@ -33,17 +35,33 @@ func (l Link) ReadLines(r io.Reader) error {
 // maxLogLine bounds a line of stderr or stray output.
 const maxLogLine = 8 << 10
 
-// logLines yields the lines of a log, long ones in pieces.
+// logLines yields the lines of a log with their secrets masked, long ones in pieces.
 func logLines(r io.Reader, yield func(string)) {
 	reader := bufio.NewReaderSize(r, maxLogLine)
+	var text string
 	for {
-		line, err := reader.ReadSlice('\n')
-		if len(line) > 0 {
-			yield(strings.TrimRight(string(line), "\r\n"))
+		part, err := reader.ReadSlice('\n')
+		goesOn := errors.Is(err, bufio.ErrBufferFull)
+		text = secret.Mask(text + string(part))
+		// The end of an unfinished line is held back, since it may be the start of a secret.
+		for len(text) >= 2*maxLogLine || !goesOn && len(text) > maxLogLine+len("\r\n") {
+			cut := maxLogLine
+			for cut > maxLogLine-utf8.UTFMax && !utf8.RuneStart(text[cut]) {
+				cut--
+			}
+			yield(text[:cut])
+			text = text[cut:]
 		}
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		if goesOn {
+			continue
+		}
+		if text != "" {
+			yield(strings.TrimRight(text, "\r\n"))
+		}
+		if err != nil {
 			return
 		}
+		text = ""
 	}
 }
 

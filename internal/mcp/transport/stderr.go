@@ -8,7 +8,6 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/wire"
-	"mcpry/internal/secret"
 )
 
 // stderrTail drains a server's standard error and keeps the end of it.
@@ -20,7 +19,6 @@ type stderrTail struct {
 func (t *stderrTail) read(r io.Reader, tap wire.Tap) {
 	const keptLines, keptWidth = 20, 500
 	logLines(r, func(line string) {
-		line = secret.Mask(line)
 		tap.Text(wire.Stderr, line)
 		if strings.TrimSpace(line) == "" {
 			return
