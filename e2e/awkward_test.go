@@ -135,6 +135,10 @@ func (a *awkward) handle(m gjson.Result) {
 		a.reply(id, `{"contents":[{"uri":"mem://bytes","mimeType":"application/octet-stream","blob":"AP8K"}]}`)
 	case method == "resources/list":
 		a.fail(id, -32603, "the disk is gone")
+	case method == "subscriptions/listen" && a.has("cancels"):
+		a.say(`{"jsonrpc":"2.0","method":"notifications/subscriptions/acknowledged","params":{"_meta":`+
+			`{"io.modelcontextprotocol/subscriptionId":%s},"notifications":{}}}`, id)
+		a.say(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%s,"reason":"bedtime"}}`, id)
 	case strings.HasPrefix(method, "tasks/"):
 		a.task(id, method, m.Get("params"))
 	default:
@@ -200,6 +204,8 @@ func (a *awkward) listTools(id string, cursor gjson.Result) {
 		a.reply(id, fmt.Sprintf(`{"tools":[{"name":"t%s"}],"nextCursor":"%[1]s"}`, id))
 	case a.has("empty-pages"):
 		a.reply(id, fmt.Sprintf(`{"tools":[],"nextCursor":"%s"}`, id))
+	case a.has("latin1"):
+		a.reply(id, `{"tools":[{"name":"one","description":"caf`+"\xe9"+`"}]}`)
 	case a.has("malformed"):
 		a.reply(id, `{"tools":[42,{"description":"nameless"},{"name":"odd","inputSchema":"no","description":7},{"name":"echo","inputSchema":true}]}`)
 	default:
@@ -242,6 +248,10 @@ func (a *awkward) call(id string, params gjson.Result) {
 		a.text(id, "announced")
 	case "nan":
 		a.reply(id, `{"content":[],"structuredContent":{"token":"`+os.Getenv("API_TOKEN")+`","mean":NaN}}`)
+	case "latin1":
+		a.reply(id, `{"content":[{"type":"text","text":"caf`+"\xe9"+`"}]}`)
+	case "half":
+		a.reply(id, `{"content":[{"type":"text","text":"\ud83d\ude00\ud83d"}]}`)
 	case "mixed":
 		a.reply(id, `{"content":[{"type":"image","mimeType":"image/png","data":"AP8K"},`+
 			`{"type":"resource","resource":{"uri":"mem://a","text":"embedded"}},{"type":"resource_link","uri":"mem://b","name":"b"},`+

@@ -53,14 +53,15 @@ func (c webCall) stream(text string) {
 
 // web is an HTTP server that notes its requests.
 type web struct {
-	URL string
-	mu  sync.Mutex
-	log []webCall
+	URL     string
+	handler http.Handler
+	mu      sync.Mutex
+	log     []webCall
 }
 
 func newWeb(t *testing.T, handle func(webCall), quirks ...string) *web {
 	w := new(web)
-	server := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
+	w.handler = http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		c := webCall{response, r, gjson.ParseBytes(body), r.Method, quirks}
 		if method := c.message.Get("method").Str; method != "" {
@@ -70,7 +71,8 @@ func newWeb(t *testing.T, handle func(webCall), quirks ...string) *web {
 		w.log = append(w.log, c)
 		w.mu.Unlock()
 		handle(c)
-	}))
+	})
+	server := httptest.NewServer(w.handler)
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()

@@ -96,10 +96,17 @@ func TestUncompilableSchemaLetsTheCallThrough(t *testing.T) {
 	remote := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the remote schema was fetched") }))
 	defer remote.Close()
 	u.Env = append(u.Env, "REMOTE_SCHEMA="+remote.URL)
-	for _, tool := range []string{"lookahead", "remote", "cycle"} {
+	for _, tool := range []string{"remote", "cycle"} {
 		u.Run("call", awkwardProgram, tool, "s=b").Prints(`{"s":"b"}` + "\n")
 		u.Run("tools", awkwardProgram, tool).Exit(0).Out("Example:")
 	}
+}
+
+func TestPatternWithLookaheadIsEnforced(t *testing.T) {
+	u := newUser(t)
+	u.Run("call", awkwardProgram, "lookahead", "s=a").Prints(`{"s":"a"}` + "\n")
+	u.Run("call", awkwardProgram, "lookahead", "s=b").Exit(2).Err("^(?=a)")
+	u.Run("tools", awkwardProgram, "lookahead").Exit(0).Out("Example:")
 }
 
 func TestRawAddsOnlyRequiredMeta(t *testing.T) {
@@ -183,4 +190,20 @@ func TestServerTextCannotDriveTheTerminal(t *testing.T) {
 		}
 	}
 	u.Run("call", awkwardProgram, "evil").Prints("a\x1b[2Jb\rc\n")
+}
+
+func TestTextThatIsNotUTF8(t *testing.T) {
+	u := newUser(t)
+	for _, server := range []string{awkwardProgram, newWeb(t, webCall.usual).URL} {
+		u.Run("call", server, "latin1", "--no-validate", "--json").Exit(1).Err("not UTF-8", "0xe9").Lacks("caf")
+		u.Run("call", server, "half", "--no-validate", "--json").Exit(0).
+			Out(`"\ud83d\ude00\ufffd"`).Err("lone surrogate")
+	}
+	u.Run("tools", awkwardWith("latin1"), "--json").Exit(0).Out("caf\ufffd").Err("not UTF-8")
+	u.Pipe("call latin1 --no-validate\nlast --json\n", awkwardProgram).Exit(1).Out("caf\ufffd")
+}
+
+func TestCancelledSubscriptionEndsTheWatch(t *testing.T) {
+	newUser(t).Run("watch", awkwardWith("stateless", "cancels")).Exit(0).
+		Err("cancelled the subscription: bedtime", "nothing more to report")
 }

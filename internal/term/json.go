@@ -2,6 +2,8 @@ package term
 
 import (
 	"context"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/pretty"
 
@@ -14,6 +16,9 @@ import (
 // JSON writes a value and a newline: as it arrived into a pipe, and indented
 // and coloured on a terminal.
 func (s *Stream) JSON(v rawjson.Value) {
+	if !utf8.ValidString(v.Raw()) { // as in a message that is shown as it travelled
+		v, _ = rawjson.Parse(strings.ToValidUTF8(v.Raw(), string(utf8.RuneError)))
+	}
 	if !s.IsTerminal() {
 		s.Lines(v.Raw())
 		return

@@ -34,7 +34,7 @@ func readChallenge(response *http.Response, token string) *challenge {
 		return nil
 	}
 	body := transport.BodyStart(response, 64<<10)
-	words := transport.MaskEchoes(cmp.Or(params["error_description"], string(body), params["error"]), response.Request)
+	words := secret.MaskEchoes(cmp.Or(params["error_description"], string(body), params["error"]), response.Request)
 	if said := quote(words, token); said != "" {
 		c.evidence = []string{"it says: " + said}
 	}

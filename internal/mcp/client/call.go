@@ -13,8 +13,9 @@ import (
 
 // outcome is a reply, or the reason that there will be none.
 type outcome struct {
-	reply *jsonrpc.Message
-	err   error
+	reply   *jsonrpc.Message
+	err     error
+	notUTF8 error // set if bytes of the reply had to be replaced
 }
 
 // result returns a reply's result, and its error as a *jsonrpc.Error.

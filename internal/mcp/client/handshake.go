@@ -28,7 +28,8 @@ var errProbeFatal = errors.New("the connection ended during the probe")
 func (c *Client) handshake(ctx context.Context, probe bool) error {
 	var discover, initialize call // a nil channel is never ready
 	var patience <-chan time.Time
-	var refusal error
+	var refusal error // of initialize
+	var denial error  // of the probe, by a server that wants a login, or a gateway that does not know the method
 	pinned := c.options.Revision != ""
 	sendInitialize := func(revision mcp.Revision) {
 		if initialize.number == 0 {
@@ -77,14 +78,20 @@ func (c *Client) handshake(ctx context.Context, probe bool) error {
 			if fallback == "" {
 				return err
 			}
+			if transport.DeniesAccess(answer.err) {
+				denial = answer.err
+			}
 			if refusal != nil {
-				return refusal
+				return cmp.Or(denial, refusal)
 			}
 			sendInitialize(fallback)
 		case answer := <-initialize.done:
 			refusal = c.acceptInitialize(ctx, answer)
-			if refusal == nil || discover.done == nil {
-				return refusal
+			if refusal == nil {
+				return nil
+			}
+			if discover.done == nil {
+				return cmp.Or(denial, refusal)
 			}
 			// A stateless server refuses initialize, and may be about to answer the probe.
 			initialize.done = nil
@@ -107,13 +114,15 @@ func (c *Client) judgeDiscover(answer outcome) (fallback mcp.Revision, _ error) 
 	result, err := answer.result()
 	offered := result.Get("supportedVersions")
 	rpcErr, isRPC := errors.AsType[*jsonrpc.Error](err)
-	status, isStatus := errors.AsType[*transport.StatusError](err)
+	_, isStatus := errors.AsType[*transport.StatusError](err)
 	switch {
 	case isRPC && rpcErr.Code == mcp.CodeUnsupportedRevision:
 		offered = rpcErr.Data.Get("supported")
 	case isRPC && mcp.IsStatelessCode(rpcErr.Code):
 		return "", c.refused(mcp.MethodDiscover, err)
-	case isRPC, isStatus && !status.DeniesAccess(), errors.Is(err, transport.ErrBroken) && c.Err() == nil:
+	case fault.KindOf(err) == fault.Interrupted:
+		return "", err
+	case isRPC, isStatus, errors.Is(err, transport.ErrBroken) && c.Err() == nil:
 	case errors.Is(err, transport.ErrExited) && c.options.Revision == "":
 		return "", errProbeFatal
 	case err != nil:

@@ -14,11 +14,10 @@ import (
 type receiver struct{ *Client }
 
 func (r receiver) Receive(m *jsonrpc.Message, during rawjson.Value) {
+	m, notUTF8 := r.mendText(m)
 	switch {
-	case m.IsResponse() && m.ID.IsSet():
-		r.settle(m.ID, outcome{reply: m})
-	case m.IsResponse() && during.IsSet():
-		r.settle(during, outcome{reply: m})
+	case m.IsResponse() && m.ID.Or(during).IsSet():
+		r.settle(m.ID.Or(during), outcome{reply: m, notUTF8: notUTF8})
 	case m.IsResponse():
 		r.receiveAnonymous(m)
 	case m.IsRequest():
@@ -65,6 +64,7 @@ func (c *Client) receiveNotification(m *jsonrpc.Message) {
 		return
 	case mcp.NotifyCancelled:
 		c.withdrawQuestion(m.Params.Get("requestId"))
+		c.endSubscription(m.Params)
 		return
 	case mcp.NotifyListening:
 		c.acknowledge(m.Params)

@@ -21,6 +21,9 @@ var repeatable = []string{
 	mcp.MethodGetTask, mcp.MethodTaskResult,
 }
 
+// carryData lists the methods whose result is of no use once some of its text is lost.
+var carryData = []string{mcp.MethodCallTool, mcp.MethodReadResource, mcp.MethodGetPrompt}
+
 const maxRepeats = 2
 
 // Request sends a request and sees it through: it answers the server's
@@ -67,8 +70,11 @@ func (c *Client) tooManyRounds() error {
 func (c *Client) roundTrip(op *operation, k call, method string, params rawjson.Value) (rawjson.Value, error) {
 	params = c.stamp(op, params)
 	for repeats := 0; ; repeats++ {
-		result, err := c.await(op, c.send(op.ctx, k, method, params)).result()
+		answer := c.await(op, c.send(op.ctx, k, method, params))
+		result, err := answer.result()
 		switch {
+		case err == nil && answer.notUTF8 != nil && slices.Contains(carryData, op.method):
+			return rawjson.Value{}, answer.notUTF8
 		case err == nil:
 			return result, nil
 		case !errors.Is(err, transport.ErrBroken):

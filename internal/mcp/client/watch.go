@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
 )
@@ -109,5 +111,15 @@ func (c *Client) listenOnce(ctx context.Context, params rawjson.Value, acknowled
 func (c *Client) acknowledge(params rawjson.Value) {
 	if acknowledged, ok := c.subscriptions.Get(params.Get("_meta", mcp.MetaSubscriptionID)); ok {
 		acknowledged(params.Get("notifications"))
+	}
+}
+
+// endSubscription takes the cancellation by which a server tears a subscription down. No reply need follow it.
+func (c *Client) endSubscription(cancellation rawjson.Value) {
+	id := cancellation.Get("requestId")
+	if _, ok := c.subscriptions.Take(id); ok {
+		reason := cmp.Or(cancellation.Get("reason").Text(), "no reason given")
+		c.options.Tap.Warnf("%s cancelled the subscription: %s", c.options.Label, fault.Excerpt(reason, 200))
+		c.settle(id, outcome{reply: jsonrpc.NewResult(id, rawjson.EmptyObject)})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"mcpry/internal/mcp/wire"
@@ -52,7 +53,7 @@ func IsLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
-// client returns an HTTP client that adds the user's headers, shows requests
+// client returns an HTTP client that adds the user's headers, keeps cookies, shows requests
 // to the tap, and follows redirects without handing credentials on.
 func (e *Endpoint) client(link Link) (*http.Client, error) {
 	network, err := e.Network(link.Tap)
@@ -62,15 +63,17 @@ func (e *Endpoint) client(link Link) (*http.Client, error) {
 	if link.WrapHTTP != nil {
 		network = link.WrapHTTP(network)
 	}
-	guard := &originGuard{e, Origin(e.URL), network, link.Tap}
-	return &http.Client{Transport: guard, CheckRedirect: checkRedirect}, nil
+	guard := &originGuard{endpoint: e, origin: Origin(e.URL), next: network, tap: link.Tap}
+	return &http.Client{Transport: guard}, nil
 }
 
+// originGuard sees that each origin gets only the credentials that are meant for it.
 type originGuard struct {
 	endpoint *Endpoint
 	origin   string
 	next     http.RoundTripper
 	tap      wire.Tap
+	cookies  cookieJars
 }
 
 func (g *originGuard) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -84,8 +87,10 @@ func (g *originGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 		maps.Copy(request.Header, g.endpoint.Header)
 		request.Host = cmp.Or(g.endpoint.Header.Get("Host"), request.Host)
 	}
+	request = g.cookies.addTo(request)
 	g.tap.Detail(func() string {
-		return fmt.Sprintf("> %s %s%s", request.Method, secret.MaskURL(request.URL.String()), showHeader(request.Header))
+		address := secret.MaskURL(request.URL.String())
+		return fmt.Sprintf("> %s %s%s", request.Method, address, showHeader(request.Header))
 	})
 	response, err := g.next.RoundTrip(request)
 	if err != nil {
@@ -94,6 +99,7 @@ func (g *originGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 	g.tap.Detail(func() string {
 		return fmt.Sprintf("< %s%s", response.Status, showHeader(response.Header))
 	})
+	g.cookies.keep(request.URL, response)
 	// Go follows a 301 or 302 with a GET, which would drop the message.
 	if response.StatusCode == http.StatusMovedPermanently || response.StatusCode == http.StatusFound {
 		if location, err := response.Location(); err == nil && location.Hostname() == request.URL.Hostname() {
@@ -103,12 +109,21 @@ func (g *originGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+func showHeader(header http.Header) string {
+	var shown strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		fmt.Fprintf(&shown, "\n  %s: %s", name, secret.MaskHeader(name, header[name]))
+	}
+	return shown.String()
+}
+
 func (g *originGuard) CloseIdleConnections() {
 	(&http.Client{Transport: g.next}).CloseIdleConnections()
 }
 
+const maxRedirects = 10
+
 func checkRedirect(request *http.Request, via []*http.Request) error {
-	const maxRedirects = 10
 	downgrade := via[0].URL.Scheme == "https" && request.URL.Scheme != "https"
 	if len(via) >= maxRedirects || request.Method != via[0].Method || downgrade {
 		return http.ErrUseLastResponse

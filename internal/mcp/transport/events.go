@@ -147,7 +147,7 @@ func (c *httpConn) readEvents(p *posting, body io.Reader, at *cursor) error {
 			at.retry = event.Retry
 		}
 		if p != nil && p.answered && linger == nil {
-			if p.silent {
+			if p.silent || p.failure != nil {
 				return nil
 			}
 			// Reading on to the end lets the next request reuse the connection.

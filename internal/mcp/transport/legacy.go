@@ -36,11 +36,6 @@ func (c *httpConn) fallBack(p *posting) error {
 	}))
 }
 
-func deniesAccess(err error) bool {
-	status, ok := errors.AsType[*StatusError](err)
-	return ok && status.DeniesAccess()
-}
-
 // openLegacy opens the stream of HTTP+SSE and waits, within ctx, for its first
 // event, which says where to post. The stream lasts for life at most, and
 // the connection ends with it.

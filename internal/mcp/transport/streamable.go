@@ -31,6 +31,9 @@ type httpConn struct {
 	inFlight jsonrpc.Pending[*posting]
 	idle     chan *posting // reaches a worker that has none
 	closing  sync.Once
+
+	hasResponded atomic.Bool
+	loginFailed  atomic.Bool // at the last probe
 }
 
 // posting is one request, from its POST to its reply.
@@ -40,6 +43,11 @@ type posting struct {
 	abort    context.CancelFunc
 	silent   bool // the receiver did not send it, and gets no reply
 	answered bool
+	session  string // that it was last posted in
+	status   int    // of that response
+	// failure is an error reply in a session. It is held back until the session is known to be alive.
+	failure *jsonrpc.Message
+	reply   *jsonrpc.Message // any other, if silent
 }
 
 // Dial prepares a connection. Only HTTP+SSE contacts the server before the first message.
@@ -97,8 +105,12 @@ func (c *httpConn) Send(ctx context.Context, m *jsonrpc.Message) error {
 // would spend a tenth of its time growing its stack.
 func (c *httpConn) work(p *posting) {
 	for {
-		if err := c.complete(p); err != nil && !p.answered && p.ctx.Err() == nil {
+		err := c.completeInSession(p)
+		if err != nil && !p.answered && p.ctx.Err() == nil {
 			c.link.Receiver.Fail(p.request.ID, err)
+		}
+		if c.postURL.Load() != nil && p.status == http.StatusNotFound && !isStateless(p.request) {
+			c.stop() // an HTTP+SSE session is its stream, so only a new connection brings a new one
 		}
 		if current, _ := c.inFlight.Get(p.request.ID); current == p { // its id may be in use again
 			c.inFlight.Take(p.request.ID)
@@ -157,7 +169,11 @@ func (c *httpConn) newRequest(ctx context.Context, method, accept string, inSess
 func (c *httpConn) do(request *http.Request) (*http.Response, error) {
 	response, err := c.client.Do(request)
 	if err != nil {
-		return nil, c.endpoint.networkError(err)
+		return nil, c.networkError(err)
+	}
+	c.hasResponded.Store(true)
+	if err := c.endpoint.checkEncoding(response); err != nil {
+		return nil, err
 	}
 	return response, nil
 }
@@ -165,17 +181,27 @@ func (c *httpConn) do(request *http.Request) (*http.Response, error) {
 // complete posts a request and delivers all that comes back for it.
 func (c *httpConn) complete(p *posting) error {
 	isInitialize := p.request.Method == mcp.MethodInitialize
-	response, err := c.postInSession(p)
+	request := c.newPost(p.ctx, p.request)
+	if isInitialize && c.loginFailed.Swap(false) {
+		// The server may have refused the probe alone. No login is tried for a request with this header.
+		request.Header["Authorization"] = []string{}
+	}
+	p.session = request.Header.Get(mcp.HeaderSession)
+	response, err := c.do(request)
+	if p.request.Method == mcp.MethodDiscover {
+		c.loginFailed.Store(DeniesAccess(err))
+	}
 	if err != nil {
 		return err
 	}
+	p.status = response.StatusCode
 	if isInitialize {
 		c.session.begin(response)
 	}
 	mayFallBack := isInitialize && c.endpoint.Binding == "" && c.postURL.Load() == nil
 	if mayFallBack && suggestsLegacy(response.StatusCode) {
 		// A demand for a login says more than the refusal of the POST did.
-		if err := c.fallBack(p); err == nil || deniesAccess(err) {
+		if err := c.fallBack(p); err == nil || DeniesAccess(err) {
 			_ = response.Body.Close()
 			if err != nil {
 				return err
@@ -232,10 +258,14 @@ func (c *httpConn) deliver(p *posting, m *jsonrpc.Message) {
 		during = p.request.ID
 		if m.IsResponse() && (!m.ID.IsSet() || jsonrpc.Answers(m.ID, during)) {
 			p.answered = true
+			if m.Error.IsSet() && (p.session != "" || p.silent) {
+				p.failure = m
+				return
+			}
 			c.session.learn(p.request, m)
 			c.headers.learn(p.request, m)
 			if p.silent {
-				c.link.Tap.Message(wire.Received, m)
+				p.reply = m
 				return
 			}
 		}
