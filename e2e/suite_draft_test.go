@@ -76,9 +76,11 @@ func TestSuiteSavedFilePassesAnywhere(t *testing.T) {
 		t.Fatal(err)
 	}
 	u.Write("data.txt", "here")
-	r := suiteRecord(t, u, servers.Name{Command: []string{"./my server", "--api-key", "flag-secret"}}, servers.Options{Env: []string{"PAT=env-secret", "LEVEL=debug"}})
+	r := suiteRecord(t, u, servers.Name{Command: []string{"./my server", "--api-key", "flag-secret"}},
+		servers.Options{Env: []string{"PAT=env-secret", "LEVEL=debug"}})
 	r.run(session.VerbCall, "cat", "path=data.txt")
-	r.run(session.VerbCall, "fetch", "id="+r.run(session.VerbCall, "create").Get("structuredContent", "note", "id").Text())
+	created := r.run(session.VerbCall, "create").Get("structuredContent", "note", "id").Text()
+	r.run(session.VerbCall, "fetch", "id="+created)
 	announced := r.run(session.VerbCall, "announce").Get("content").Raw()
 	r.run(session.VerbCall, "fetch", "id="+regexp.MustCompile(`n1\w+`).FindString(announced))
 	r.run(session.VerbCall, "getenv", "name=PAT")
@@ -93,13 +95,17 @@ func TestSuiteSavedFilePassesAnywhere(t *testing.T) {
 		r.save(path, 10)
 		u.Run("test", path).Exit(0).Out("10 passed")
 	}
-	if saved := u.Read("t.yaml"); strings.Contains(saved, "-secret") || !strings.Contains(saved, "LEVEL: debug") || !strings.Contains(saved, `# expect: {equals: "here"}`) {
+	saved := u.Read("t.yaml")
+	if strings.Contains(saved, "-secret") || !strings.Contains(saved, "LEVEL: debug") ||
+		!strings.Contains(saved, `# expect: {equals: "here"}`) {
 		t.Errorf("it saved:\n%s", saved)
 	}
-	if warned := r.warnings.String(); !strings.Contains(warned, "left out 1 step") || !strings.Contains(warned, "set MCP_API_KEY, PAT, MCP_PASSWORD") {
+	warned := r.warnings.String()
+	if !strings.Contains(warned, "left out 1 step") || !strings.Contains(warned, "set MCP_API_KEY, PAT, MCP_PASSWORD") {
 		t.Errorf("it warned:\n%s", warned)
 	}
-	if _, err := r.draft.Save(filepath.Join(u.Dir, "data.txt"), r.Session, false); err == nil || u.Read("data.txt") != "here" {
+	_, err := r.draft.Save(filepath.Join(u.Dir, "data.txt"), r.Session, false)
+	if err == nil || u.Read("data.txt") != "here" {
 		t.Error("a file was replaced without force")
 	}
 }
@@ -121,6 +127,7 @@ func TestSuiteSavedFileAnswersAsTheUserDid(t *testing.T) {
 	if strings.Count(steady, "# expect:") != 4 {
 		t.Fatalf("it saved:\n%s", u.Read("t.yaml"))
 	}
-	u.Write("firm.yaml", "server: demo\ntests:\n  - call: ask_name"+strings.ReplaceAll(steady, "# expect:", "expect:"))
+	firm := strings.ReplaceAll(steady, "# expect:", "expect:")
+	u.Write("firm.yaml", "server: demo\ntests:\n  - call: ask_name"+firm)
 	u.Run("test", "firm.yaml").Exit(0).Out("5 passed")
 }

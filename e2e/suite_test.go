@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -29,22 +30,23 @@ func suiteFails(t *testing.T, u *testkit.User, server string, pairs [][2]string,
 		tests = append(tests, pair[0])
 	}
 	u.Write("t.yaml", suiteFile(server, tests...))
-	report, i := u.Run(append([]string{"test", "t.yaml", "--json"}, flags...)...).Exit(1).JSON(), 0
-	for result := range report.Get("tests").Items() {
+	report := u.Run(append([]string{"test", "t.yaml", "--json"}, flags...)...).Exit(1).JSON()
+	results := slices.Collect(report.Get("tests").Items())
+	if len(results) != len(pairs) {
+		t.Fatalf("%d of %d tests were reported", len(results), len(pairs))
+	}
+	for i, result := range results {
 		if result.Get("outcome").Text() != "failed" || !strings.Contains(result.Get("failures").Raw(), pairs[i][1]) {
 			t.Errorf("%s\nmust fail with %q, but gave %s", pairs[i][0], pairs[i][1], result.Raw())
 		}
-		i++
-	}
-	if i != len(pairs) {
-		t.Errorf("%d of %d tests were reported", i, len(pairs))
 	}
 }
 
 func TestSuiteExamplePassesInBothEras(t *testing.T) {
 	u := newUser(t)
 	examples, _ := filepath.Abs("../examples")
-	u.Run("test", examples).Exit(0).Out("ok    weather in London", "demo: no test called 2 of 8 tools: count_slowly, get_image", "11 passed")
+	u.Run("test", examples).Exit(0).
+		Out("ok    weather in London", "demo: no test called 2 of 8 tools: count_slowly, get_image", "11 passed")
 	u.Run("test", examples, "--protocol", "2025-11-25", "--jq", ".passed").Prints("11\n")
 }
 
@@ -90,22 +92,6 @@ func TestSuiteNothingPassesVacuously(t *testing.T) {
 	}
 }
 
-func TestSuiteValuesReachTheServerAsMeant(t *testing.T) {
-	u := newUser(t)
-	u.Write("t.yaml", suiteFile(suiteServer,
-		`{call: mirror, args: {text: 01234, n: 9007199254740993, on: no, day: 2024-01-02, v: 1.10, l: [a, 1]},
-      expect: {equals: '{"text":"01234","n":9007199254740993,"on":false,"day":"2024-01-02","v":1.10,"l":["a",1]}'},
-      save: {n: .structuredContent.n, l: .structuredContent.l, all: .structuredContent, q: '"\") or true or (\""'}}`,
-		`{call: mirror, args: {n: "${n}", l: "${l}", text: "$${n} is ${n}", on: "${env:ON}"},
-      expect: {equals: '{"n":9007199254740993,"l":["a",1],"text":"$${n} is 9007199254740993","on":true}'}}`,
-		`{call: mirror, args: "${all}", expect: {structured: "${all}", jq: ['.structuredContent.n == ${n}', '"${q}" == ${q} and "x" != "${q}"']}}`,
-		`{call: strict, args: {count: many}, expect: {error: true, equals: '{"count":"many"}'}}`,
-		`{call: mirror, validate: false, args: {text: 5}, expect: {structured: {text: 5}}}`,
-		`{call: unlisted, validate: false, expect: {error: true}}`,
-		`{call: typed, args: {give: {n: 1, mail: "01"}}, expect: {structured: {n: 1.0, mail: 01}}}`))
-	u.Run("test", "t.yaml", "-e", "ON=yes").Exit(0).Out("7 passed").Err("pattern beyond RE2")
-}
-
 func TestSuiteReportsAFailureAndALineThatRepeatsIt(t *testing.T) {
 	u := newUser(t)
 	u.Write("sub/data.txt", "from the folder")
@@ -122,11 +108,14 @@ tests:
   - {name: quotes, call: mirror, args: {text: "it's ${env:WORD}"}, expect: {equals: x}}
 `)
 	u.Env = append(u.Env, "WORD=a $b 'c'")
-	u.Run("test", "sub").Exit(1).Out("FAIL  reads", "t.yaml:8: the text differs", "expected: another text", "actual:   from the folder",
-		"repeat: (cd sub && mcpry call suite-mcp cat path=data.txt -e MODE=fast)", "skip  uses it", "0 passed, 2 failed, 1 skipped")
+	u.Run("test", "sub").Exit(1).Out("FAIL  reads", "t.yaml:8: the text differs",
+		"expected: another text", "actual:   from the folder",
+		"repeat: (cd sub && mcpry call suite-mcp cat path=data.txt -e MODE=fast)",
+		"skip  uses it", "0 passed, 2 failed, 1 skipped")
 	if runtime.GOOS != "windows" {
 		lines := u.Run("test", "sub", "--jq", ".tests[].repeat // empty").Exit(1).Stdout
-		u.StartCommand(u.Command("sh", "-c", lines)).Wait().Prints("from the folder\n" + `{"text":"it's a $b 'c'"}` + "\n")
+		u.StartCommand(u.Command("sh", "-c", lines)).Wait().
+			Prints("from the folder\n" + `{"text":"it's a $b 'c'"}` + "\n")
 	}
 }
 
@@ -140,7 +129,8 @@ func TestSuiteReportsHoldNoCredentials(t *testing.T) {
 		`{call: mirror, args: {text: "${env:TOKEN}"}, expect: {jq: "false"}}`,
 		`{call: strict, args: {count: "${env:TOKEN}"}}`,
 		`{call: crash}`, `{call: mirror}`))
-	u.Run("test", "t.yaml", "--junit", "r.xml").Exit(1).Out("dying with", "actual:   ${env:TOKEN}", "1 passed, 5 failed").Lacks("sk-", "longlong", "written-out")
+	u.Run("test", "t.yaml", "--junit", "r.xml").Exit(1).
+		Out("dying with", "actual:   ${env:TOKEN}", "1 passed, 5 failed").Lacks("sk-", "longlong", "written-out")
 	u.Run("test", "t.yaml", "--json").Exit(1).Lacks("sk-", "longlong", "written-out")
 	if report := u.Read("r.xml"); strings.Contains(report, "sk-") || strings.Contains(report, "written-out") {
 		t.Errorf("the JUnit file holds a credential:\n%s", report)
@@ -151,8 +141,10 @@ func TestSuiteReportsHoldNoCredentials(t *testing.T) {
 	u.Write("e.yaml", suiteFile(suiteServer, `{call: getenv, args: {name: DATABASE_URL}, expect: {equals: x}}`,
 		`{call: cat, args: {path: ascii.txt}, expect: {equals: x}}`,
 		`{call: mirror, args: {text: "${env:WORD}"}, expect: {jq: ".structuredContent.text | tonumber > 1"}}`))
-	u.Run("test", "e.yaml", "-e", "DATABASE_URL=postgres://me:hunter2@db/x", "-e", "ODD=open-sesame", "-e", "LEVEL=debug").Exit(1).
-		Out("actual:   postgres://***@db/x", "-e 'ODD=***' -e LEVEL=debug", "tonumber", "3 failed").Lacks("hunter2", "open-sesame", "mmer-")
+	u.Run("test", "e.yaml", "-e", "DATABASE_URL=postgres://me:hunter2@db/x",
+		"-e", "ODD=open-sesame", "-e", "LEVEL=debug").Exit(1).
+		Out("actual:   postgres://***@db/x", "-e 'ODD=***' -e LEVEL=debug", "tonumber", "3 failed").
+		Lacks("hunter2", "open-sesame", "mmer-")
 
 	var sent atomic.Value
 	handler := demo.Handler(t.Context())
@@ -162,8 +154,10 @@ func TestSuiteReportsHoldNoCredentials(t *testing.T) {
 	}))
 	defer server.Close()
 	u.Env = append(u.Env, "TOKEN=tok-12345")
-	u.Write("h.yaml", "headers: {Authorization: 'Bearer ${env:TOKEN}', X-Team: blue-team}\n"+suiteFile(server.URL+"?k=in-query", `{call: get_time, expect: {equals: x}}`))
-	u.Run("test", "h.yaml").Exit(1).Out(`-H 'Authorization: Bearer '"$TOKEN" -H 'X-Team: ***'`).Lacks("tok-12345", "blue-team", "in-query")
+	u.Write("h.yaml", "headers: {Authorization: 'Bearer ${env:TOKEN}', X-Team: blue-team}\n"+
+		suiteFile(server.URL+"?k=in-query", `{call: get_time, expect: {equals: x}}`))
+	u.Run("test", "h.yaml").Exit(1).Out(`-H 'Authorization: Bearer '"$TOKEN" -H 'X-Team: ***'`).
+		Lacks("tok-12345", "blue-team", "in-query")
 	if got := sent.Load(); got != "Bearer tok-12345 blue-team in-query" {
 		t.Errorf("the server got %q", got)
 	}
@@ -172,10 +166,12 @@ func TestSuiteReportsHoldNoCredentials(t *testing.T) {
 func TestSuiteJUnitSurvivesAServersText(t *testing.T) {
 	u := newUser(t)
 	u.Write("odd.txt", "]]></failure><x>&\x00\x1b[2J\uffff\nFAIL forged")
-	u.Write("a.yaml", suiteFile(suiteServer, `{name: "<one>", call: cat, args: {path: odd.txt}, expect: {equals: x}}`, `{call: mirror}`))
+	u.Write("a.yaml", suiteFile(suiteServer,
+		`{name: "<one>", call: cat, args: {path: odd.txt}, expect: {equals: x}}`, `{call: mirror}`))
 	u.Write("b.yaml", suiteFile("./missing", `{call: mirror}`))
 	for range 2 { // the second run replaces the first one's report
-		u.Run("test", ".", "--junit", "r.xml").Exit(3).Out("1 passed, 1 failed, 1 not run", "no such file").Lacks("\x1b", "\nFAIL forged")
+		u.Run("test", ".", "--junit", "r.xml").Exit(3).
+			Out("1 passed, 1 failed, 1 not run", "no such file").Lacks("\x1b", "\nFAIL forged")
 	}
 	var report struct {
 		Tests    int      `xml:"tests,attr"`
@@ -183,54 +179,17 @@ func TestSuiteJUnitSurvivesAServersText(t *testing.T) {
 		Errors   []string `xml:"testsuite>testcase>error"`
 	}
 	err := xml.Unmarshal([]byte(u.Read("r.xml")), &report)
-	if err != nil || report.Tests != 3 || len(report.Errors) != 1 || len(report.Failures) != 1 || !strings.Contains(report.Failures[0], `]]></failure><x>&\x00\x1b[2J`) {
+	if err != nil || report.Tests != 3 || len(report.Errors) != 1 || len(report.Failures) != 1 ||
+		!strings.Contains(report.Failures[0], `]]></failure><x>&\x00\x1b[2J`) {
 		t.Errorf("%v: %+v", err, report)
 	}
 	u.Run("test", "a.yaml", "--junit", "b.yaml").Exit(2).Err("b.yaml already exists")
 }
 
-func TestSuiteOnAFreshCheckout(t *testing.T) {
-	u := newUser(t)
-	u.Write("server.py", "def add(a: int, b: int) -> int:\n    return a + b\n")
-	u.Run("test", "server.py").Exit(2).Err("server.py is not a test file", "--server")
-	u.Write("t.yaml", suiteFile(suiteServer, `{call: mirror}`))
-	u.Run("test", "t.yaml", "--junit", "out/reports/r.xml").Exit(0)
-	if report := u.Read("out/reports/r.xml"); !strings.Contains(report, `tests="1" failures="0"`) {
-		t.Errorf("the report is %s", report)
-	}
-	u.Write("t.yaml", suiteFile(suiteServer, `{call: mirror, expct: {}}`))
-	u.Run("test", "t.yaml", "--junit", "out/reports/r.xml").Exit(2)
-	if report := u.Read("out/reports/r.xml"); !strings.Contains(report, `errors="1"`) || !strings.Contains(report, "expct") {
-		t.Errorf("after a mistake, the report is %s", report)
-	}
-	u.Run("test", "t.yaml", "--junit", "t.yaml/r.xml").Exit(2).Err("cannot save t.yaml/r.xml")
-}
-
-func TestSuiteFindsPicksAndRunsFilesSideBySide(t *testing.T) {
-	u := newUser(t)
-	u.Write("t/a.yaml", suiteFile(suiteServer, `{call: meet, args: {me: ../a, other: ../b}}`))
-	u.Write("t/deep/b.YML", suiteFile(suiteServer, `{call: meet, args: {me: ../../b, other: ../../a}}`,
-		`{name: makes, call: create, save: {id: .structuredContent.note.id}}`, `{name: gets, call: fetch, args: {id: "${id}"}}`))
-	u.Write("t/compose.yaml", "services: {}\n")
-	u.Write("t/.hidden/c.yaml", "not: [yaml")
-	u.Run("test", "t", "t/a.yaml").Exit(0).Out("4 passed", "no test called 8 of 11 tools").Err("passed over")
-	u.Run("test", "t", "--run", "^gets").Exit(0).Out("makes", "2 passed").Lacks("a.yaml", "no test called")
-	u.Run("test", "t", "--run", "nothing").Exit(2).Err("no test's name matches")
-	u.Run("test", "t/compose.yaml").Exit(2).Err("not a test file")
-	u.Run("test", u.Home).Exit(2).Err("no test files")
-	u.Run("test", "none.yaml").Exit(2).Err("cannot read none.yaml")
-
-	u.Write("t/z.yaml", "tests:\n  - {call: getenv, args: {name: '${env:UNSET}'}}\n")
-	u.Run("test", "t").Exit(2).Err("z.yaml:2: the environment variable UNSET is not set").Lacks("ok ")
-	u.Run("test", "t/z.yaml", "-e", "UNSET=PATH").Exit(2).Err("no server is named")
-	u.Run("test", "t/z.yaml", "-e", "UNSET=PATH", "--server", suiteServer).Exit(0)
-	u.Run("test", "t/z.yaml", "-e", "UNSET=PATH", "--", suiteServer).Exit(0)
-}
-
 func TestSuiteNeverWaitsOnTheTerminal(t *testing.T) {
 	u := newUser(t)
-	u.Write("t.yaml", suiteFile("demo", `{call: ask_name, expect: {contains: decline}}`, `{call: ask_name, answer: cancel, expect: {contains: cancel}}`,
-		`{call: summarize, args: {text: x}}`))
+	u.Write("t.yaml", suiteFile("demo", `{call: ask_name, expect: {contains: decline}}`,
+		`{call: ask_name, answer: cancel, expect: {contains: cancel}}`, `{call: summarize, args: {text: x}}`))
 	u.Terminal("test", "t.yaml").Expect("2 passed, 1 failed")
 }
 
@@ -244,11 +203,14 @@ func TestSuiteAsksAModel(t *testing.T) {
 		if r.Last().Text == "flaky" && questions.Add(1)%2 == 1 {
 			return fakemodel.Reply{Text: "I will not"}
 		}
-		return fakemodel.Reply{Calls: []fakemodel.Call{{Name: "mirror", Arguments: `{"text":"01","n":2}`}, {Name: "crash", Arguments: "{}"}}}
+		return fakemodel.Reply{Calls: []fakemodel.Call{
+			{Name: "mirror", Arguments: `{"text":"01","n":2}`}, {Name: "crash", Arguments: "{}"},
+		}}
 	})
 	const step = `{ask: %s, allow: [mir*], runs: %d, pass: %d, expect: {calls: [{tool: mirror, args: {text: 01}}, {tool: crash}], contains: '"n":2'}}`
 	u.Write("t.yaml", suiteFile(suiteServer, fmt.Sprintf(step, "flaky", 9, 2)))
-	u.Run(append([]string{"test", "t.yaml", "--yes"}, model.Flags("chat")...)...).Exit(0).Out("1 passed", "no test called 10 of 11")
+	u.Run(append([]string{"test", "t.yaml", "--yes"}, model.Flags("chat")...)...).Exit(0).
+		Out("1 passed", "no test called 10 of 11")
 	if n := questions.Load(); n != 4 {
 		t.Errorf("the model was asked %d times, though the verdict was sure after 4", n)
 	}
@@ -267,7 +229,9 @@ func TestSuiteWatchRunsAgainOnEachChange(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the server is a shell script")
 	}
-	serve := func(word string) string { return u.Write("server", "#!/bin/sh\nWORD="+word+" exec "+suiteServer+"\n") }
+	serve := func(word string) string {
+		return u.Write("server", "#!/bin/sh\nWORD="+word+" exec "+suiteServer+"\n")
+	}
 	if err := os.Chmod(serve("old"), 0o700); err != nil {
 		t.Fatal(err)
 	}

@@ -21,16 +21,20 @@ tests:
     expect: {structured: {result: 9007199254740993}}
     save: {sum: .structuredContent.result}
   - {call: add, args: {a: "${sum}", b: 2}, expect: {equals: 9007199254740995}}
-  - {call: search, args: {zip: 01234, filter: {tags: [no, 1.10]}}, expect: {equals: "'01234' Filter(top=3, tags=['no', '1.10'])"}}
+  - call: search
+    args: {zip: 01234, filter: {tags: [no, 1.10]}}
+    expect: {equals: "'01234' Filter(top=3, tags=['no', '1.10'])"}
   - {call: add, args: {a: five}, expect: {error: true}}
 `)
 			u.Run("test", "tests").Exit(0).Out("4 passed", "no test called 2 of 4 tools: work, fail")
 
 			u.Write("api.json", u.Run("members", "server.py", "--json").Exit(0).Stdout)
 			u.Run("diff", "api.json", "server.py", "--strict").Prints("No changes.\n")
-			u.Write("server.py", strings.NewReplacer("top: int", "top: float", "list[str] | None = None", "list[str]").Replace(u.Read("server.py")))
+			edit := strings.NewReplacer("top: int", "top: float", "list[str] | None = None", "list[str]")
+			u.Write("server.py", edit.Replace(u.Read("server.py")))
 			u.Run("diff", "api.json", "server.py").Exit(1).Out("BREAKING (2)", "argument filter.tags: now required",
-				"argument filter.tags: type changed from array|null to array", "argument filter.top: type changed from integer to number")
+				"argument filter.tags: type changed from array|null to array",
+				"argument filter.top: type changed from integer to number")
 		})
 	}
 }

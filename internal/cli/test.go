@@ -11,8 +11,8 @@ import (
 
 	"mcpry/internal/cli/command"
 	"mcpry/internal/cli/view"
+	"mcpry/internal/rawjson"
 	"mcpry/internal/servers"
-	"mcpry/internal/session"
 	"mcpry/internal/suite"
 	"mcpry/internal/sys/filewatch"
 	"mcpry/internal/term"
@@ -55,8 +55,10 @@ In the REPL, "save FILE" writes such a file from the calls made so far.`,
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if options.schema {
-				a.console.Out.Text(suite.Schema)
-				return nil
+				if len(paths) > 0 || options.watch || options.junit.path != "" {
+					return usageError(cmd, "--schema only prints the schema; run the tests without it")
+				}
+				return view.Present(cmd.Context(), a.console, options.Format, view.Raw(rawjson.MustParse(suite.Schema)))
 			}
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 && dash < len(paths) {
 				if options.runner.Server.Word != "" {
@@ -116,9 +118,12 @@ func (a *app) planTests(ctx context.Context, paths []string, options testOptions
 	}
 	runner := options.runner
 	runner.Options, runner.Session, runner.Models = a.serverOptions(), a.flags.session, &a.flags.models
-	runner.OnOpen = func(s *session.Session) { a.onExit(s.Close) }
 	runner.Agent = a.flags.agent
-	return runner.Plan(ctx, files)
+	plan, err := runner.Plan(ctx, files)
+	if err == nil {
+		a.onExit(plan.Close)
+	}
+	return plan, err
 }
 
 func (a *app) runTests(ctx context.Context, plan *suite.Plan, options testOptions) error {

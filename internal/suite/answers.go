@@ -1,112 +1,109 @@
 package suite
 
 import (
-	"context"
+	"errors"
 	"fmt"
-	"sync"
+	"maps"
+	"slices"
 
-	"go.yaml.in/yaml/v4"
-
+	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/session"
 )
 
-// What a form can be answered with.
-const (
-	actionAccept  = "accept"
-	actionDecline = "decline"
-	actionCancel  = "cancel"
-)
-
-// responder answers a server's questions from the step that is running, and
-// leaves the rest to the flags.
-type responder struct {
-	hasFlags bool // --answer was given
-
-	mu       sync.Mutex
-	step     *test
-	asked    map[string]bool // by method
-	filled   rawjson.Value   // the fields that some form had, as it typed them
-	problem  error
-	declined string // the message of a form that the step has no answer to
-}
-
-// begin returns a context under which the server gets a step's answers.
-func (r *responder) begin(ctx context.Context, step *test, values variables) context.Context {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.step, r.problem, r.declined = step, nil, ""
-	r.asked, r.filled = map[string]bool{}, rawjson.EmptyObject
-	presets := session.Presets{Reply: values.text(step.reply)}
-	switch answer := step.answer; {
-	case answer == nil && !r.hasFlags:
+// presets returns a test's answers to the server's questions. What it leaves open is up to the flags.
+func (r *fileRun) presets(t *test) session.Presets {
+	presets := session.Presets{Reply: r.values.text(t.reply)}
+	switch {
+	case isMap(t.answer):
+		values := maps.Clone(r.values) // a question may outlast its step
+		presets.Form = func(form schema.Schema) (rawjson.Value, error) { return values.fillForm(t, form), nil }
+	case t.answer != nil:
+		presets.Refusal = session.Action(t.answer.Value)
+	case r.session.Options.Presets.Form == nil:
 		presets.Refusal = session.Decline
-	case answer == nil:
-	case answer.Kind == yaml.ScalarNode:
-		presets.Refusal = session.Action(answer.Value)
-	default:
-		presets.Form = func(form schema.Schema) (rawjson.Value, error) { return r.fill(form, values.json(answer, form)), nil }
 	}
-	return session.WithPresets(ctx, presets)
+	return presets
 }
 
-// fill keeps the answers that a form has fields for. The others may be meant for a later form.
-func (r *responder) fill(form schema.Schema, answers rawjson.Value) rawjson.Value {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	var kept []rawjson.Member
-	for _, m := range answers.Members() {
-		if _, declared := form.Property(m.Name); declared {
-			kept, r.filled = append(kept, m), r.filled.With(m.Name, m.Value)
+// fillForm returns the answers that a form has fields for. The others may be meant for a later form.
+func (v variables) fillForm(t *test, form schema.Schema) rawjson.Value {
+	var members []rawjson.Member
+	for name, value := range fields(t.answer) {
+		if property, declared := form.Property(name.Value); declared {
+			members = append(members, rawjson.Field(name.Value, v.json(value, property)))
 		}
 	}
-	return rawjson.Object(kept...)
+	return rawjson.Object(members...)
 }
 
-// note learns what the server asked during a request.
-func (r *responder) note(sent session.Step) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, a := range sent.Answers {
-		r.asked[a.Method] = true
-		if a.Err != nil && r.problem == nil && (a.Method == mcp.MethodElicit || a.Method == mcp.MethodSample) {
-			r.problem = fmt.Errorf("cannot answer the server's %s: %w", a.Method, a.Err)
-		}
-		if a.Method == mcp.MethodElicit && r.step.answer == nil && !r.hasFlags {
-			r.declined = a.Params.Get("message").Text()
-		}
+// asked returns the server's questions of some methods during the running test.
+func (r *fileRun) asked(methods ...string) (answers []client.Answer) {
+	for _, step := range r.activity.sent() {
+		answers = append(answers, step.Answers...)
 	}
+	return slices.DeleteFunc(answers, func(a client.Answer) bool { return !slices.Contains(methods, a.Method) })
 }
 
-// end returns why the server could not be answered, or else the failures of
-// answers that it never asked for. The hint explains a form that was declined.
-func (r *responder) end() (unasked []Failure, hint string, problem error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	step := r.step
-	if r.declined != "" {
-		hint = fmt.Sprintf("the server asked %q, and was declined; fill in its form with answer:", r.declined)
+// filled returns all that the running test put into forms.
+func (r *fileRun) filled(t *test) rawjson.Value {
+	filled := rawjson.EmptyObject
+	for _, a := range r.asked(mcp.MethodElicit) {
+		for _, m := range r.values.fillForm(t, schema.New(a.Params.Get("requestedSchema"))).Members() {
+			filled = filled.With(m.Name, m.Value)
+		}
 	}
-	if step.reply != "" && !r.asked[mcp.MethodSample] {
-		unasked = append(unasked, Failure{Line: step.line, Message: "the step has a reply, but the server asked for no sampling"})
-	}
-	if step.answer != nil && !r.asked[mcp.MethodElicit] {
-		unasked = append(unasked, Failure{Line: step.answer.Line, Message: "the step has an answer, but the server asked nothing"})
-	} else if step.answer != nil {
-		for key := range fields(step.answer) {
-			if !r.filled.Get(key.Value).Exists() {
-				unasked = append(unasked, Failure{Line: key.Line, Message: "the server's form has no field " + key.Value})
+	return filled
+}
+
+// checkAnswered fails on the first of the server's questions that could not be answered.
+func (r *fileRun) checkAnswered(t *test) []Failure {
+	for _, a := range r.asked(mcp.MethodElicit, mcp.MethodSample) {
+		if a.Err == nil {
+			continue
+		}
+		failure := failureOf(t.line, fmt.Errorf("cannot answer the server's %s: %w", a.Method, a.Err))
+		if t.answer != nil && fault.KindOf(a.Err) == fault.Usage {
+			failure.Line = t.answer.Line
+			if errors.Is(a.Err, schema.ErrMissing) {
+				failure.Hint = "add it under answer:"
 			}
+		} else if t.reply == "" {
+			failure.Hint = "give the model's words with reply:"
 		}
+		return []Failure{failure}
 	}
-	return unasked, hint, r.problem
+	return nil
 }
 
-// answered returns what the last step filled in.
-func (r *responder) answered() rawjson.Value {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.filled
+// checkAsked fails on each answer that the server never asked for.
+func (r *fileRun) checkAsked(t *test) (failures []Failure) {
+	fail := func(line int, message string) { failures = append(failures, Failure{Line: line, Message: message}) }
+	if t.reply != "" && len(r.asked(mcp.MethodSample)) == 0 {
+		fail(t.line, "the step has a reply, but the server asked for no sampling")
+	}
+	if t.answer != nil && len(r.asked(mcp.MethodElicit)) == 0 {
+		fail(t.answer.Line, "the step has an answer, but the server asked nothing")
+		return failures
+	}
+	filled := r.filled(t)
+	for name := range fields(t.answer) {
+		if !filled.Get(name.Value).Exists() {
+			fail(name.Line, "the server's form has no field "+name.Value)
+		}
+	}
+	return failures
+}
+
+// declinedHint explains a form that the test had no answer to, and is "" if there was none.
+func (r *fileRun) declinedHint(t *test) string {
+	forms := r.asked(mcp.MethodElicit)
+	if len(forms) == 0 || t.answer != nil || r.session.Options.Presets.Form != nil {
+		return ""
+	}
+	message := forms[len(forms)-1].Params.Get("message").Text()
+	return fmt.Sprintf("the server asked %q, and was declined; fill in its form with answer:", message)
 }

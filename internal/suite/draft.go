@@ -49,16 +49,27 @@ type draftStep struct {
 
 // Add notes a step that has run.
 func (d *Draft) Add(step session.Step) {
-	kept := draftStep{verb: step.Verb, name: strings.Clone(step.Name), arguments: step.Arguments.Compact(), unchecked: step.Unchecked}
-	rpcErr := serverError(step.Err)
-	if kept.failed = isFailure(step); rpcErr != nil {
+	kept := draftStep{
+		verb:      step.Verb,
+		name:      strings.Clone(step.Name),
+		arguments: step.Arguments.Compact(),
+		unchecked: step.Unchecked,
+		failed:    isFailure(step),
+	}
+	repeatable := kept.noteAnswers(step)
+	if rpcErr := serverError(step.Err); rpcErr != nil {
 		kept.code = rpcErr.Code
+	} else if step.Err != nil {
+		repeatable = false
 	}
-	kept.offSchema = step.Judge() != nil
+	if breach := breachOf(step); breach != nil {
+		kept.offSchema = true
+		repeatable = repeatable && breach.Flaw != session.Malformed
+	}
 	if len(step.Result.Raw()) <= maxKeptResult {
-		kept.result, kept.text = step.Result.Compact(), fault.Excerpt(strings.Clone(textOf(step)), maxKeptResult)
+		kept.result = step.Result.Compact()
+		kept.text = fault.Excerpt(strings.Clone(textOf(step)), maxKeptResult)
 	}
-	repeatable := kept.noteAnswers(step) && (step.Err == nil || rpcErr != nil)
 	size := stepWeight + len(kept.name) + len(kept.arguments.Raw()) + len(kept.answer.Raw()) + len(kept.reply)
 
 	d.mu.Lock()
@@ -74,27 +85,28 @@ func (d *Draft) Add(step session.Step) {
 		} else {
 			kept.result, kept.text = rawjson.Value{}, ""
 		}
-		d.steps, d.size = append(d.steps, kept), d.size+size
+		d.steps = append(d.steps, kept)
+		d.size += size
 	}
 }
 
 // noteAnswers keeps what the server was told, and reports whether a file can tell it the same.
 func (s *draftStep) noteAnswers(step session.Step) bool {
 	for _, a := range step.Answers {
-		action := a.Result.Get("action").Text()
+		action := session.Action(a.Result.Get("action").Text())
 		switch {
-		case !a.Result.Exists(), a.Params.Get("mode").Text() == "url" && action == actionAccept:
+		case !a.Result.Exists(), a.Params.Get("mode").Text() == "url" && action == session.Accept:
 			return false
 		case a.Method == mcp.MethodSample:
 			s.reply = strings.Clone(describe(mcp.Contents(a.Result.Get("content"))))
-		case action == actionAccept:
+		case action == session.Accept:
 			s.answer = rawjson.Object(s.answer.Members()...)
 			for _, m := range a.Result.Get("content").Members() {
 				s.answer = s.answer.With(m.Name, m.Value)
 			}
 			s.answer = s.answer.Compact()
 		case action != "" && !s.answer.Exists():
-			s.answer = rawjson.String(action)
+			s.answer = rawjson.String(string(action))
 		}
 	}
 	return true
@@ -102,18 +114,22 @@ func (s *draftStep) noteAnswers(step session.Step) bool {
 
 // nestsPast reports whether a value has more than so many levels.
 func nestsPast(v rawjson.Value, levels int) bool {
-	return levels == 0 || slices.ContainsFunc(itemsOf(v), func(item rawjson.Value) bool { return nestsPast(item, levels-1) }) ||
-		slices.ContainsFunc(v.Members(), func(m rawjson.Member) bool { return nestsPast(m.Value, levels-1) })
+	inner := itemsOf(v)
+	for _, m := range v.Members() {
+		inner = append(inner, m.Value)
+	}
+	return levels == 0 || slices.ContainsFunc(inner, func(item rawjson.Value) bool { return nestsPast(item, levels-1) })
 }
 
 // Save writes the steps so far as a test file for the session's server, and
 // returns their number. It warns of what it left out.
-func (d *Draft) Save(path string, session *session.Session, force bool) (steps int, err error) {
+func (d *Draft) Save(path string, s *session.Session, force bool) (steps int, err error) {
 	d.mu.Lock()
 	kept, unanswered, overflow := slices.Clone(d.steps), d.unanswered, d.overflow
 	d.mu.Unlock()
 	if len(kept) == 0 {
-		return 0, fault.Usage.Errorf("there is nothing to save yet").WithHint("first run a call, read, prompt or raw that the server answers")
+		return 0, fault.Usage.Errorf("there is nothing to save yet").
+			WithHint("first run a call, read, prompt or raw that the server answers")
 	}
 	if err := savefile.Check(path, force); err != nil {
 		return 0, err
@@ -122,8 +138,8 @@ func (d *Draft) Save(path string, session *session.Session, force bool) (steps i
 	if err != nil {
 		return 0, err
 	}
-	w := &draftWriter{folder: folder}
-	document := w.header(session)
+	w := &draftWriter{folder, newVault()}
+	document := w.header(s)
 	put(document, "tests", w.tests(kept))
 	text, err := dump(document)
 	if err != nil {
@@ -133,13 +149,15 @@ func (d *Draft) Save(path string, session *session.Session, force bool) (steps i
 		return 0, err
 	}
 	if unanswered > 0 {
-		session.Tap.Warnf("left out %s that got no answer, or cannot run without a person", display.Count(unanswered, "step"))
+		s.Tap.Warnf("left out %s that got no valid answer, or cannot run without a person",
+			display.Count(unanswered, "step"))
 	}
 	if overflow > 0 {
-		session.Tap.Warnf("left out the last %s: a saved file holds %s, nested at most %d deep", display.Count(overflow, "step"), display.Size(maxDraftSize), maxDepth)
+		s.Tap.Warnf("left out the last %s: a saved file holds %s, nested at most %d deep",
+			display.Count(overflow, "step"), display.Size(maxDraftSize), maxDepth)
 	}
-	if len(w.secrets) > 0 {
-		session.Tap.Warnf("the file holds no credentials; set %s before you run it", strings.Join(w.secretNames(), ", "))
+	if len(w.vault.names) > 0 {
+		s.Tap.Warnf("the file holds no credentials; set %s before you run it", strings.Join(w.vault.names, ", "))
 	}
 	return len(kept), nil
 }

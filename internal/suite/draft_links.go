@@ -17,7 +17,6 @@ import (
 type links struct {
 	offered map[string]*link // by JSON text
 	typed   map[string]bool  // texts that the user came up with first
-	saves   map[*yaml.Node]*yaml.Node
 	names   map[string]int
 }
 
@@ -29,13 +28,14 @@ type link struct {
 }
 
 func newLinks() *links {
-	return &links{offered: map[string]*link{}, typed: map[string]bool{}, saves: map[*yaml.Node]*yaml.Node{}, names: map[string]int{}}
+	return &links{offered: map[string]*link{}, typed: map[string]bool{}, names: map[string]int{}}
 }
 
 func isIDName(name string) bool {
 	name = strings.TrimSuffix(name, "s")
 	lower := strings.ToLower(name)
-	return lower == "id" || strings.HasSuffix(lower, "_id") || strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID")
+	return lower == "id" || strings.HasSuffix(lower, "_id") ||
+		strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID")
 }
 
 // looksMadeUp reports whether text is one word with a digit in it, and too long to recur by chance.
@@ -103,7 +103,8 @@ func (l *links) inURI(step draftStep) *link {
 		return nil
 	}
 	last := step.name[strings.LastIndexAny(step.name, "/:=")+1:]
-	if found := cmp.Or(l.offered[rawjson.String(step.name).Raw()], l.offered[rawjson.String(last).Raw()], l.offered[last]); found != nil {
+	found := cmp.Or(l.offered[rawjson.String(step.name).Raw()], l.offered[rawjson.String(last).Raw()], l.offered[last])
+	if found != nil {
 		return l.use(found, "id")
 	}
 	return nil
@@ -121,10 +122,9 @@ func (l *links) use(found *link, name string) *link {
 		found.variable = fmt.Sprintf("%s_%d", name, l.names[name]+1)
 	}
 	l.names[found.variable]++
-	if l.saves[found.test] == nil {
-		l.saves[found.test] = newMap()
-		put(found.test, "save", l.saves[found.test])
+	if get(found.test, "save") == nil {
+		put(found.test, "save", newMap())
 	}
-	put(l.saves[found.test], found.variable, textNode(escapeTemplate(found.expression)))
+	put(get(found.test, "save"), found.variable, textNode(escapeTemplate(found.expression)))
 	return found
 }

@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,78 +18,49 @@ import (
 
 // draftWriter turns a draft into YAML for a file in one folder.
 type draftWriter struct {
-	folder  string
-	secrets []hiddenValue // what the file reads from the environment
-}
-
-type hiddenValue struct{ name, value string }
-
-// hide returns the reference that stands for a credential in the file.
-func (w *draftWriter) hide(name, value string) string {
-	stem := strings.Map(func(r rune) rune {
-		if isNameRune(r) {
-			return r
-		}
-		return '_'
-	}, name)
-	name = stem
-	for n := 2; !slices.Contains(w.secrets, hiddenValue{name, value}); n++ {
-		if slices.ContainsFunc(w.secrets, func(s hiddenValue) bool { return s.name == name }) {
-			name = stem + "_" + strconv.Itoa(n)
-		} else {
-			w.secrets = append(w.secrets, hiddenValue{name, value})
-		}
-	}
-	return reference(envPrefix + name)
-}
-
-// hideAs is hide for a credential that was in no variable.
-func (w *draftWriter) hideAs(label, value string) string {
-	return w.hide("MCP_"+strings.ToUpper(cmp.Or(strings.Trim(label, "-=:/ "), "secret")), value)
-}
-
-func (w *draftWriter) secretNames() []string {
-	names := make([]string, len(w.secrets))
-	for i, s := range w.secrets {
-		names[i] = s.name
-	}
-	return names
+	folder string
+	vault  *vault
 }
 
 // header returns the keys that say how the session's server is reached.
-func (w *draftWriter) header(session *session.Session) *yaml.Node {
-	options, header := session.Server.Options, newMap()
-	put(header, "version", plainNode(strconv.Itoa(formatVersion)))
-	put(header, "server", w.server(session.Server))
+func (w *draftWriter) header(s *session.Session) *yaml.Node {
+	options := s.Server.Options
 	under := func(path string) *yaml.Node {
 		return textNode(escapeTemplate(w.relative(inFolder(options.Base, path))))
 	}
-	entry, _ := options.FindSaved(session.Server.Name.Word) // it has been found once already
-	isProcess := session.Server.Kind == servers.Process
-	if cwd := under(options.Cwd); options.Cwd != "" || cwd.Value != "." && isProcess && entry == nil && !session.Server.IsDemo() {
+	header := newMap()
+	put(header, "version", plainNode(strconv.Itoa(formatVersion)))
+	put(header, "server", w.server(s.Server))
+	entry, _ := options.FindSaved(s.Server.Name.Word) // it has been found once already
+	runsHere := s.Server.Kind == servers.Process && entry == nil && !s.Server.IsDemo()
+	if cwd := under(options.Cwd); options.Cwd != "" || cwd.Value != "." && runsHere {
 		put(header, "cwd", cwd)
 	}
-	if entry != nil && (options.Saved.Config != "" || entry.Scope == hosts.Project) { // from another folder, the name might not be found
+	// From another folder, the name might not be found.
+	if entry != nil && (options.Saved.Config != "" || entry.Scope == hosts.Project) {
 		put(header, "config", under(entry.File))
 	}
-	if revision := session.Options.Revision; revision != "" {
+	if options.AllTools {
+		put(header, "all-tools", plainNode("true"))
+	}
+	if revision := s.Options.Revision; revision != "" {
 		put(header, "protocol", textNode(string(revision)))
 	}
 	env, headers, files, roots := newMap(), newMap(), flowList(), flowList()
 	for name, value := range lastOfEach(options.Env, "=") {
-		if isSetting(name, value) {
+		if secret.IsSetting(name, value) {
 			put(env, name, textNode(escapeTemplate(value)))
 		} else {
-			put(env, name, textNode(w.hide(name, value)))
+			put(env, name, textNode(w.vault.hide(name, value)))
 		}
 	}
 	for name, value := range lastOfEach(options.Headers, ":") {
-		put(headers, name, textNode(w.hideAs(name, strings.TrimSpace(value))))
+		put(headers, name, textNode(w.vault.hide(variableName(name), strings.TrimSpace(value))))
 	}
 	for _, file := range options.EnvFiles {
 		files.Content = append(files.Content, under(file))
 	}
-	for _, root := range session.Options.Roots {
+	for _, root := range s.Options.Roots {
 		roots.Content = append(roots.Content, under(rootPath(root)))
 	}
 	put(header, "env-file", unlessEmpty(files))
@@ -111,9 +81,9 @@ func (w *draftWriter) server(t *servers.Server) *yaml.Node {
 		return textNode(w.hideIn(word, secret.MaskURL(word), "url"))
 	}
 	if words == nil {
-		var err error
-		if words, err = shellquote.Split(word); err != nil || len(words) == 0 || isFile(word) {
-			words = []string{word}
+		words = []string{word}
+		if split, err := shellquote.Split(word); err == nil && len(split) > 0 && !isFile(word) {
+			words = split
 		}
 	}
 	if isFile(words[0]) {
@@ -131,7 +101,8 @@ func (w *draftWriter) server(t *servers.Server) *yaml.Node {
 	}
 	list, label := flowList(), ""
 	for i, masked := range secret.MaskArgs(words) {
-		list.Content, label = append(list.Content, textNode(w.hideIn(words[i], masked, label))), masked
+		list.Content = append(list.Content, textNode(w.hideIn(words[i], masked, label)))
+		label = masked
 	}
 	return list
 }
@@ -147,7 +118,7 @@ func (w *draftWriter) hideIn(word, masked, label string) string {
 	} else if open != "" {
 		label = open[strings.LastIndexAny(open, "?& ")+1:]
 	}
-	return beforeVariable(escapeTemplate(open)) + w.hideAs(label, word[len(open):])
+	return beforeVariable(escapeTemplate(open)) + w.vault.hide(variableName(label), word[len(open):])
 }
 
 // relative returns a path as the file must spell it.

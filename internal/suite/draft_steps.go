@@ -18,54 +18,71 @@ import (
 // tests writes the steps. What one answer said need not hold for the next, so
 // each expects only success or failure, and offers the rest as a comment.
 func (w *draftWriter) tests(steps []draftStep) *yaml.Node {
-	list, links := &yaml.Node{Kind: yaml.SequenceNode}, newLinks()
-	for _, step := range steps {
-		test := newMap()
-		if step.offSchema {
-			test.HeadComment = "This output breaks its outputSchema, which raw does not check. Make it a call once that is mended."
-			step.arguments = rawjson.Object(rawjson.Field("name", rawjson.String(step.name)), rawjson.Field("arguments", step.arguments))
-			step.verb, step.name, step.unchecked = session.VerbRaw, mcp.MethodCallTool, false
+	// A credential may be recognised only after an earlier step has used it, so the first round is for finding them.
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	for range 2 {
+		list.Content = nil
+		links := newLinks()
+		for _, step := range steps {
+			list.Content = append(list.Content, w.test(step, links))
 		}
-		put(test, string(step.verb), textNode(w.template(step.name, links.inURI(step))))
-		if step.arguments.Exists() && (step.arguments.Raw() != "{}" || step.verb == session.VerbRaw) {
-			put(test, "args", w.value("", step.arguments, links))
-		}
-		if step.unchecked {
-			put(test, "validate", plainNode("false"))
-		}
-		if step.answer.Exists() {
-			put(test, "answer", w.value("", step.answer, links))
-		}
-		if step.reply != "" {
-			put(test, "reply", textNode(w.template(step.reply, nil)))
-		}
-		if step.failed {
-			failure := plainNode("true")
-			if step.code != 0 {
-				failure.Value = strconv.FormatInt(step.code, 10)
-			}
-			put(test, "expect", put(&yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}, "error", failure))
-		} else {
-			links.offer(step, test)
-		}
-		list.Content = append(list.Content, test)
 	}
-	for i, step := range steps { // by now every credential is known
-		if test := list.Content[i]; !step.failed && !step.offSchema && w.isHarmless(step) {
-			test.Content[len(test.Content)-2].FootComment = "expect: {equals: " + display.EscapeLine(rawjson.String(escapeTemplate(step.text)).Raw()) + "}"
+	for i, step := range steps { // by now each test has its last key, which may be a save
+		if keys := list.Content[i].Content; !step.failed && !step.offSchema && w.isHarmless(step) {
+			text := display.EscapeLine(rawjson.String(escapeTemplate(step.text)).Raw())
+			keys[len(keys)-2].FootComment = "expect: {equals: " + text + "}"
 		}
 	}
 	return list
 }
 
+func (w *draftWriter) test(step draftStep, links *links) *yaml.Node {
+	test := newMap()
+	if step.offSchema {
+		test.HeadComment = "This output breaks its outputSchema, which raw does not check. Make it a call once that is mended."
+		name := rawjson.Field("name", rawjson.String(step.name))
+		step.arguments = rawjson.Object(name, rawjson.Field("arguments", step.arguments))
+		step.verb, step.name, step.unchecked = session.VerbRaw, mcp.MethodCallTool, false
+	}
+	subject := escapeTemplate(step.name)
+	if ending := links.inURI(step); ending != nil {
+		start := w.vault.template("uri", strings.TrimSuffix(step.name, ending.text))
+		subject = beforeVariable(start) + reference(ending.variable)
+	} else if step.verb == session.VerbRead {
+		subject = w.vault.template("uri", step.name)
+	}
+	put(test, string(step.verb), textNode(subject))
+	if step.arguments.Exists() && (step.arguments.Raw() != "{}" || step.verb == session.VerbRaw) {
+		put(test, "args", w.value("", step.arguments, links))
+	}
+	if step.unchecked {
+		put(test, "validate", plainNode("false"))
+	}
+	if step.answer.Exists() {
+		put(test, "answer", w.value("", step.answer, links))
+	}
+	if step.reply != "" {
+		put(test, "reply", textNode(w.vault.template("reply", step.reply)))
+	}
+	if !step.failed {
+		links.offer(step, test)
+		return test
+	}
+	failure := plainNode("true")
+	if step.code != 0 {
+		failure.Value = strconv.FormatInt(step.code, 10)
+	}
+	return put(test, "expect", put(&yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}, "error", failure))
+}
+
 // isHarmless reports whether a step's text is short, and cannot be a credential.
 func (w *draftWriter) isHarmless(step draftStep) bool {
 	const longestText, longestWord = 200, 19
-	words := strings.FieldsFunc(step.text, endsName)
-	return step.text != "" && fault.Excerpt(step.text, longestText) == step.text && !secret.IsName(step.name+" "+step.text) &&
+	isLong := func(word string) bool { return len(word) > longestWord }
+	return step.text != "" && fault.Excerpt(step.text, longestText) == step.text &&
 		!strings.ContainsAny(step.text, "\ufeff\ufffe\uffff") &&
-		!slices.ContainsFunc(words, func(word string) bool { return len(word) > longestWord }) &&
-		!slices.ContainsFunc(w.secrets, func(s hiddenValue) bool { return strings.Contains(step.text, bareSecret(s.value)) })
+		!slices.ContainsFunc(strings.FieldsFunc(step.text, endsName), isLong) &&
+		!secret.IsName(step.name) && !w.vault.mayHold(step.text)
 }
 
 func (w *draftWriter) value(name string, v rawjson.Value, links *links) *yaml.Node {
@@ -97,35 +114,16 @@ func (w *draftWriter) value(name string, v rawjson.Value, links *links) *yaml.No
 }
 
 func (w *draftWriter) scalar(name string, v rawjson.Value, links *links) *yaml.Node {
-	switch variable := links.variableFor(name, v); {
-	case variable != "":
+	if variable := links.variableFor(name, v); variable != "" {
 		return textNode(reference(variable))
-	case !v.IsString():
+	}
+	const shortestPIN = 4
+	if !v.IsString() && (v.Kind() != rawjson.KindNumber || len(v.Raw()) < shortestPIN) {
 		return plainNode(v.Raw())
-	case isCredentialName(name) && v.Text() != "":
-		return textNode(w.hideAs(name, v.Text()))
 	}
-	return textNode(w.template(v.Text(), nil))
-}
-
-// isCredentialName is narrower than secret.IsName, which would take key and author too.
-func isCredentialName(name string) bool {
-	name = strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name))
-	endings := []string{"password", "passwd", "passphrase", "secret", "apikey", "secretkey", "privatekey", "accesskey",
-		"accesstoken", "apitoken", "authtoken", "refreshtoken", "authorization", "credentials"}
-	return name == "token" || slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
-}
-
-// template writes text with references in place of the known credentials, and of a linked ending.
-func (w *draftWriter) template(text string, ending *link) string {
-	if ending != nil {
-		return beforeVariable(w.template(strings.TrimSuffix(text, ending.text), nil)) + reference(ending.variable)
+	template := w.vault.template(name, v.Text())
+	if !v.IsString() && !isWholeVariable(plainNode(template)) {
+		return plainNode(v.Raw())
 	}
-	for _, s := range w.secrets {
-		bare := bareSecret(s.value)
-		if before, after, found := strings.Cut(text, bare); found && len(bare) >= shortestSecret {
-			return beforeVariable(w.template(before, nil)) + w.hide(s.name, bare) + w.template(after, nil)
-		}
-	}
-	return escapeTemplate(text)
+	return textNode(template)
 }

@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"cmp"
 	"iter"
 	"maps"
 	"os"
@@ -11,57 +10,61 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 	"mcpry/internal/sys/textfile"
 )
 
-// environment is what ${env:NAME} reads: -e, then files of variables, then mcpry's own.
-type environment map[string]string
-
-func (e environment) read(paths []string) error {
-	for _, path := range paths {
-		variables, err := textfile.ReadEnv(path)
+// readEnvironment gives the environment's variables among uses their values: from -e, then the files of variables,
+// then mcpry's own. It returns the paths of those files, where a later one wins.
+func (r *fileRun) readEnvironment(uses []use) (paths []string, _ error) {
+	var flagPaths []string
+	fromFlags := map[string]string{}
+	for _, path := range r.runner.Options.EnvFiles {
+		variables, err := textfile.ReadEnv(absolute(path))
 		if err != nil {
-			return err
+			return nil, err
 		}
-		maps.Copy(e, variables)
+		maps.Copy(fromFlags, variables)
+		flagPaths = append(flagPaths, absolute(path))
 	}
-	return nil
-}
-
-func (r *fileRun) readEnvironment(env environment) error {
-	flags := r.runner.Options
-	readFlags := func() error {
-		err := env.read(flags.EnvFiles)
-		maps.Insert(env, lastOfEach(flags.Env, "="))
-		return err
+	maps.Insert(fromFlags, lastOfEach(r.runner.Options.Env, "="))
+	if err := r.lookUp(fromFlags, usesIn(r.file.envFiles...)); err != nil {
+		return nil, err
 	}
-	if err := cmp.Or(readFlags(), r.lookUp(env, usesIn(r.file.envFiles...))); err != nil {
-		return err
-	}
+	all := map[string]string{}
 	for _, n := range r.file.envFiles {
-		if err := env.read([]string{r.path(n)}); err != nil {
-			return mistake(n.Line, "%v", err)
+		variables, err := textfile.ReadEnv(r.path(n))
+		if err != nil {
+			return nil, mistake(n.Line, "%v", err)
 		}
+		maps.Copy(all, variables)
+		paths = append(paths, r.path(n))
 	}
-	return readFlags() // again, since they win
+	maps.Copy(all, fromFlags)
+	return append(paths, flagPaths...), r.lookUp(all, uses)
 }
 
-// lookUp gives the environment's variables among uses their values.
-func (r *fileRun) lookUp(env environment, uses []use) error {
+func (r *fileRun) lookUp(given map[string]string, uses []use) error {
 	for _, u := range uses {
 		name, isEnv := strings.CutPrefix(u.name, envPrefix)
 		if !isEnv || r.values[u.name].Exists() {
 			continue
 		}
-		value, set := env[name]
-		if !set {
-			value, set = os.LookupEnv(name)
+		value, isSet := given[name]
+		if !isSet {
+			value, isSet = os.LookupEnv(name)
 		}
-		if !set {
-			return mistake(u.line, "the environment variable %s is not set", name).WithHint("export it, or add -e %s=value or --env-file", name)
+		if !isSet {
+			return mistake(u.line, "the environment variable %s is not set", name).
+				WithHint("export it, or add -e %s=value or --env-file", name)
 		}
 		r.values[u.name] = rawjson.String(value)
-		r.secrets.add(value, reference(u.name))
+		// A secret is masked in all of the run's output, so a setting such as 8080 must not become one.
+		const shortest = 4
+		if len(value) >= shortest && !secret.IsSetting(name, value) {
+			secret.AddAs(value, reference(u.name))
+			secret.AddGiven(name, value)
+		}
 	}
 	return nil
 }
@@ -75,8 +78,8 @@ func lastOfEach(settings []string, separator string) iter.Seq2[string, string] {
 			if !given {
 				value = os.Getenv(name)
 			}
-			replaced := slices.ContainsFunc(settings[i+1:], func(later string) bool { return strings.HasPrefix(later+separator, name+separator) })
-			if !replaced && !yield(strings.TrimSpace(name), value) {
+			replaces := func(later string) bool { return strings.HasPrefix(later+separator, name+separator) }
+			if !slices.ContainsFunc(settings[i+1:], replaces) && !yield(strings.TrimSpace(name), value) {
 				return
 			}
 		}

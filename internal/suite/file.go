@@ -36,7 +36,7 @@ const formatVersion = 1
 var Schema string
 
 var fileKeys = []string{
-	"server", "tests", "env", "env-file", "headers", "cwd", "roots", "protocol", "config", "version",
+	"server", "tests", "env", "env-file", "headers", "cwd", "roots", "protocol", "config", "all-tools", "version",
 }
 
 // errOtherYAML marks a file that is YAML, and shows no sign of being a test file.
@@ -48,6 +48,7 @@ type File struct {
 	folder string // absolute; the file's paths start here
 
 	server, cwd, config *yaml.Node
+	allTools            bool
 	revision            mcp.Revision
 	env, headers        *yaml.Node
 	envFiles, roots     []*yaml.Node
@@ -139,6 +140,7 @@ func (f *File) parseServer(p *parser, root *yaml.Node) {
 	f.roots = p.texts(get(root, "roots"), "roots")
 	f.env = p.settings(get(root, "env"), "env")
 	f.headers = p.settings(get(root, "headers"), "headers")
+	f.allTools = p.boolean(get(root, "all-tools"), "all-tools", false)
 	revision := get(root, "protocol")
 	f.revision = mcp.Revision(p.text(revision, "protocol"))
 	if revision != nil && !f.revision.Known() {

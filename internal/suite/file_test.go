@@ -50,7 +50,8 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		{start + "  - {ask: hi, pass: 0}", "above zero"},
 		{start + "    save: {town: .a}\n  - call: ${twon}", ":5: no earlier step saves ${twon}; did you mean ${town}?"},
 		{start + "    args: {a: '${a b'}", "a variable is written as"},
-		{start + "    args: {a: ${b}}", ":4: this is not YAML: did not find expected ',' or '}'; inside { } or [ ], put a variable in quotes"},
+		{start + "    args: {a: ${b}}",
+			":4: this is not YAML: did not find expected ',' or '}'; inside { } or [ ], put a variable in quotes"},
 		{"```yaml\n" + start, "remove the lines of ```"},
 		{"server:\u00a0demo\ntests: []", "line 1 has a no-break space"},
 		{start + "\targs: {}", "indent with spaces"},
@@ -70,7 +71,8 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 			continue
 		}
 		_, hint := fault.Explain(err)
-		if said := f.locate(err).Error() + "; " + hint; !strings.Contains(said, c.want) || fault.KindOf(err) != fault.Usage {
+		said := f.locate(err).Error() + "; " + hint
+		if !strings.Contains(said, c.want) || fault.KindOf(err) != fault.Usage {
 			t.Errorf("%.200q\ngives %s\nwant %s", c.text, said, c.want)
 		}
 	}
@@ -82,13 +84,14 @@ func TestSamplesLoadAndFitTheSchema(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, path := range []string{filepath.Join("testdata", "version1.yaml"), filepath.Join("..", "..", "examples", "demo.yaml")} {
+	for _, path := range []string{"testdata/version1.yaml", "../../examples/demo.yaml"} {
 		if _, err := Load(path); err != nil {
 			t.Error(err)
 		}
 		var document any
 		data, _ := os.ReadFile(path)
-		if err := yaml.Unmarshal([]byte(strings.ReplaceAll(string(data), "2025-11-25", "'2025-11-25'")), &document); err != nil {
+		undated := strings.ReplaceAll(string(data), "2025-11-25", "'2025-11-25'")
+		if err := yaml.Unmarshal([]byte(undated), &document); err != nil {
 			t.Fatal(err)
 		}
 		if err := validator.Validate(rawjson.From(document)); err != nil {
@@ -100,8 +103,11 @@ func TestSamplesLoadAndFitTheSchema(t *testing.T) {
 func TestTheSchemaHasTheParsersKeys(t *testing.T) {
 	document := rawjson.MustParse(Schema)
 	same := func(what string, got []string, want ...[]string) {
-		if got, want := slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(slices.Concat(want...))); !slices.Equal(got, want) {
-			t.Errorf("%s: the schema has %v, and the parser %v", what, got, want)
+		all := slices.Concat(want...)
+		slices.Sort(got)
+		slices.Sort(all)
+		if !slices.Equal(got, all) {
+			t.Errorf("%s: the schema has %v, and the parser %v", what, got, all)
 		}
 	}
 	var keys []string
@@ -113,8 +119,10 @@ func TestTheSchemaHasTheParsersKeys(t *testing.T) {
 	forms := itemsOf(document.Get("definitions", "test", "oneOf"))
 	for verb := range stepKeys {
 		form := forms[slices.Index(verbs, string(verb))]
-		same(string(verb), form.Get("propertyNames", "enum").Texts(), []string{string(verb)}, commonStepKeys, stepKeys[verb])
-		same(string(verb)+"'s expect", form.Get("properties", "expect", "propertyNames", "enum").Texts(), commonExpectKeys, expectKeys[verb])
+		same(string(verb), form.Get("propertyNames", "enum").Texts(),
+			[]string{string(verb)}, commonStepKeys, stepKeys[verb])
+		same(string(verb)+"'s expect", form.Get("properties", "expect", "propertyNames", "enum").Texts(),
+			commonExpectKeys, expectKeys[verb])
 	}
 }
 

@@ -32,12 +32,15 @@ func Find(paths []string, tap wire.Tap) ([]*File, error) {
 			} else if err != nil {
 				return nil, err
 			}
-			if found = true; !seen[absolute(candidate)] {
-				files, seen[absolute(candidate)] = append(files, file), true
+			found = true
+			if !seen[absolute(candidate)] {
+				seen[absolute(candidate)] = true
+				files = append(files, file)
 			}
 		}
 		if !found {
-			return nil, fault.Usage.Errorf("there are no test files in %s", path).WithHint("their names end in .yaml or .yml")
+			return nil, fault.Usage.Errorf("there are no test files in %s", path).
+				WithHint("their names end in .yaml or .yml")
 		}
 	}
 	return files, nil
@@ -52,7 +55,8 @@ func candidatesIn(path string) (paths []string, isFolder bool, _ error) {
 		if err != nil {
 			return fault.Usage.Errorf("cannot look for tests: %w", err)
 		}
-		hidden := name != root && (strings.HasPrefix(entry.Name(), ".") || slices.Contains([]string{"node_modules", "venv", "vendor"}, entry.Name()))
+		isOthers := slices.Contains([]string{"node_modules", "venv", "vendor"}, entry.Name())
+		hidden := name != root && (strings.HasPrefix(entry.Name(), ".") || isOthers)
 		switch {
 		case hidden && entry.IsDir():
 			return filepath.SkipDir
@@ -73,7 +77,8 @@ func Trees(paths []string) []filewatch.Tree {
 		}
 		trees[i] = filewatch.Tree{Folder: path, Deep: true, Matches: isYAML}
 		if !isDir(path) {
-			trees[i] = filewatch.Tree{Folder: filepath.Dir(path), Matches: func(name string) bool { return name == filepath.Base(path) }}
+			isTheFile := func(name string) bool { return name == filepath.Base(path) }
+			trees[i] = filewatch.Tree{Folder: filepath.Dir(path), Matches: isTheFile}
 		}
 	}
 	return trees

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/filter"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/session"
 )
@@ -16,6 +17,36 @@ func serverError(err error) *jsonrpc.Error {
 		return rpcErr
 	}
 	return nil
+}
+
+func isWithheld(err error) bool {
+	_, withheld := errors.AsType[*filter.Withheld](err)
+	return withheld
+}
+
+// toolOf returns the tool that a step calls, or "".
+func toolOf(step session.Step) string {
+	switch {
+	case step.Verb == session.VerbCall:
+		return step.Name
+	case step.Verb == session.VerbRaw && step.Name == mcp.MethodCallTool:
+		return step.Arguments.Get("name").Text()
+	}
+	return ""
+}
+
+// breachOf returns what real clients would reject in a tool's result, or nil. A raw call is held to no
+// outputSchema, and may end in what a client would follow up, such as a task: raw is how those are tested.
+func breachOf(step session.Step) *session.Breach {
+	if tool := toolOf(step); tool != "" && step.Verb == session.VerbRaw {
+		resultType := step.Result.Get("resultType").Text()
+		if step.Result.Get("task").Exists() || resultType != "" && resultType != "complete" {
+			return nil
+		}
+		step.Verb, step.Name, step.Item = session.VerbCall, tool, mcp.Item{ID: tool}
+	}
+	breach, _ := errors.AsType[*session.Breach](step.Judge())
+	return breach
 }
 
 // isFailure reports whether the server answered a step with an error of either kind.

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,54 +18,62 @@ import (
 )
 
 // runQuestion runs an ask step. Each run costs money, so it stops as soon as the verdict is sure.
-func (r *fileRun) runQuestion(ctx context.Context, t *test) (_ []Failure, repeat func() string) {
-	question, allow := r.values.text(t.subject), make([]string, len(t.allow))
-	for i, glob := range t.allow {
-		allow[i] = r.values.text(glob.Value)
+func (r *fileRun) runQuestion(ctx context.Context, t *test) (failures []Failure, repeat string) {
+	question := r.values.text(t.subject)
+	words := []string{question}
+	var allow []string
+	for _, glob := range t.allow {
+		allow = append(allow, r.values.text(glob.Value))
+		words = append(words, "--allow", r.values.text(glob.Value))
 	}
-	repeat = func() string { return r.repeatQuestion(t, question, allow) }
-	var answer rawjson.Value
-	var first []Failure
+	var answer rawjson.Value // of the last run that passed
 	passed, failed := 0, 0
 	for passed < t.pass && failed <= t.runs-t.pass && ctx.Err() == nil {
-		got, failures := r.askOnce(ctx, t, question, allow)
-		if len(failures) == 0 {
-			answer, passed = got, passed+1
-		} else if failed++; first == nil {
-			first = failures
+		latest := r.attempt(ctx, t, func(ctx context.Context) []Failure {
+			got, failures := r.askOnce(ctx, t, question, allow)
+			if len(failures) == 0 {
+				answer = got
+			}
+			return failures
+		})
+		if len(latest) == 0 {
+			passed++
+			continue
 		}
+		if failed == 0 {
+			failures = latest
+		}
+		failed++
 	}
-	switch {
-	case passed >= t.pass:
-		return r.save(ctx, t.save, answer), repeat
-	case t.runs > 1:
-		message := fmt.Sprintf("%d of %d runs must pass, and %d of the first %d failed; the first of them follows", t.pass, t.runs, failed, passed+failed)
-		return append([]Failure{{Line: t.line, Message: message}}, first...), repeat
+	if passed >= t.pass {
+		failures = r.save(ctx, t.save, answer)
+	} else if t.runs > 1 {
+		message := fmt.Sprintf("%d of %d runs must pass, and %d of the first %d failed; the first of them follows",
+			t.pass, t.runs, failed, passed+failed)
+		failures = slices.Insert(failures, 0, Failure{Line: t.line, Message: message})
 	}
-	return first, repeat
+	if len(failures) == 0 {
+		return nil, ""
+	}
+	return failures, r.repeatLine(t, string(verbAsk), words...)
 }
 
 func (r *fileRun) askOnce(ctx context.Context, t *test, question string, allow []string) (rawjson.Value, []Failure) {
-	answering := r.responder.begin(ctx, t, r.values)
 	started := time.Now()
-	answer, err := r.ask(answering, question, allow)
+	answer, err := r.ask(ctx, question, allow)
 	seen := observation{text: answer.Text, json: answer.JSON(), took: time.Since(started)}
-	failures, _, problem := r.responder.end()
-	switch {
-	case err != nil:
+	if err != nil {
 		return seen.json, []Failure{failureOf(t.line, err)}
-	case problem != nil:
-		return seen.json, []Failure{unanswered(t, problem)}
 	}
-	for _, call := range answer.Calls {
-		if !call.Ran {
-			continue
-		}
-		r.called[call.Tool] = true
-		if call.Err == nil {
-			failures = append(failures, checkOutput(t.line, session.Step{Verb: session.VerbCall, Item: r.tool(ctx, call.Tool), Result: call.Result})...)
-		} else if serverError(call.Err) == nil { // a crash or a timeout, which the model may talk over
-			failures = append(failures, failureOf(t.line, fmt.Errorf("the call to %s: %w", call.Tool, call.Err)))
+	if failures := r.checkAnswered(t); failures != nil {
+		return seen.json, failures
+	}
+	failures := r.checkAsked(t)
+	for _, step := range r.activity.sent() {
+		if step.Err == nil {
+			failures = append(failures, checkOutput(t.line, step)...)
+		} else if serverError(step.Err) == nil { // a crash or a timeout, which the model may talk over
+			failures = append(failures, failureOf(t.line, fmt.Errorf("the call to %s: %w", step.Name, step.Err)))
 		}
 	}
 	if t.expect.calls != nil {
@@ -89,19 +98,24 @@ func (r *fileRun) checkCalls(ctx context.Context, expected *yaml.Node, calls []a
 	for i, call := range calls {
 		made[i] = call.Tool + " " + call.Arguments.OneLine()
 	}
-	if len(calls) == 0 {
-		made = []string{"no call"}
-	} else if len(expected.Content) == 0 {
-		return []Failure{{Line: expected.Line, Message: "the model called a tool", Expected: "no call", Actual: strings.Join(made, "\n")}}
+	unexpected := func(n *yaml.Node, message, call string) []Failure {
+		actual := cmp.Or(strings.Join(made, "\n"), "no call")
+		return []Failure{{Line: n.Line, Message: message, Expected: strings.TrimSpace(call), Actual: actual}}
+	}
+	if len(calls) > 0 && len(expected.Content) == 0 {
+		return unexpected(expected, "the model called a tool", "no call")
 	}
 	for _, n := range expected.Content {
 		tool := r.tool(ctx, r.values.text(get(n, "tool").Value))
+		if err := r.session.Server.WhyWithheld(tool.ID); err != nil {
+			return []Failure{failureOf(n.Line, err)}
+		}
 		arguments := r.values.json(get(n, "args"), session.Step{Item: tool}.Schema())
 		at := slices.IndexFunc(calls, func(call agent.Call) bool {
 			return call.Tool == tool.ID && (!arguments.IsSet() || subset(arguments, call.Arguments, "") == nil)
 		})
 		if at < 0 {
-			return []Failure{{Line: n.Line, Message: "the model did not make an expected call", Expected: strings.TrimSpace(tool.ID + " " + arguments.Text()), Actual: strings.Join(made, "\n")}}
+			return unexpected(n, "the model did not make an expected call", tool.ID+" "+arguments.Text())
 		}
 		calls = calls[at+1:]
 	}

@@ -1,113 +1,132 @@
 package suite
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
-
-	"go.yaml.in/yaml/v4"
 
 	"mcpry/internal/display"
 	"mcpry/internal/secret"
 	"mcpry/internal/servers"
-	"mcpry/internal/session"
 )
 
-// repeatStep returns the shell line that sends a step again.
-func (r *fileRun) repeatStep(t *test, step session.Step) string {
-	words := r.session.Line(step)
-	if t.answer != nil && t.answer.Kind == yaml.MappingNode {
-		words = append(words, "--answer", r.responder.answered().Raw())
-	}
-	return r.repeat(t, words)
-}
-
-// repeatQuestion returns the shell line that asks a step's question again.
-func (r *fileRun) repeatQuestion(t *test, question string, allow []string) string {
-	words := []string{"mcpry", string(verbAsk), "", question}
-	for _, glob := range allow {
-		words = append(words, "--allow", glob)
-	}
-	return r.repeat(t, words)
-}
-
-// repeat adds to a command what the file says of its server. The line works in
-// the user's folder, and reads from the shell what the file read from the environment.
-func (r *fileRun) repeat(t *test, words []string) string {
-	const serverWord = 2
+// repeatLine returns the shell line for a test's verb and arguments, with all that the file and the flags say of
+// its server. The line works in the user's folder, and reads from the shell the secrets of the environment.
+func (r *fileRun) repeatLine(t *test, verb string, arguments ...string) string {
 	server := r.session.Server
+	if isMap(t.answer) {
+		arguments = append(arguments, "--answer", r.filled(t).Raw())
+	}
 	if t.reply != "" {
-		words = append(words, "--reply", r.values.text(t.reply))
+		arguments = append(arguments, "--reply", r.values.text(t.reply))
 	}
-	words = append(words, r.serverFlags()...)
-	for i, word := range words {
-		words[i] = r.secrets.mask(word)
-	}
-	words[serverWord] = r.maskServer(server.Name)
-	line := display.Quote(words)
-	for name := range r.values {
-		if variable, isEnv := strings.CutPrefix(name, envPrefix); isEnv { // Quote has put it between single quotes
-			shell := `"$` + variable + `"`
-			line = strings.NewReplacer(" '"+reference(name)+"'", " "+shell, reference(name)+"' ", "'"+shell+" ", reference(name), "'"+shell+"'").Replace(line + " ")
-			line = strings.TrimSuffix(line, " ")
+	words := []string{"mcpry", verb, withShellVariables(maskServer(server.Name))}
+	for _, word := range append(arguments, r.serverFlags()...) {
+		if masked := secret.Mask(word); masked != word {
+			words = append(words, withShellVariables(masked))
+		} else {
+			words = append(words, quote(word))
 		}
 	}
-	if folder := filepath.Dir(r.file.Path); server.Options.Base != "" && folder != "." && !server.IsDemo() && !servers.IsURL(server.Name.Word) {
-		return "(cd " + display.Quote([]string{folder}) + " && " + line + ")"
+	for name, value := range lastOfEach(server.Options.Headers, ":") {
+		words = append(words, "-H", withShellVariables(name+": "+r.maskHeader(strings.TrimSpace(value))))
+	}
+	line := strings.Join(words, " ")
+	folder := filepath.Dir(r.file.Path)
+	if server.Options.Base != "" && folder != "." && !server.IsDemo() && !servers.IsURL(server.Name.Word) {
+		return "(cd " + quote(folder) + " && " + line + ")"
 	}
 	return line
 }
 
-// maskServer prefers a variable's name to the stars that would hide its value.
-func (r *fileRun) maskServer(name servers.Name) string {
-	word := name.String()
-	if name.Command != nil {
-		words := slices.Clone(name.Command)
-		for i, masked := range secret.MaskArgs(words) {
-			if words[i] = r.secrets.mask(words[i]); words[i] == name.Command[i] {
-				words[i] = display.Quote([]string{masked})
-			}
-		}
-		return strings.Join(words, " ")
+func quote(word string) string { return display.Quote([]string{word}) }
+
+// withShellVariables quotes a masked word, and turns each ${env:NAME} in it into the shell's "$NAME".
+func withShellVariables(word string) string {
+	before, rest, _ := strings.Cut(word, "${"+envPrefix)
+	name, after, found := strings.Cut(rest, "}")
+	if !found || !isName(name) {
+		return quote(word)
 	}
-	if masked := r.secrets.mask(word); masked != word {
-		return masked
+	quoted := `"$` + name + `"`
+	if before != "" {
+		quoted = quote(before) + quoted
 	}
-	return name.Masked()
+	if after != "" {
+		quoted += withShellVariables(after)
+	}
+	return quoted
 }
 
-func (r *fileRun) serverFlags() []string {
+// maskServer prefers a variable's name to the stars that would hide its value.
+func maskServer(name servers.Name) string {
+	named := func(word, otherwise string) string {
+		if masked := secret.Mask(word); strings.Contains(masked, "${"+envPrefix) {
+			return masked
+		}
+		return otherwise
+	}
+	if name.Command == nil {
+		return named(name.Word, name.Masked())
+	}
+	words := secret.MaskArgs(name.Command)
+	for i, masked := range words {
+		words[i] = named(name.Command[i], quote(masked))
+	}
+	return strings.Join(words, " ")
+}
+
+// maskHeader hides a header's value, unless it can be given as in "Bearer ${env:TOKEN}".
+func (r *fileRun) maskHeader(value string) string {
+	for _, name := range slices.Sorted(maps.Keys(r.values)) {
+		scheme, ok := strings.CutSuffix(value, r.values[name].Text())
+		if ok && strings.HasPrefix(name, envPrefix) && slices.Contains([]string{"", "Bearer ", "Basic "}, scheme) {
+			return scheme + reference(name)
+		}
+	}
+	return secret.Masked
+}
+
+// serverFlags returns the flags that reach the server as the file did, but for its headers.
+func (r *fileRun) serverFlags() (flags []string) {
 	options := r.session.Server.Options
-	var flags []string
-	add := func(flag, value string) {
-		if value != "" {
-			flags = append(flags, flag, value)
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				flags = append(flags, flag, value)
+			}
 		}
 	}
 	add("--cwd", options.Cwd)
 	add("--config", options.Saved.Config)
 	add("--protocol", string(r.session.Options.Revision))
-	for _, path := range options.EnvFiles {
-		add("--env-file", path)
-	}
+	add("--env-file", options.EnvFiles...)
 	for _, variable := range options.Env {
-		// What the file says is no secret, but a flag's value may be one under any name.
-		if name, value, _ := strings.Cut(variable, "="); slices.Contains(r.runner.Options.Env, variable) && !isSetting(name, value) {
+		name, value, _ := strings.Cut(variable, "=")
+		if slices.Contains(r.runner.Options.Env, variable) && !isNeverSecret(name, value) {
 			variable = name + "=" + secret.Masked
 		}
 		add("-e", variable)
 	}
-	for name, value := range lastOfEach(options.Headers, ":") {
-		shown := secret.Masked
-		for variable, secret := range r.values { // as in "Bearer ${env:TOKEN}"
-			if scheme, ok := strings.CutSuffix(strings.TrimSpace(value), secret.Text()); ok && strings.HasPrefix(variable, envPrefix) && slices.Contains([]string{"", "Bearer ", "Basic "}, scheme) {
-				shown = scheme + reference(variable)
-			}
-		}
-		add("-H", name+": "+shown)
-	}
 	for _, root := range r.session.Options.Roots {
 		add("--root", rootPath(root))
 	}
+	add("--only", options.Tools.Only...)
+	add("--hide", options.Tools.Hide...)
+	if options.Tools.ReadOnly {
+		flags = append(flags, "--read-only")
+	}
+	if options.AllTools {
+		flags = append(flags, "--all-tools")
+	}
 	return flags
+}
+
+// isNeverSecret picks the settings that are numbers, switches or paths. A repeat line lands in CI's log, where a
+// value from a flag may be a passphrase of plain words, under any name.
+func isNeverSecret(name, value string) bool {
+	_, notNumber := strconv.Atoi(value)
+	return secret.IsSetting(name, value) && (notNumber == nil || secret.IsSetting("secret", value))
 }

@@ -1,10 +1,12 @@
 package suite
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/secret"
 )
 
 // Outcome is how a test ended.
@@ -18,7 +20,7 @@ const (
 	NotRun  Outcome = "not run" // its file has an error
 )
 
-// Failure is one way in which a test failed. Credentials are masked in all of it.
+// Failure is one way in which a test failed. A report holds it with its secrets masked.
 type Failure struct {
 	Line     int      `json:"line,omitzero"`
 	Message  string   `json:"message"`
@@ -31,6 +33,23 @@ type Failure struct {
 func failureOf(line int, err error) Failure {
 	details, hint := fault.Explain(err)
 	return Failure{Line: line, Message: err.Error(), Details: details, Hint: hint}
+}
+
+// masked returns the failure as a report shows it: short, and without secrets.
+func (f Failure) masked() Failure {
+	const longest, mostLines = 2000, 25
+	f.Details = slices.Clone(f.Details)
+	texts := []*string{&f.Message, &f.Expected, &f.Actual, &f.Hint}
+	for i := range f.Details {
+		texts = append(texts, &f.Details[i])
+	}
+	for _, text := range texts {
+		*text = secret.Mask(fault.Excerpt(*text, longest))
+		if lines := strings.SplitN(*text, "\n", mostLines+1); len(lines) > mostLines {
+			*text = strings.Join(lines[:mostLines], "\n") + "\n…"
+		}
+	}
+	return f
 }
 
 // Result is what became of one test.
@@ -75,8 +94,14 @@ type Progress struct {
 
 // Unplanned is the report of a run that a mistake kept from starting.
 func Unplanned(paths []string, err error) *Report {
-	tests := []Result{{Name: "reading the test files", Outcome: NotRun}}
-	return &Report{Files: []FileReport{{Path: strings.Join(paths, " "), Tests: tests, Error: new(failureOf(0, err))}}}
+	file := FileReport{Path: strings.Join(paths, " "), Tests: []Result{{Name: "reading the test files", Outcome: NotRun}}}
+	file.setError(err)
+	return &Report{Files: []FileReport{file}}
+}
+
+func (f *FileReport) setError(err error) {
+	f.Error = new(failureOf(0, err).masked())
+	f.Kind = fault.KindOf(err)
 }
 
 // Count returns how many tests of some files had each outcome.

@@ -1,9 +1,11 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"mcpry/internal/fault"
@@ -14,95 +16,93 @@ import (
 	"mcpry/internal/session"
 )
 
-const uncheckedHint = "to send it as it is written, add validate: false"
-
-// runRequest runs a call, read, prompt or raw step. repeat gives its shell line.
-func (r *fileRun) runRequest(ctx context.Context, t *test) (_ []Failure, repeat func() string) {
+// runRequest runs a call, read, prompt or raw step. With failures comes the shell line that sends it again.
+func (r *fileRun) runRequest(ctx context.Context, t *test) (failures []Failure, repeat string) {
 	step, err := r.prepare(ctx, t)
 	if err != nil {
-		failure := failureOf(t.line, err)
-		if fault.KindOf(err) == fault.Usage {
-			failure.Message = "nothing was sent: " + failure.Message
-			if errors.Is(err, schema.ErrMissing) {
-				failure.Hint = "add it under args:, or expect error: true"
-			} else if t.expect.failure != nil && t.checked {
-				failure.Details, failure.Hint = append(failure.Details, failure.Hint), uncheckedHint
-			}
-		}
-		return []Failure{failure}, nil
+		return []Failure{unsent(t, err)}, ""
 	}
-	answering := r.responder.begin(ctx, t, r.values)
-	started := time.Now()
-	step = r.session.Run(answering, step)
-	seen := observe(step, time.Since(started))
-	unasked, hint, problem := r.responder.end()
-	if step.Verb == session.VerbCall {
-		r.called[step.Name] = true
-	} else if step.Verb == session.VerbRaw && step.Name == mcp.MethodCallTool {
-		r.called[step.Arguments.Get("name").Text()] = true
-	}
-	repeat = func() string { return r.repeatStep(t, step) }
-	if problem != nil {
-		return []Failure{unanswered(t, problem)}, repeat
-	}
-	failures := checkOutcome(t, step, seen)
-	if failures == nil {
-		failures = append(checkOutput(t.line, step), r.check(ctx, t.expect, seen)...)
-		failures = append(failures, unasked...)
-	}
+	failures = r.attempt(ctx, t, func(ctx context.Context) []Failure {
+		started := time.Now()
+		step = r.session.Run(ctx, step)
+		return r.checkRequest(ctx, t, step, observe(step, time.Since(started)))
+	})
 	if len(failures) == 0 {
-		return r.save(ctx, t.save, seen.json), repeat
+		return nil, ""
 	}
-	if failures[0].Hint == "" {
-		failures[0].Hint = hint
+	failures[0].Hint = cmp.Or(failures[0].Hint, r.declinedHint(t))
+	words := step.Words()
+	return failures, r.repeatLine(t, words[0], words[1:]...)
+}
+
+// checkRequest holds a step that has run to all that its test says, and saves its variables if it passes.
+func (r *fileRun) checkRequest(ctx context.Context, t *test, step session.Step, seen observation) []Failure {
+	if failures := r.checkAnswered(t); failures != nil {
+		return failures
 	}
-	return failures, repeat
+	if failure := checkOutcome(t, step, seen); failure != nil {
+		return []Failure{*failure}
+	}
+	failures := slices.Concat(checkOutput(t.line, step), r.check(ctx, t.expect, seen), r.checkAsked(t))
+	if len(failures) > 0 {
+		return failures
+	}
+	return r.save(ctx, t.save, seen.json)
+}
+
+// unsent explains why a step could not be prepared.
+func unsent(t *test, err error) Failure {
+	failure := failureOf(t.line, err)
+	if fault.KindOf(err) != fault.Usage || isWithheld(err) {
+		return failure
+	}
+	failure.Message = "nothing was sent: " + failure.Message
+	if errors.Is(err, schema.ErrMissing) {
+		failure.Hint = "add it under args:, or expect error: true"
+	} else if t.expect.failure != nil && t.checked {
+		failure.Details = append(failure.Details, failure.Hint)
+		failure.Hint = "to send it as it is written, add validate: false"
+	}
+	return failure
 }
 
 // prepare types a step's arguments by their schema. A step that expects an error
 // sends whatever values it has, but must name things rightly: a misspelt name
 // would get its error for the wrong reason.
 func (r *fileRun) prepare(ctx context.Context, t *test) (session.Step, error) {
-	name, wantsError := r.values.text(t.subject), t.expect.failure != nil
-	var s schema.Schema
-	if t.checked && (t.verb == session.VerbCall || t.verb == session.VerbPrompt) {
-		var err error
-		if s, err = r.argumentSchema(ctx, t.verb, name); err != nil {
-			return session.Step{}, err
-		}
-	}
-	var given session.Arguments
-	if arguments := r.values.json(t.args, s); arguments.Exists() {
-		if t.verb != session.VerbRaw && !arguments.IsObject() {
-			return session.Step{}, fault.Usage.Errorf("args must be a map, and %s is %s", t.args.Value, arguments.Kind())
-		}
-		if t.checked && t.verb == session.VerbPrompt {
-			arguments = asTexts(arguments)
-		}
-		if wantsError && s.CheckArguments(arguments) != nil {
-			if err := misspelling(arguments, s); err != nil {
-				return session.Step{}, err
+	isTyped := t.checked && (t.verb == session.VerbCall || t.verb == session.VerbPrompt)
+	mayBreakSchema := isTyped && t.expect.failure != nil
+	request := session.Request{Verb: t.verb, Name: r.values.text(t.subject), Unchecked: !t.checked || mayBreakSchema}
+	if t.args != nil && (t.verb != session.VerbRead || r.values.json(t.args, schema.Schema{}).Raw() != "{}") {
+		request.Arguments = func(wanted schema.Schema) (rawjson.Value, error) {
+			if !isTyped {
+				wanted = schema.Schema{}
 			}
-		}
-		if t.verb != session.VerbRead || arguments.Len() > 0 {
-			given = session.JSON(arguments)
+			return r.values.arguments(t, wanted)
 		}
 	}
-	unchecked := !t.checked || wantsError && t.verb != session.VerbRead && t.verb != session.VerbRaw
-	return r.session.Prepare(ctx, session.Request{Verb: t.verb, Name: name, Arguments: given, Unchecked: unchecked})
+	step, err := r.session.Prepare(ctx, request)
+	switch {
+	case err != nil || !mayBreakSchema:
+		return step, err
+	case !step.Item.JSON.Exists(): // it is not listed, and the session can say what is
+		request.Unchecked = false
+		return r.session.Prepare(ctx, request)
+	case step.Schema().CheckArguments(step.Arguments) != nil:
+		return step, misspelling(step.Arguments, step.Schema())
+	}
+	return step, nil
 }
 
-func (r *fileRun) argumentSchema(ctx context.Context, verb session.Verb, name string) (schema.Schema, error) {
-	c, err := r.session.Client(ctx)
-	if err != nil {
-		return schema.Schema{}, err
+func (v variables) arguments(t *test, wanted schema.Schema) (rawjson.Value, error) {
+	arguments := v.json(t.args, wanted)
+	switch {
+	case t.verb != session.VerbRaw && !arguments.IsObject():
+		return arguments, fault.Usage.Errorf("args must be a map, and %s is %s", t.args.Value, arguments.Kind())
+	case t.checked && t.verb == session.VerbPrompt:
+		return asTexts(arguments), nil
 	}
-	list := mcp.Tools
-	if verb == session.VerbPrompt {
-		list = mcp.Prompts
-	}
-	item, err := c.Find(ctx, list, name)
-	return session.Step{Verb: verb, Item: item}.Schema(), err
+	return arguments, nil
 }
 
 // asTexts lets a saved number fill in a prompt, whose arguments are all text.
@@ -141,44 +141,46 @@ func observe(step session.Step, took time.Duration) observation {
 	case step.Verb == session.VerbRaw:
 		seen.structured = step.Result
 	default:
-		seen.structured, seen.outputSchema = mcp.ToolResult{JSON: step.Result}.Structured(), schema.New(step.Item.OutputSchema())
+		seen.structured = mcp.ToolResult{JSON: step.Result}.Structured()
+		seen.outputSchema = schema.New(step.Item.OutputSchema())
 	}
 	return seen
 }
 
 // checkOutcome holds a step to success, or to the error that it expects. Only
-// the server's own answer can be that error: a timeout or a crash is none.
-func checkOutcome(t *test, step session.Step, seen observation) []Failure {
+// the server's own answer can be that error: a timeout, a crash or a filter's refusal is none.
+func checkOutcome(t *test, step session.Step, seen observation) *Failure {
 	rpcErr, wanted := serverError(step.Err), t.expect.failure
 	actual := showText(seen.text)
 	if rpcErr != nil {
 		actual = rpcErr.Error()
 	}
-	switch {
-	case step.Err != nil && rpcErr == nil:
-		return []Failure{failureOf(t.line, step.Err)}
-	case wanted == nil && isFailure(step):
+	differs := func(line int, message, expected string) *Failure {
 		details, _ := fault.Explain(step.Err)
-		return []Failure{{Line: t.line, Message: "the server answered with an error", Expected: "success", Actual: actual, Details: details}}
+		return &Failure{Line: line, Message: message, Expected: expected, Actual: actual, Details: details}
+	}
+	switch code := t.expect.code; {
+	case step.Err != nil && rpcErr == nil:
+		return new(failureOf(t.line, step.Err))
+	case wanted == nil && isFailure(step):
+		return differs(t.line, "the server answered with an error", "success")
 	case wanted != nil && !isFailure(step):
-		return []Failure{{Line: wanted.Line, Message: "the step succeeded", Expected: "an error", Actual: actual}}
-	case t.expect.code != 0 && rpcErr == nil:
-		return []Failure{{Line: wanted.Line, Message: "the tool's result has isError, which has no code", Expected: fmt.Sprint("error ", t.expect.code), Actual: actual}}
-	case t.expect.code != 0 && rpcErr.Code != t.expect.code:
-		return []Failure{{Line: wanted.Line, Message: "the error's code differs", Expected: fmt.Sprint("error ", t.expect.code), Actual: actual}}
+		return differs(wanted.Line, "the step succeeded", "an error")
+	case code != 0 && rpcErr == nil:
+		return differs(wanted.Line, "the tool's result has isError, which has no code", fmt.Sprint("error ", code))
+	case code != 0 && rpcErr.Code != code:
+		return differs(wanted.Line, "the error's code differs", fmt.Sprint("error ", code))
 	}
 	return nil
 }
 
-func unanswered(t *test, problem error) Failure {
-	failure := failureOf(t.line, problem)
-	if t.answer != nil && fault.KindOf(problem) == fault.Usage {
-		failure.Line = t.answer.Line
-		if errors.Is(problem, schema.ErrMissing) {
-			failure.Hint = "add it under answer:"
-		}
-	} else if t.reply == "" {
-		failure.Hint = "give the model's words with reply:"
+// checkOutput holds a tool's successful result to what real clients take.
+func checkOutput(line int, step session.Step) []Failure {
+	breach := breachOf(step)
+	if breach == nil {
+		return nil
 	}
-	return failure
+	failure := failureOf(line, breach)
+	failure.Actual = breach.Actual.Raw()
+	return []Failure{failure}
 }

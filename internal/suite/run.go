@@ -7,11 +7,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"mcpry/internal/agent"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
+	"mcpry/internal/secret"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
 	"mcpry/internal/sys/filewatch"
@@ -24,11 +26,9 @@ type Runner struct {
 	Pattern *regexp.Regexp  // if set, picks tests by name
 	Jobs    int             // files at a time
 
-	Session session.Options // from the flags
+	Session session.Options // from the flags, with a NewTap
 	Models  *agent.Models
-	// OnOpen is told of each session, which Run closes.
-	OnOpen func(*session.Session)
-	Agent  agent.Options
+	Agent   agent.Options
 }
 
 // Plan is a run whose files, variables and servers have been checked.
@@ -39,13 +39,13 @@ type Plan struct {
 
 // fileRun is one file's part in a run.
 type fileRun struct {
-	runner    *Runner
-	file      *File
-	tests     []*test // those that were picked
-	values    variables
-	secrets   secrets
-	session   *session.Session
-	responder responder
+	runner   *Runner
+	file     *File
+	tests    []*test // those that were picked
+	values   variables
+	options  servers.Options
+	session  *session.Session // nil if the server could not be resolved
+	activity activity
 
 	results chan Result // closed when the fields below are final
 	err     error       // why some tests did not run
@@ -56,23 +56,31 @@ type fileRun struct {
 // Plan finds every mistake that can be found before a server is started.
 func (r *Runner) Plan(ctx context.Context, files []*File) (*Plan, error) {
 	plan := &Plan{runner: r}
+	// All variables are read first, since resolving a server would give their secrets stars in place of a name.
 	for _, file := range files {
 		run := &fileRun{runner: r, file: file, tests: file.pick(r.Pattern), values: variables{}, called: map[string]bool{}}
 		if len(run.tests) == 0 {
 			continue
 		}
-		if run.err = run.open(ctx); fault.KindOf(run.err) == fault.Usage {
-			return nil, run.secrets.maskError(file.locate(run.err))
-		}
-		if i := slices.IndexFunc(run.tests, func(t *test) bool { return t.verb == verbAsk }); i >= 0 {
-			if _, err := r.Models.Open(ctx, ""); err != nil {
-				return nil, fault.KindOf(err).Errorf("%s:%d: ask needs a model: %w", file.Path, run.tests[i].line, err)
-			}
+		if err := run.configure(); err != nil {
+			return nil, file.locate(err)
 		}
 		plan.files = append(plan.files, run)
 	}
 	if len(plan.files) == 0 {
-		return nil, fault.Usage.Errorf("no test's name matches %s", r.Pattern).WithHint("--run takes a regular expression")
+		return nil, fault.Usage.Errorf("no test's name matches %s", r.Pattern).
+			WithHint("--run takes a regular expression")
+	}
+	for _, run := range plan.files {
+		run.err = run.open(ctx)
+		if fault.KindOf(run.err) == fault.Usage {
+			return nil, run.file.locate(run.err)
+		}
+		if i := slices.IndexFunc(run.tests, func(t *test) bool { return t.verb == verbAsk }); i >= 0 {
+			if _, err := r.Models.Open(ctx, ""); err != nil {
+				return nil, fault.KindOf(err).Errorf("%s:%d: ask needs a model: %w", run.file.Path, run.tests[i].line, err)
+			}
+		}
 	}
 	return plan, nil
 }
@@ -81,13 +89,25 @@ func (r *Runner) Plan(ctx context.Context, files []*File) (*Plan, error) {
 func (f *File) pick(pattern *regexp.Regexp) []*test {
 	wanted := map[*test]bool{}
 	for _, t := range slices.Backward(f.tests) {
-		if wanted[t] = wanted[t] || pattern == nil || pattern.MatchString(t.name); wanted[t] {
+		if wanted[t] || pattern == nil || pattern.MatchString(t.name) {
+			wanted[t] = true
 			for _, u := range t.uses {
 				wanted[u.from] = true
 			}
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(f.tests), func(t *test) bool { return !wanted[t] })
+}
+
+// Close ends the servers of a run that is cut short. Run itself leaves none behind.
+func (p *Plan) Close() {
+	var closing sync.WaitGroup
+	for _, run := range p.files {
+		if run.session != nil {
+			closing.Go(run.session.Close)
+		}
+	}
+	closing.Wait()
 }
 
 // SourceTrees returns where the servers' code lies.
@@ -104,7 +124,8 @@ func (p *Plan) SourceTrees() []filewatch.Tree {
 // Run runs the files side by side, and tells progress of their results as they come, a file after another.
 // It returns when every server is gone.
 func (p *Plan) Run(ctx context.Context, progress func(Progress)) *Report {
-	started, queue := time.Now(), make(chan *fileRun, len(p.files))
+	started := time.Now()
+	queue := make(chan *fileRun, len(p.files))
 	for _, run := range p.files {
 		run.results = make(chan Result, len(run.tests))
 		queue <- run
@@ -126,7 +147,7 @@ func (p *Plan) Run(ctx context.Context, progress func(Progress)) *Report {
 			file.Tests = append(file.Tests, result)
 		}
 		if run.err != nil && ctx.Err() == nil {
-			file.Error, file.Kind = new(run.secrets.maskFailure(failureOf(0, run.err))), fault.KindOf(run.err)
+			file.setError(run.err)
 		}
 		progress(Progress{Path: file.Path, Finished: &file})
 		report.Files = append(report.Files, file)
@@ -142,9 +163,15 @@ func (r *fileRun) run(ctx context.Context) {
 	defer close(r.results)
 	passed := map[*test]bool{}
 	for _, t := range r.tests {
-		result := Result{Name: t.name, Line: t.line, Outcome: NotRun}
-		if r.err = cmp.Or(ctx.Err(), r.err); r.err == nil {
-			result = r.runTest(ctx, t, passed)
+		result := Result{Name: secret.Mask(t.name), Line: t.line, Outcome: NotRun}
+		unsaved := slices.IndexFunc(t.uses, func(u use) bool { return u.from != nil && !passed[u.from] })
+		r.err = cmp.Or(ctx.Err(), r.err)
+		if r.err == nil && unsaved >= 0 {
+			u := t.uses[unsaved]
+			result.Outcome = Skipped
+			result.Reason = fmt.Sprintf("it needs %s from the test at line %d", reference(u.name), u.from.line)
+		} else if r.err == nil {
+			r.err = r.runTest(ctx, t, &result)
 		}
 		passed[t] = result.Outcome == Passed
 		r.results <- result
@@ -154,41 +181,34 @@ func (r *fileRun) run(ctx context.Context) {
 	}
 }
 
-func (r *fileRun) runTest(ctx context.Context, t *test, passed map[*test]bool) Result {
-	result := Result{Name: t.name, Line: t.line, Outcome: NotRun}
-	if i := slices.IndexFunc(t.uses, func(u use) bool { return u.from != nil && !passed[u.from] }); i >= 0 {
-		result.Outcome = Skipped
-		result.Reason = fmt.Sprintf("it needs %s from the test at line %d", reference(t.uses[i].name), t.uses[i].from.line)
-		return result
-	}
+// runTest fills in a test's result. An error is one that keeps the rest of the file from running.
+func (r *fileRun) runTest(ctx context.Context, t *test, result *Result) error {
 	c, err := r.session.Client(ctx)
 	if err == nil && t == r.tests[0] {
 		err = session.CheckGlobs(ctx, r.session)
 	}
 	if err != nil {
-		r.err = err
-		return result
+		return err
 	}
 	if t == r.tests[0] && r.runner.Pattern == nil {
 		tools, _ := c.Known(ctx, mcp.Tools) // a call reports a list that fails
 		r.tools = mcp.IDs(tools)
 	}
-	run, started := r.runRequest, time.Now()
+	run := r.runRequest
 	if t.verb == verbAsk {
 		run = r.runQuestion
 	}
+	started := time.Now()
 	failures, repeat := run(ctx, t)
 	if ctx.Err() != nil {
-		return result
+		return ctx.Err()
 	}
-	result.Outcome, result.Took = Passed, time.Since(started)
+	result.Outcome, result.Took, result.Repeat = Passed, time.Since(started), repeat
 	for _, failure := range failures {
-		result.Outcome, result.Failures = Failed, append(result.Failures, r.secrets.maskFailure(failure))
+		result.Outcome = Failed
+		result.Failures = append(result.Failures, failure.masked())
 	}
-	if result.Outcome == Failed && repeat != nil {
-		result.Repeat = repeat()
-	}
-	return result
+	return nil
 }
 
 // coverage joins the files that share a server, however each names it.
@@ -202,7 +222,8 @@ func (p *Plan) coverage() []Coverage {
 		key := strings.Join(slices.Sorted(slices.Values(run.tools)), "\n")
 		if _, known := index[key]; !known {
 			index[key] = len(all)
-			all = append(all, Coverage{Server: run.secrets.mask(run.session.Server.Label), Tools: len(run.tools), Uncalled: run.tools})
+			label := secret.Mask(run.session.Server.Label)
+			all = append(all, Coverage{Server: label, Tools: len(run.tools), Uncalled: run.tools})
 		}
 		c := &all[index[key]]
 		c.Uncalled = slices.DeleteFunc(c.Uncalled, func(tool string) bool { return run.called[tool] })

@@ -10,42 +10,38 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
 )
 
-// open resolves the file's server, and starts nothing. What the flags say wins over what the file says.
+// open resolves the file's server, and starts nothing.
 func (r *fileRun) open(ctx context.Context) error {
-	options, err := r.options()
-	r.secrets.seal()
-	if err != nil {
-		return err
-	}
 	name := r.runner.Server
 	if name.String() == "" {
 		if r.file.server == nil {
 			return mistake(1, "no server is named").WithHint("add server: to the file, or run it with --server")
 		}
-		name, options.Base = r.serverName(), r.file.folder
+		name = r.serverName()
+		r.options.Base = r.file.folder
 	}
-	options.Prompter = nil // a test asks nobody
-	server, err := options.Resolve(ctx, name)
+	server, err := r.options.Resolve(ctx, name)
 	if err != nil {
 		return err
 	}
-	given := r.runner.Session
-	given.Prompter, given.Roots, given.OnStep = nil, slices.Clone(given.Roots), r.responder.note
-	given.Revision = cmp.Or(given.Revision, r.file.revision)
+	options := r.runner.Session
+	options.Prompter = nil // a test asks nobody
+	options.Revision = cmp.Or(options.Revision, r.file.revision)
+	options.OnStep = r.activity.noteStep
+	options.NewTap = func() wire.Tap { return wire.Join(r.runner.Session.NewTap(), r.activity.noteEvent) }
 	for _, n := range r.file.roots {
 		root, err := session.NewRoot(r.path(n))
 		if err != nil {
 			return mistake(n.Line, "%v", err)
 		}
-		given.Roots = append(given.Roots, root)
+		options.Roots = append(slices.Clip(options.Roots), root)
 	}
-	r.responder.hasFlags = given.Presets.Form != nil
-	r.session = session.New(server, given)
-	r.runner.OnOpen(r.session)
+	r.session = session.New(server, options)
 	return nil
 }
 
@@ -67,7 +63,8 @@ func (r *fileRun) serverName() servers.Name {
 	if server.Kind == yaml.ScalarNode {
 		word := r.values.text(server.Value)
 		_, notFile := os.Stat(inFolder(r.file.folder, word))
-		if words, _ = shellquote.Split(server.Value); len(words) < 2 || len(usesIn(server)) == 0 || notFile == nil {
+		words, _ = shellquote.Split(server.Value)
+		if len(words) < 2 || len(usesIn(server)) == 0 || notFile == nil {
 			return servers.Name{Word: word}
 		}
 	}
@@ -77,37 +74,35 @@ func (r *fileRun) serverName() servers.Name {
 	return servers.Name{Command: words}
 }
 
-// options joins the file's settings to the flags, and gives every ${env:NAME} its value.
-func (r *fileRun) options() (servers.Options, error) {
-	f, flags, env := r.file, r.runner.Options, environment{}
-	variables, headers := unlessGiven(f.env, flags.Env, "="), unlessGiven(f.headers, flags.Headers, ":")
-	uses := usesIn(slices.Concat([]*yaml.Node{f.cwd, f.config}, f.roots, []*yaml.Node{variables, headers})...)
+// configure gives every ${env:NAME} its value, and joins the file's settings to the flags, which win.
+func (r *fileRun) configure() error {
+	f, flags := r.file, r.runner.Options
+	variables := unlessGiven(f.env, flags.Env, "=")
+	headers := unlessGiven(f.headers, flags.Headers, ":")
+	uses := append(usesIn(f.cwd, f.config, variables, headers), usesIn(f.roots...)...)
 	if r.runner.Server.String() == "" {
 		uses = append(uses, usesIn(f.server)...)
 	}
 	for _, t := range r.tests {
 		uses = append(uses, t.uses...)
 	}
-	if err := cmp.Or(r.readEnvironment(env), r.lookUp(env, uses)); err != nil {
-		return flags, err
+	envFiles, err := r.readEnvironment(uses)
+	if err != nil {
+		return err
 	}
-
-	options := flags
-	options.EnvFiles, options.Env, options.Headers = nil, nil, nil
-	for _, n := range f.envFiles {
-		options.EnvFiles = append(options.EnvFiles, r.path(n))
+	join := func(settings *yaml.Node, separator string, given []string) (all []string) {
+		for name, value := range fields(settings) {
+			all = append(all, name.Value+separator+r.values.text(value.Value))
+		}
+		return append(all, given...)
 	}
-	for _, path := range flags.EnvFiles {
-		options.EnvFiles = append(options.EnvFiles, absolute(path))
-	}
-	for name, value := range fields(variables) {
-		options.Env = append(options.Env, name.Value+"="+r.values.text(value.Value))
-	}
-	for name, value := range fields(headers) {
-		options.Headers = append(options.Headers, name.Value+": "+r.values.text(value.Value))
-	}
-	options.Env, options.Headers = append(options.Env, flags.Env...), append(options.Headers, flags.Headers...)
-	options.Cwd, options.Saved.Config = cmp.Or(absolute(flags.Cwd), r.path(f.cwd)), cmp.Or(absolute(flags.Saved.Config), r.path(f.config))
-	r.noteCredentials(options, env)
-	return options, nil
+	r.options = flags
+	r.options.Prompter = nil
+	r.options.EnvFiles = envFiles
+	r.options.Env = join(variables, "=", flags.Env)
+	r.options.Headers = join(headers, ": ", flags.Headers)
+	r.options.Cwd = cmp.Or(absolute(flags.Cwd), r.path(f.cwd))
+	r.options.Saved.Config = cmp.Or(absolute(flags.Saved.Config), r.path(f.config))
+	r.options.AllTools = flags.AllTools || f.allTools
+	return nil
 }

@@ -1,0 +1,148 @@
+package suite
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"mcpry/internal/secret"
+)
+
+// vault keeps the credentials of a draft out of its file, by giving each a variable of the environment.
+type vault struct {
+	known     map[string]string     // by each value that is to be hidden, the name that its variable would get
+	variables map[credential]string // those that the file reads
+	names     []string              // of those, in order
+}
+
+type credential struct{ name, value string }
+
+func newVault() *vault { return &vault{known: map[string]string{}, variables: map[credential]string{}} }
+
+// hide returns the reference that stands for a credential in the file.
+func (v *vault) hide(name, value string) string {
+	c := credential{strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !isNameRune(r) }), "_"), value}
+	if v.variables[c] == "" {
+		variable := c.name
+		if slices.Contains(v.names, variable) {
+			variable += "_" + strconv.Itoa(len(v.names)+1)
+		}
+		v.variables[c] = variable
+		v.names = append(v.names, variable)
+		v.known[value] = cmp.Or(v.known[value], c.name)
+	}
+	return reference(envPrefix + v.variables[c])
+}
+
+// variableName names a credential that was in no variable.
+func variableName(label string) string {
+	return "MCP_" + strings.ToUpper(cmp.Or(strings.Trim(label, "-=:/ "), "secret"))
+}
+
+// template returns what the file must say for the text of an argument, with references in place of credentials.
+func (v *vault) template(name, text string) string {
+	const shortest = 5 // to be looked for inside other text, as pwd=x is
+	if text != "" && isCredential(name, text) {
+		return v.hide(variableName(name), text)
+	}
+	for _, value := range credentialsIn(text) {
+		v.known[value] = cmp.Or(v.known[value], variableName(name))
+	}
+	var found []string
+	for value := range v.known {
+		if len(value) >= shortest && strings.Contains(text, value) {
+			found = append(found, value)
+		}
+	}
+	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	return v.substitute(name, text, found)
+}
+
+// substitute hides some known values, and then what is left of the run's secrets, such as those of --env-file.
+func (v *vault) substitute(name, text string, values []string) string {
+	for i, value := range values {
+		if before, after, found := strings.Cut(text, value); found {
+			start := beforeVariable(v.substitute(name, before, values[i+1:]))
+			return start + v.hide(v.known[value], value) + v.substitute(name, after, values[i:])
+		}
+	}
+	masked := secret.Mask(text)
+	if masked == text {
+		return escapeTemplate(text)
+	}
+	before, _, _ := strings.Cut(masked, secret.Masked)
+	rest, isStart := strings.CutPrefix(text, before)
+	value, isEnd := strings.CutSuffix(rest, masked[strings.LastIndexByte(masked, '*')+1:])
+	if !isStart || !isEnd || value == "" {
+		return v.hide(variableName(name), text)
+	}
+	return beforeVariable(escapeTemplate(before)) + v.hide(variableName(name), value) + escapeTemplate(rest[len(value):])
+}
+
+// mayHold reports whether there is any sign of a credential in text.
+func (v *vault) mayHold(text string) bool {
+	isInText := func(value string) bool { return strings.Contains(text, value) }
+	return secret.IsName(text) || secret.Mask(text) != text || credentialsIn(text) != nil ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(v.known)), isInText)
+}
+
+var (
+	wordBreak = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([a-z])([A-Z])`) })
+	// namedValue matches name=value, and the same in JSON.
+	namedValue = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`([\w-]+)(?:=([^\s;&]+)|": *"((?:[^"\\]|\\.)+)")`)
+	})
+)
+
+// isCredential reports whether an argument's name makes it one. Unlike a variable, an argument is mostly data, so
+// its looks alone do not count, and a plain word under a name such as key or sort_key is something to look up.
+func isCredential(name, value string) bool {
+	name = strings.ToLower(wordBreak().ReplaceAllString(name, "${1}_$2"))
+	kind, isKey := strings.CutSuffix(name, "key")
+	if isKey && slices.ContainsFunc([]string{"api", "secret", "private", "access"}, func(word string) bool {
+		return strings.HasSuffix(strings.TrimRight(kind, "_-"), word)
+	}) {
+		return true
+	}
+	return !secret.IsSetting(name, "word") && (!isKey || !secret.IsSetting("", value))
+}
+
+// credentialsIn finds the pieces of a text that their form gives away: a login in an address or a connection
+// string, a value beside a credential's name, and what looks like a key. Each comes with its secret part.
+func credentialsIn(text string) (found []string) {
+	const longestKey = 4096 // anything longer is data
+	for _, part := range secret.In("", text) {
+		start := strings.Index(text, part)
+		if part == text || start < 0 || isHash(part) || !strings.ContainsAny(text, "@=") && !looksMadeUp(part) {
+			continue
+		}
+		end := start + len(part)
+		end += strings.IndexFunc(text[end:]+" ", unicode.IsSpace)
+		found = append(found, text[strings.LastIndexAny(text[:start], " \t\n")+1:end], part)
+	}
+	for word := range strings.FieldsSeq(text) {
+		if len(word) <= longestKey && len(slices.DeleteFunc(secret.Keys(word), isHash)) > 0 {
+			found = append(found, word)
+		}
+		if word != text && (strings.Contains(word, "://") || strings.Contains(word, "@")) {
+			found = append(found, credentialsIn(word)...)
+		}
+	}
+	for _, match := range namedValue().FindAllStringSubmatch(text, -1) {
+		if value := match[2] + match[3]; isCredential(match[1], value) {
+			found = append(found, match[0], value)
+		}
+	}
+	return found
+}
+
+// isHash recognises a UUID, a hash or a long number. As an argument, that is the id of something that the test needs.
+func isHash(text string) bool {
+	const shortest = 20
+	return len(text) >= shortest && strings.Trim(strings.ToLower(text), "0123456789abcdef-") == ""
+}
