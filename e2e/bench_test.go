@@ -4,6 +4,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"mcpry/internal/testkit"
+	"mcpry/internal/testkit/faulty"
 )
 
 func TestBenchCountsCalls(t *testing.T) {
@@ -52,4 +55,36 @@ func TestBenchEndsWithAnHTTPServer(t *testing.T) {
 	p.Await(`(?s)<- tools/call.*-> tools/call`)
 	server.Signal(os.Kill)
 	p.Wait().Exit(3).Out("connection").Err("cannot reach")
+}
+
+func TestBenchWarmsUpOnlyAReadOnlyToolUnlessAsked(t *testing.T) {
+	t.Parallel()
+	for line, want := range map[string]int{
+		"delete_all":            1,
+		"delete_all --warmup 2": 3,
+		"get_note":              4,
+		"get_note --warmup 0":   1,
+	} {
+		u := testkit.NewUser(t)
+		u.Run(append([]string{"bench", guardedProgram, "-n", "1"}, strings.Fields(line)...)...).Exit(0)
+		if calls := strings.Count(u.Read("ran"), "\n"); calls != want {
+			t.Errorf("bench -n 1 %s made %d calls, want %d", line, calls, want)
+		}
+	}
+}
+
+func TestBenchCountsAMalformedResultAsFailed(t *testing.T) {
+	u := newUser(t)
+	for _, result := range []string{`{}`, `null`, `{"error":"down"}`, `{"resultType":"later","content":[]}`} {
+		server := &faulty.Server{On: "tools/call", Answer: `{"result":` + result + `}`}
+		u.Run("bench", server.URL(t), "lookup", "word=a", "-n", "5", "--jq", "[.errors, .errorKinds[].kind]").
+			Exit(1).Out(`[5,"malformed"]`).Err("5 of 5")
+	}
+}
+
+func TestBenchMasksSecrets(t *testing.T) {
+	const token = "s3cr3t-t0k3n"
+	server := &faulty.Server{On: "tools/call", Answer: `{"error":{"code":-1,"message":"bad ` + token + `"}}`}
+	newUser(t).Run("bench", server.URL(t), "lookup", "word=a", "-n", "1", "-H", "X-Api-Key: "+token, "--json").
+		Exit(1).Out("bad ***").Lacks(token)
 }

@@ -1,11 +1,14 @@
 package e2e
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,6 +18,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/kballard/go-shellquote"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcpry/internal/check"
 	"mcpry/internal/testkit"
@@ -80,7 +84,8 @@ func TestCheckSchemas(t *testing.T) {
 		{`"$id":"https://example.com/s.json","properties":{"a":{"$ref":"s.json#/$defs/w"}},"$defs":{"w":{"type":"string"}}`, ""},
 		{`"properties":{"a":{"$ref":"urn:w"}},"$defs":{"w":{"$id":"urn:w","type":"string"}}`, ""},
 		{`"properties":{"a":{"$ref":"#"}}`, ""},
-		{`"properties":{"a":{"type":"string","pattern":"^(?!x)\\u0041[^]$","default":"zz"}}`, ""},
+		{`"properties":{"a":{"type":"string","pattern":"^(?!x)\\u0041[^]$","default":"Az"}}`, ""},
+		{`"properties":{"a":{"type":"string","pattern":"^(?!x)\\u0041[^]$","default":"zz"}}`, "bad-default"},
 		{`"properties":{"a":{"type":"integer","minimum":1.0,"default":1.0},"b":{"type":"string","nullable":true,"default":null}}`, ""},
 		{`"properties":{"a":{"type":"object","properties":{},"required":["x"],"allOf":[{"properties":{"x":{"type":"string"}}}]}}`, ""},
 		{`"properties":{"a":{"type":"string","title":"👩\u200d👩\u200d👧 ❤️\u200d🔥 1️⃣ می\u200cخواهم 🏴\udb40\udc67\udb40\udc62\udb40\udc73\udb40\udc63\udb40\udc74\udb40\udc7f"}}`, ""},
@@ -165,6 +170,114 @@ func TestCheckSparesDestructiveTools(t *testing.T) {
 	e, destructive := check.Example{On: "a tool"}, `{"annotations":{"destructiveHint":true}}`
 	checkFaulty(t, u, e, destructive, "--probe", "*", "--trace").Exit(0).Out("destructive tools").Lacks(`"word":"`)
 	checkFaulty(t, u, e, destructive, "--probe", "lookup", "--trace").Exit(0).Out("Probed 1 tool").Err(`"word":"`)
+}
+
+func TestCheckTakesAToolThatWritesOnlyByItsName(t *testing.T) {
+	u := newUser(t)
+	for hints, isSkipped := range map[string]bool{
+		`{"readOnlyHint":false}`:                         true,
+		`{"readOnlyHint":false,"destructiveHint":false}`: true,
+		`{"destructiveHint":"yes"}`:                      true,
+		`{"destructiveHint":false}`:                      false,
+		`{"readOnlyHint":true,"destructiveHint":true}`:   false,
+	} {
+		for _, glob := range []string{"l*", "LOOKUP"} {
+			r := checkFaulty(t, u, check.Example{On: "a tool"}, `{"annotations":`+hints+`}`,
+				"--probe", glob, "--protocol", "2025-11-25", "--trace")
+			wasCalled := strings.Contains(r.Stderr, `"word":"`)
+			if wasCalled == isSkipped || strings.Contains(r.Stdout, "exact names: lookup") != isSkipped {
+				t.Errorf("--probe %s on %s: called is %t, and the report says:\n%s", glob, hints, wasCalled, r.Stdout)
+			}
+		}
+	}
+}
+
+// The server's second tool has a fault, and the filter must keep it from every part of the check.
+func TestCheckLeavesFilteredToolsAlone(t *testing.T) {
+	t.Parallel()
+	const second = `{"name":"bad.name","description":""}`
+	type filtered struct {
+		flags     string
+		stateless bool
+	}
+	var cases []filtered
+	for _, flags := range []string{"--hide bad.*", "--only lookup", "--read-only"} {
+		cases = append(cases, filtered{flags, false}, filtered{flags, true})
+	}
+	checkAtOnce(t, cases, func(c filtered) string { return fmt.Sprint(c) }, func(t *testing.T, c filtered) {
+		server := &faulty.Server{Stateless: c.stateless, On: "a second tool", Answer: second}
+		args := append([]string{"check", server.URL(t), "--strict", "--probe", "*"}, strings.Fields(c.flags)...)
+		r := testkit.NewUser(t).Run(args...).Lacks("bad.name", "failed on the way")
+		called := slices.Compact(slices.Sorted(slices.Values(server.Called())))
+		var want []string
+		switch c.flags {
+		case "--hide bad.*":
+			r.Exit(0).Out("for 1 tool ", "No findings.").Lacks("Not checked")
+			want = []string{"lookup", "mcpry_no_such_name"}
+		case "--only lookup":
+			r.Exit(0).Out("for 1 tool ", "No findings.", "Not checked: a call to an unknown tool")
+			want = []string{"lookup"}
+		default: // neither tool is read-only
+			r.Exit(2).Err("filtered out")
+		}
+		if !slices.Equal(called, want) {
+			t.Errorf("the server got calls to %q, want %q", called, want)
+		}
+	})
+}
+
+func TestCheckProbesTheReadOnlyToolsAlone(t *testing.T) {
+	server := &faulty.Server{Stateless: true, On: "a tool", Answer: `{"annotations":{"readOnlyHint":true}}`}
+	newUser(t).Run("check", server.URL(t), "--strict", "--probe", "*", "--read-only").
+		Exit(0).Out("Probed 1 tool", "No findings.", "Not checked: a call to an unknown tool")
+	if called := slices.Compact(server.Called()); !slices.Equal(called, []string{"lookup"}) {
+		t.Errorf("the server got calls to %q", called)
+	}
+}
+
+func TestCheckFailsOutputThatBreaksAFormat(t *testing.T) {
+	u := newUser(t)
+	u.Run("check", "--probe", "now", "--protocol", "2025-11-25", "--", checkClock, "2026-12-01T10:00:00Z").
+		Lacks("probe-output").Out("Probed 1 tool")
+	u.Run("check", "--probe", "now", "--protocol", "2025-11-25", "--", checkClock, "2026-12-01T10:00:00.123456").
+		Exit(1).Out("error probe-output", "date-time")
+}
+
+// checkClock has one tool, whose output is its argument under the format date-time.
+var checkClock = program("clock-mcp", func() {
+	server := sdk.NewServer(&sdk.Implementation{Name: "clock", Version: "1"}, nil)
+	server.AddTool(&sdk.Tool{
+		Name:         "now",
+		InputSchema:  json.RawMessage(`{"type":"object"}`),
+		OutputSchema: json.RawMessage(`{"type":"object","properties":{"at":{"type":"string","format":"date-time"}}}`),
+	}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		return &sdk.CallToolResult{StructuredContent: map[string]string{"at": os.Args[1]}}, nil
+	})
+	_ = server.Run(context.Background(), &sdk.StdioTransport{})
+})
+
+func TestCheckMasksSecrets(t *testing.T) {
+	u := newUser(t)
+	const token = "s3cr3t-t0k3n"
+	for on, answer := range map[string]string{
+		"ping":                      token + "\n" + `{"result":{}}`,
+		"a tool":                    `{"name":"a.` + token + `"}`,
+		"a call with an empty text": `{"error":{"code":-32603,"message":"` + token + `"}}`,
+	} {
+		e := check.Example{On: on, Probe: true}
+		checkFaulty(t, u, e, answer, "-e", "API_TOKEN="+token, "--json").Out("***").Lacks(token)
+		checkFaulty(t, u, e, answer, "-e", "API_TOKEN="+token).Out("***").Lacks(token)
+	}
+}
+
+func TestCheckSendsTheUsersMetaInRequestsMadeByHand(t *testing.T) {
+	u := newUser(t)
+	for _, revision := range []string{"2025-11-25", "2026-07-28"} {
+		trace := u.Run("check", "demo", "--protocol", revision, "--meta", "tenant=acme", "--trace").Exit(0).Stderr
+		if !regexp.MustCompile(`"id":"mcpry-check".*"tenant":"acme"`).MatchString(trace) {
+			t.Errorf("on %s, the request with a string id lacks the _meta:\n%s", revision, trace)
+		}
+	}
 }
 
 // checkSoleServer leaves a mark if it meets another copy of itself.

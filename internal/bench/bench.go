@@ -21,6 +21,7 @@ import (
 const (
 	defaultCalls       = 100
 	defaultRateCallers = 100 // enough to hold most rates; idle ones cost nothing
+	defaultWarmup      = 3
 	maxCallers         = 10000
 )
 
@@ -28,7 +29,8 @@ const (
 type Options struct {
 	Plan
 	Connections int
-	Warmup      int // calls on each connection that are not measured
+	// Warmup is how many calls on each connection are not measured. If it is nil, only a read-only tool gets a few.
+	Warmup *int
 	// OnProgress, if set, gets the figures so far a few times a second.
 	OnProgress func(Report)
 }
@@ -48,12 +50,23 @@ func (o *Options) fillIn() error {
 	return nil
 }
 
+func (o *Options) warmupCalls(tool mcp.Item) int {
+	switch {
+	case o.Warmup != nil:
+		return *o.Warmup
+	case tool.ReadOnly():
+		return defaultWarmup
+	}
+	return 0
+}
+
 // Run makes one call over and over. A run that ends early, with ctx or its connection, returns both the report so
 // far and an error.
 func Run(ctx context.Context, s *session.Session, call session.Request, o Options) (*Report, error) {
 	if err := o.fillIn(); err != nil {
 		return nil, err
 	}
+	s.Disconnect() // start-up is timed on a connection that is new
 	dialled := time.Now()
 	first, err := s.Client(ctx)
 	if err != nil {
@@ -64,7 +77,7 @@ func Run(ctx context.Context, s *session.Session, call session.Request, o Option
 	if err != nil {
 		return nil, err
 	}
-	l := load{clients: []*client.Client{first}, tool: step.Item, arguments: step.Arguments}
+	l := load{clients: []*client.Client{first}, call: step}
 	defer l.closeAllButFirst()
 	for len(l.clients) < o.Connections {
 		c, err := s.Connect(ctx)
@@ -90,8 +103,8 @@ func (l *load) closeAllButFirst() {
 
 func (l *load) measure(ctx context.Context, o Options) (Report, error) {
 	outcomes := newTally()
-	if o.Warmup > 0 {
-		warmup := Plan{Callers: len(l.clients), Calls: o.Warmup * len(l.clients)}
+	if calls := o.warmupCalls(l.call.Item); calls > 0 {
+		warmup := Plan{Callers: len(l.clients), Calls: calls * len(l.clients)}
 		if err := l.run(ctx, warmup, newTally()); err != nil {
 			return outcomes.report(), err
 		}

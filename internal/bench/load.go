@@ -7,10 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/transport"
-	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
 )
 
 // Plan says how hard and how long to load a server. It ends at the first of
@@ -41,9 +40,8 @@ func (p Plan) scheduled() int64 {
 
 // load is one call, to be made over and over on these connections.
 type load struct {
-	clients   []*client.Client
-	tool      mcp.Item
-	arguments rawjson.Value
+	clients []*client.Client
+	call    session.Step
 }
 
 // run carries out a plan, adding each outcome to tally. It ends early with an
@@ -73,12 +71,14 @@ func (l *load) run(ctx context.Context, plan Plan, tally *tally) error {
 						sent = time.Since(start) // we were free: oversleeping is not the server's fault
 					}
 				}
-				result, err := c.CallTool(ctx, l.tool, l.arguments)
+				result, err := c.CallTool(ctx, l.call.Item, l.call.Arguments)
 				if ctx.Err() != nil {
 					return
 				}
 				now = time.Since(start)
-				tally.add(now, now-sent, result, err)
+				outcome := l.call
+				outcome.Result, outcome.Err = result.JSON, err
+				tally.add(now, now-sent, failureOf(outcome))
 				if err != nil && c.Err() != nil {
 					stop(c.Err())
 				} else if transport.IsRefused(err) {

@@ -2,8 +2,6 @@ package bench
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"sync"
@@ -12,9 +10,7 @@ import (
 	"github.com/HdrHistogram/hdrhistogram-go"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/mcp"
-	"mcpry/internal/mcp/jsonrpc"
-	"mcpry/internal/mcp/transport"
+	"mcpry/internal/secret"
 )
 
 // tally gathers outcomes in a fixed amount of memory.
@@ -43,46 +39,23 @@ func newTally() *tally {
 	return &tally{latencies: hdrhistogram.New(1, int64(longestLatency), 3), errors: map[string]*ErrorKind{}}
 }
 
-func (t *tally) add(elapsed, latency time.Duration, result mcp.ToolResult, err error) {
-	failed := err != nil || result.IsError()
+func (t *tally) add(elapsed, latency time.Duration, failed *failure) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	_ = t.latencies.RecordValue(int64(min(latency, longestLatency))) // it is in range
 	t.slowest = max(t.slowest, latency)
 	t.elapsed = max(t.elapsed, elapsed)
-	if !failed {
+	if failed == nil {
 		return
 	}
-	kind, example := classify(result, err)
+	kind := failed.kind
 	if t.errors[kind] == nil && len(t.errors) >= maxErrorKinds {
 		kind = "other"
 	}
 	if t.errors[kind] == nil {
-		t.errors[kind] = &ErrorKind{Kind: kind, Example: fault.Excerpt(example, 100)}
+		t.errors[kind] = &ErrorKind{Kind: kind, Example: fault.Excerpt(secret.Mask(failed.example), 100)}
 	}
 	t.errors[kind].Count++
-}
-
-func classify(result mcp.ToolResult, err error) (kind, example string) {
-	if err == nil {
-		if content := result.Content(); len(content) > 0 {
-			example = content[0].Text.Text()
-		}
-		return "isError", example
-	}
-	if rpcErr, ok := errors.AsType[*jsonrpc.Error](err); ok {
-		return fmt.Sprint("JSON-RPC ", rpcErr.Code), rpcErr.Message
-	}
-	if status, ok := errors.AsType[*transport.StatusError](err); ok {
-		return fmt.Sprint("HTTP ", status.Code), err.Error()
-	}
-	switch fault.KindOf(err) {
-	case fault.Timeout:
-		return "timeout", err.Error()
-	case fault.Unreachable:
-		return "connection", err.Error()
-	}
-	return "other", err.Error()
 }
 
 func (t *tally) noteUnsent(scheduled int64) {

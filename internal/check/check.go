@@ -76,6 +76,11 @@ func Run(ctx context.Context, s *session.Session, options Options) (*Report, err
 	if err := c.examine(ctx, first); err != nil {
 		return nil, err
 	}
+	if !first.found.hasAbout(mcp.MethodListTools) { // a list that failed says nothing of --only and --hide
+		if err := session.CheckListed(s); err != nil {
+			return nil, err
+		}
+	}
 	var costs []Cost
 	var counting sync.WaitGroup
 	counting.Go(func() { costs = costsOf(first.lists[mcp.Tools]) })

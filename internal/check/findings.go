@@ -62,7 +62,7 @@ func (f *findings) skip(format string, args ...any) {
 func (f *findings) snapshot() (list []Finding, skipped []string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Clip(f.list), slices.Clip(f.skipped)
+	return slices.Clip(f.list), slices.Clone(f.skipped)
 }
 
 // merge takes over the findings of one revision.
@@ -83,6 +83,11 @@ func (f *findings) merge(other *findings, revision mcp.Revision) {
 func (f *findings) hasError() bool {
 	list, _ := f.snapshot()
 	return slices.ContainsFunc(list, func(finding Finding) bool { return finding.Rule.Level == Error })
+}
+
+func (f *findings) hasAbout(subject string) bool {
+	list, _ := f.snapshot()
+	return slices.ContainsFunc(list, func(finding Finding) bool { return finding.Subject == subject })
 }
 
 // brief shortens a server's text for a subject or a message.

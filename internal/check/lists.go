@@ -72,6 +72,9 @@ func (v *visit) readList(ctx context.Context, list *mcp.List) (items []mcp.Item,
 		case cursors[cursor.Raw()]:
 			v.found.report(loopingPages, list.Method, "sends the cursor %s again", show(cursor))
 			return items, nil
+		case emptyPages > mostEmptyPages && list == mcp.Tools && v.session.Server.Filters != nil:
+			return nil, fault.Failed.Errorf("the filter leaves more than %d pages of tools empty", mostEmptyPages).
+				WithHint("check the server without a filter")
 		case emptyPages > mostEmptyPages:
 			v.found.report(loopingPages, list.Method, "sends more than %d empty pages", mostEmptyPages)
 			return items, nil

@@ -80,7 +80,7 @@ func (t *transcript) judgeQuestion(method string) {
 
 func (t *transcript) judgeProgress(params rawjson.Value) {
 	token, done := params.Get(mcp.MetaProgressToken), params.Get("progress")
-	last, given := t.progress[token.Raw()]
+	last, given := t.progress[jsonrpc.KeyOf(token)]
 	switch {
 	case !token.Exists() || !isNumber(done): // malformed, and reported as that
 	case !given:
@@ -88,7 +88,7 @@ func (t *transcript) judgeProgress(params rawjson.Value) {
 	case done.Float() <= last:
 		t.found.report(badProgress, mcp.NotifyProgress, "goes from %v to %v, but it must increase", last, done.Float())
 	default:
-		t.progress[token.Raw()] = done.Float()
+		t.progress[jsonrpc.KeyOf(token)] = done.Float()
 	}
 }
 
@@ -102,7 +102,7 @@ func (t *transcript) judgeSubscribed(m *jsonrpc.Message) {
 		return
 	}
 	id := m.Params.Get("_meta", mcp.MetaSubscriptionID)
-	filter, acknowledged := t.listening[id.Raw()]
+	filter, acknowledged := t.listening[jsonrpc.KeyOf(id)]
 	request, isOpen := t.pending.Get(id)
 	wasOpened := isOpen && request.Method == mcp.MethodListen && request.ID.Kind() == id.Kind()
 	report := t.found.reporter(badSubscription)
@@ -112,7 +112,7 @@ func (t *transcript) judgeSubscribed(m *jsonrpc.Message) {
 	case !acknowledged && !wasOpened:
 		report(m.Method, "names the subscription %s, which nobody opened", show(id))
 	case flag == "" && !acknowledged:
-		t.listening[id.Raw()] = request.Params.Get("notifications")
+		t.listening[jsonrpc.KeyOf(id)] = request.Params.Get("notifications")
 	case !acknowledged:
 		report(m.Method, "comes before %s", mcp.NotifyListening)
 	case flag != "" && !filter.Get(flag).Exists():

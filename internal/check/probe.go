@@ -9,15 +9,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidwall/match"
-
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/filter"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
 )
@@ -77,33 +77,47 @@ func (c *checker) probe(ctx context.Context, first *visit) error {
 	return nil
 }
 
-// toolsToProbe matches the globs. A wildcard passes over a tool that says it is destructive.
+// toolsToProbe matches the globs. A tool that says that it changes something is taken only by its exact name.
 func (c *checker) toolsToProbe(listed []mcp.Item) (tools []mcp.Item, _ error) {
-	for _, glob := range c.Probe {
-		matches := func(tool mcp.Item) bool { return tool.ID == glob || match.Match(tool.ID, glob) }
-		if !slices.ContainsFunc(listed, matches) {
-			return nil, fault.Usage.Errorf("--probe: no tool matches %q", glob).
-				WithHint("%s", suggest.Hint(glob, mcp.IDs(listed)))
-		}
-	}
-	var spared []string
+	var skipped []string
+	unmatched := slices.Clone(c.Probe)
 	for _, tool := range listed {
-		switch {
-		case slices.Contains(c.Probe, tool.ID):
-			tools = append(tools, tool)
-		case tool.ID == "" ||
-			!slices.ContainsFunc(c.Probe, func(glob string) bool { return match.Match(tool.ID, glob) }):
-		case tool.Annotations().Get("destructiveHint").Bool() && !tool.ReadOnly():
-			spared = append(spared, tool.ID)
-		default:
+		matches := func(glob string) bool {
+			return glob == tool.ID || filter.Matches(glob, tool.ID, c.session.Server.Names...)
+		}
+		if tool.ID == "" || !slices.ContainsFunc(c.Probe, matches) {
+			continue
+		}
+		unmatched = slices.DeleteFunc(unmatched, matches)
+		if saysItWrites(tool) && !slices.Contains(c.Probe, tool.ID) {
+			skipped = append(skipped, tool.ID)
+		} else {
 			tools = append(tools, tool)
 		}
 	}
-	if spared != nil {
-		c.found.skip("calls to destructive tools, which --probe takes only by their exact names: %s",
-			brief(strings.Join(spared, ", ")))
+	if len(unmatched) > 0 {
+		return nil, c.noToolMatches(unmatched[0], listed)
+	}
+	if skipped != nil {
+		c.found.skip("calls to destructive tools and others that write, which --probe takes only by their exact names: %s",
+			brief(strings.Join(skipped, ", ")))
 	}
 	return tools, nil
+}
+
+// saysItWrites goes by a tool's hints, and takes one that is malformed for the worst.
+func saysItWrites(tool mcp.Item) bool {
+	hints := tool.Annotations()
+	destroys := hints.Get("destructiveHint").IsSet() && hints.Get("destructiveHint").Raw() != "false"
+	return !tool.ReadOnly() && (destroys || hints.Get("readOnlyHint").IsSet())
+}
+
+func (c *checker) noToolMatches(glob string, listed []mcp.Item) error {
+	if slices.ContainsFunc(c.session.Server.Filters, func(f *filter.Filter) bool { return f.HasListed(glob) }) {
+		return fault.Usage.Errorf("--probe: every tool that matches %q is filtered out", glob).
+			WithHint("see --only, --hide and --read-only; --all-tools lifts the filter of a saved server")
+	}
+	return fault.Usage.Errorf("--probe: no tool matches %q", glob).WithHint("%s", suggest.Hint(glob, mcp.IDs(listed)))
 }
 
 func (p *prober) connect(ctx context.Context) error {
@@ -134,28 +148,18 @@ func (p *prober) disconnect() {
 // outcome is what came of one call.
 type outcome struct {
 	schema.Sample
-	tool     mcp.Item
-	revision mcp.Revision
-	output   *schema.Validator // nil without a usable outputSchema
-	result   mcp.ToolResult
-	err      error
-	ended    bool // the connection ended in the call
+	tool   mcp.Item
+	result mcp.ToolResult
+	err    error
+	breach *session.Breach // of the tool's outputSchema
+	ended  bool            // the connection ended in the call
 }
 
 func (o outcome) succeeded() bool { return o.err == nil && !o.result.IsError() }
 
 func (p *prober) probeTool(ctx context.Context, tool mcp.Item) (err error) {
-	blank := outcome{tool: tool, revision: p.first.server.Revision}
-	if tool.OutputSchema().IsObject() {
-		blank.output, err = schema.New(tool.OutputSchema()).Compile()
-		if err != nil {
-			p.found.skip("the output of %s, whose outputSchema mcpry cannot use: %s",
-				brief(tool.ID), brief(err.Error()))
-		}
-	}
 	call := func(sample schema.Sample) outcome {
-		o := blank
-		o.Sample = sample
+		o := outcome{Sample: sample, tool: tool}
 		err = p.connect(ctx)
 		if err != nil {
 			o.err = context.Canceled // which no rule reports
@@ -170,6 +174,10 @@ func (p *prober) probeTool(ctx context.Context, tool mcp.Item) (err error) {
 	succeeded := false
 	for _, sample := range sampler.Samples(p.Seed, mostSamples) {
 		o := call(sample)
+		if isWithheld(o.err) {
+			p.found.skip("further calls to %s, which is filtered out by now", brief(tool.ID))
+			return nil
+		}
 		if o.succeeded() && o.Verdict == schema.Valid && !succeeded {
 			succeeded = true
 			p.visit.tryMirroredCall(ctx, tool, o.Value)
@@ -190,14 +198,37 @@ func (p *prober) call(ctx context.Context, o *outcome) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	working := sync.OnceFunc(func() { time.AfterFunc(workingTime, func() { stop(errWorking) }) })
-	p.probed.Calls++
 	p.lastTool = o.tool.ID
 	ctx = client.WithProgress(ctx, func(mcp.Progress) { working() })
 	o.result, o.err = p.visit.client.CallTool(ctx, o.tool, o.Value)
+	if !isWithheld(o.err) {
+		p.probed.Calls++
+	}
+	if o.succeeded() {
+		o.breach = p.judgeOutput(o.tool, o.result)
+	}
 	o.ended = o.err != nil && p.visit.client.Err() != nil
 	if kind := fault.KindOf(o.err); kind == fault.Timeout || kind == fault.Unreachable {
 		p.disconnect() // the next call deserves a fresh start
 	}
+}
+
+// judgeOutput returns how a result breaks its tool's outputSchema, if it does.
+func (p *prober) judgeOutput(tool mcp.Item, result mcp.ToolResult) *session.Breach {
+	step := session.Step{Verb: session.VerbCall, Name: tool.ID, Item: tool, Result: result.JSON}
+	switch breach, found := errors.AsType[*session.Breach](step.Judge()); {
+	case !found:
+	case breach.Flaw == session.Malformed:
+		if !isLive(p.session) { // or the transcript has said so, more exactly
+			p.found.report(malformedResult, mcp.MethodCallTool+" "+brief(tool.ID), "gets %s", show(result.JSON))
+		}
+	case p.visit.server.Revision < firstStructured || !tool.OutputSchema().IsObject():
+	case breach.Flaw == session.Unjudged:
+		p.found.skip("some output, since mcpry %s", fault.Excerpt(breach.Error(), 300))
+	default:
+		return breach
+	}
+	return nil
 }
 
 // judge reports a rule's finding on a call, with the smallest input that repeats it.
@@ -225,7 +256,11 @@ func (p *prober) judge(rule *Rule, o outcome, sampler schema.Sampler, call func(
 	})
 	step := session.Step{Verb: session.VerbCall, Name: o.tool.ID, Item: o.tool, Arguments: smallest.Value}
 	step.Unchecked = step.Schema().CheckArguments(step.Arguments) != nil
-	line := display.Quote(p.session.Line(step))
+	words := p.session.Line(step)
+	for i, word := range words {
+		words[i] = secret.Mask(word) // before quoting respells it
+	}
+	line := display.Quote(words)
 	if pin := p.session.Options.Revision; pin != "" {
 		line += fmt.Sprintf(" --protocol %s", pin)
 	}
@@ -237,6 +272,9 @@ func (p *prober) judge(rule *Rule, o outcome, sampler schema.Sampler, call func(
 func (v *visit) tryUnknownTool(ctx context.Context) {
 	call := params("name", noSuchName).With("arguments", rawjson.EmptyObject)
 	a, ok := v.askSlow(ctx, mcp.MethodCallTool, call)
+	if a.reply == nil && v.session.Server.Filters != nil {
+		return // the filter may have stopped the call, and one made by hand would get round it
+	}
 	if ok && a.result().Exists() && !a.result().Get("isError").Bool() {
 		v.found.report(unknownItem, "an unknown tool", "gets %s", show(a.result()))
 	}

@@ -10,6 +10,7 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/filter"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
@@ -73,6 +74,8 @@ func (v *visit) conclusive(ctx context.Context, a answer) bool {
 		errors.Is(a.err, transport.ErrBroken)
 	switch {
 	case a.err != nil && v.isOver(ctx):
+	case isWithheld(a.err):
+		v.found.skip("a call to an unknown tool, which the filter on tools does not let through")
 	case isIncidental(a.status), a.status == http.StatusUnauthorized, refused && status.DeniesAccess():
 		v.found.skip("requests that got HTTP %d", a.status)
 	case a.err != nil && !mayBeServersDoing:
@@ -81,6 +84,12 @@ func (v *visit) conclusive(ctx context.Context, a answer) bool {
 		return true
 	}
 	return false
+}
+
+// isWithheld reports whether a call was stopped by the user's filter on tools, and so never reached the server.
+func isWithheld(err error) bool {
+	_, withheld := errors.AsType[*filter.Withheld](err)
+	return withheld
 }
 
 func (v *visit) askUntilTimeout(ctx context.Context, method string, params rawjson.Value) answer {
@@ -108,8 +117,8 @@ func (v *visit) askSlow(ctx context.Context, method string, params rawjson.Value
 // newRequest builds a request with an id that the client will not use.
 func (v *visit) newRequest(method string, params rawjson.Value) *jsonrpc.Message {
 	const firstID = 1_000_000_000
-	if v.stateless() {
-		params = params.With("_meta", plainMeta())
+	if meta := v.meta(); meta.Len() > 0 {
+		params = params.With("_meta", meta)
 	}
 	return jsonrpc.NewRequest(rawjson.Int(firstID+v.lastID.Add(1)), method, params)
 }
@@ -122,8 +131,16 @@ func (v *visit) harmlessRequest() *jsonrpc.Message {
 	return v.newRequest(mcp.MethodPing, rawjson.EmptyObject)
 }
 
-// plainMeta is the _meta of a stateless client without capabilities.
-func plainMeta() rawjson.Value { return rawjson.Object(client.StatelessMeta(rawjson.EmptyObject)...) }
+// meta returns the _meta of a request made by hand: the user's, and that of a stateless client without capabilities.
+func (v *visit) meta() rawjson.Value {
+	meta := v.session.Options.Meta
+	if v.stateless() {
+		for _, m := range client.StatelessMeta(rawjson.EmptyObject) {
+			meta = meta.With(m.Name, m.Value)
+		}
+	}
+	return meta
+}
 
 // withMeta returns a stateless request with another _meta.
 func withMeta(m *jsonrpc.Message, meta rawjson.Value) *jsonrpc.Message {

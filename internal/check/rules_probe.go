@@ -97,16 +97,13 @@ var probeOutput = &Rule{
 		Fail: `{"result":{"content":[],"structuredContent":{"found":"no"}}}`},
 
 	call: func(o outcome) string {
-		switch {
-		case !o.succeeded() || !o.tool.OutputSchema().IsObject() || o.revision < firstStructured:
-		case !o.result.Structured().Exists():
-			return "returns no structuredContent"
-		case o.output != nil:
-			if violation, ok := errors.AsType[*schema.Violation](o.output.Validate(o.result.Structured())); ok {
-				return "returns structuredContent with this fault: " + violation.Error()
-			}
+		if o.breach == nil {
+			return ""
 		}
-		return ""
+		if violation, ok := errors.AsType[*schema.Violation](o.breach); ok {
+			return "returns structuredContent with this fault: " + violation.Error()
+		}
+		return "returns no structuredContent"
 	},
 }
 

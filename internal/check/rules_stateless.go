@@ -27,7 +27,7 @@ var requestMeta = &Rule{
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		without := func(key string) rawjson.Value { return plainMeta().With(key, rawjson.Value{}) }
+		without := func(key string) rawjson.Value { return v.meta().With(key, rawjson.Value{}) }
 		a, ok := v.send(ctx, withMeta(v.harmlessRequest(), without(mcp.MetaClientInfo)))
 		if ok && !a.result().Exists() {
 			report("a request without clientInfo", "gets %s", a)
@@ -61,7 +61,7 @@ func (v *visit) sendStateless(ctx context.Context, m *jsonrpc.Message) (answer, 
 const futureRevision = "2999-01-01"
 
 func (v *visit) futureRequest() *jsonrpc.Message {
-	return withMeta(v.harmlessRequest(), plainMeta().With(mcp.MetaRevision, rawjson.String(futureRevision)))
+	return withMeta(v.harmlessRequest(), v.meta().With(mcp.MetaRevision, rawjson.String(futureRevision)))
 }
 
 var unsupportedRevision = &Rule{

@@ -24,15 +24,18 @@ type Cost struct {
 	Tokens int    `json:"tokens"`
 }
 
-// costsOf counts each tool as a host passes it on, dearest first.
+// costsOf counts each tool that a host passes on to a model, dearest first.
 func costsOf(tools []mcp.Item) []Cost {
-	costs := make([]Cost, len(tools))
+	var costs []Cost
 	counter := tokenCounter{}
-	for i, tool := range tools {
+	for _, tool := range tools {
+		if !tool.VisibleToModel() {
+			continue
+		}
 		definition := rawjson.Object(rawjson.Field("name", tool.JSON.Get("name")),
 			rawjson.Field("description", tool.JSON.Get("description")),
 			rawjson.Field("inputSchema", tool.InputSchema()))
-		costs[i] = Cost{tool.ID, counter.count(definition.Plain().Raw())}
+		costs = append(costs, Cost{tool.ID, counter.count(definition.Plain().Raw())})
 	}
 	slices.SortStableFunc(costs, func(a, b Cost) int { return cmp.Compare(b.Tokens, a.Tokens) })
 	return costs

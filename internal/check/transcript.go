@@ -33,9 +33,9 @@ type transcript struct {
 	anonymous          []anonymousReply
 	strays             []string
 	strayed            int
-	progress           map[string]float64       // the last report, by token
-	listening          map[string]rawjson.Value // the acknowledged filter, by subscription id
-	mixedEras          bool                     // initialize went out while discover was unanswered
+	progress           map[jsonrpc.Key]float64       // the last report, by token
+	listening          map[jsonrpc.Key]rawjson.Value // the acknowledged filter, by subscription id
+	mixedEras          bool                          // initialize went out while discover was unanswered
 }
 
 type sentRequest struct {
@@ -53,7 +53,7 @@ type anonymousReply struct {
 
 func newTranscript(found *findings, capabilities rawjson.Value, onLost func()) *transcript {
 	return &transcript{found: found, onLost: onLost, clientCapabilities: capabilities,
-		progress: map[string]float64{}, listening: map[string]rawjson.Value{}}
+		progress: map[jsonrpc.Key]float64{}, listening: map[jsonrpc.Key]rawjson.Value{}}
 }
 
 func (t *transcript) watch(e wire.Event) {
@@ -95,7 +95,7 @@ func (t *transcript) noteSent(m *jsonrpc.Message) {
 	t.sent++
 	t.pending.Add(m.ID, &sentRequest{Message: m, order: t.sent})
 	if token := m.Params.Get("_meta", mcp.MetaProgressToken); token.Exists() {
-		t.progress[token.Raw()] = noProgress
+		t.progress[jsonrpc.KeyOf(token)] = noProgress
 	}
 }
 

@@ -38,7 +38,8 @@ It exits 1 when more calls fail than --max-errors allows, or p99 is over --max-p
 			flags.VarP(duration(&o.Duration), "duration", "d", "run for this `TIME`")
 			flags.Var(rate(&o.Rate), "rate", "start `N` calls a second")
 			flags.Var(count(&o.Connections), "connections", "share the callers among `N` connections, or processes")
-			flags.IntVar(&o.Warmup, "warmup", 3, "first make `N` unmeasured calls on each connection")
+			flags.Var(warmup(&o.Warmup), "warmup",
+				"first make `N` unmeasured calls on each connection (default 3 if the tool is read-only)")
 			flags.Var(duration(&gates.MaxP99), "max-p99", "fail if the 99th percentile is over this `TIME`")
 			flags.Var(allowance(&gates.MaxErrors), "max-errors", "allow `N` failed calls, or N%")
 			flags.BoolVar(&shared.NoValidate, "no-validate", false, "send the tool's name and arguments unchecked")
@@ -54,6 +55,16 @@ It exits 1 when more calls fail than --max-errors allows, or p99 is over --max-p
 			return view.Bench(*report), cmp.Or(err, gates.Check(*report))
 		},
 	})}
+}
+
+// warmup tells --warmup 0 from no --warmup.
+func warmup(value **int) pflag.Value {
+	return parsed[*int]{value, func(text string) (*int, error) {
+		if n, err := strconv.Atoi(text); err == nil && n >= 0 {
+			return &n, nil
+		}
+		return nil, errors.New("write a whole number, 0 or more")
+	}, func(*int) string { return "" }}
 }
 
 func rate(value *float64) pflag.Value {

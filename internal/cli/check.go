@@ -22,7 +22,8 @@ Errors are breaches of the protocol, and exit 1. Warnings are what some hosts
 and models reject or mangle. The report also shows what the tools cost in tokens.
 
 No tool is called unless --probe names it. A probed tool really runs, up to a
-hundred times, on valid, borderline and invalid input made from its schema.`,
+hundred times, on valid, borderline and invalid input made from its schema.
+A wildcard skips the tools that say they write or destroy; name those in full.`,
 		Example: examples(`check demo`, `check demo --strict --ignore type-list`,
 			`check demo --probe 'get_*'`, `check demo --jq .tokens`),
 		ValidArgsFunction: a.completeAfterServer(nil),
@@ -31,7 +32,7 @@ hundred times, on valid, borderline and invalid input made from its schema.`,
 			if err != nil {
 				return err
 			}
-			session, err := a.openApart(cmd.Context(), name)
+			session, err := a.open(cmd.Context(), name)
 			if err != nil {
 				return err
 			}
@@ -53,7 +54,7 @@ hundred times, on valid, borderline and invalid input made from its schema.`,
 	flags.BoolVar(&options.Strict, "strict", false, "fail on warnings too")
 	flags.StringSliceVar(&options.Ignore, "ignore", nil,
 		"leave out the findings of this `RULE`; repeat it, or use commas")
-	flags.StringArrayVar(&options.Probe, "probe", nil, "call the tools that match this `GLOB` with generated input")
+	flags.Var(globs(&options.Probe), "probe", "call the tools that match this `GLOB` with generated input")
 	flags.Uint64Var(&options.Seed, "seed", 1, "generate that input from seed `N`")
 	command.BindFormat(flags, &format)
 	completeRule := func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

@@ -103,12 +103,19 @@ func pickVaried(findings []check.Finding, count int) []check.Finding {
 }
 
 func (c Check) showCosts(out *term.Stream) {
-	if len(c.ToolTokens) == 0 {
+	if c.Tokens == 0 {
 		return
 	}
-	out.Printf("\n%s in every request to a model, for %s %s\n", term.Bold.Of(largeCount(c.Tokens, "token")),
-		largeCount(len(c.ToolTokens), "tool"), term.Dim.Of("("+check.Encoding+")"))
-	showCostChart(out, c.ToolTokens)
+	costs := slices.Clone(c.ToolTokens)
+	what := largeCount(len(costs), "tool")
+	if c.InstructionTokens > 0 {
+		what += " and the instructions"
+		costs = append(costs, check.Cost{Name: "(instructions)", Tokens: c.InstructionTokens})
+		slices.SortStableFunc(costs, func(a, b check.Cost) int { return cmp.Compare(b.Tokens, a.Tokens) })
+	}
+	out.Printf("\n%s in every request to a model, for %s %s\n",
+		term.Bold.Of(largeCount(c.Tokens, "token")), what, term.Dim.Of("("+check.Encoding+")"))
+	showCostChart(out, costs)
 }
 
 // showCostChart draws a bar for each of the first costs, which come dearest first.

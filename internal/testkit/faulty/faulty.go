@@ -28,6 +28,16 @@ type Server struct {
 	listings atomic.Int64
 	opened   atomic.Int64
 	ended    sync.Map // session ids
+
+	mu     sync.Mutex
+	called []string
+}
+
+// Called returns the name in each tools/call that has come over HTTP, refused or not.
+func (s *Server) Called() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.called)
 }
 
 // The answers that are no message.

@@ -39,6 +39,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	parsed, _ := rawjson.ParseBytes(body)
 	m, _ := jsonrpc.FromJSON(parsed)
+	if m.Method == mcp.MethodCallTool {
+		s.mu.Lock()
+		s.called = append(s.called, m.Params.Get("name").Text())
+		s.mu.Unlock()
+	}
 	refusal, occasion := s.judgeRequest(r, m)
 	lines := strings.Split(refusal, "\n")
 	if answer, ok := s.given(occasion); ok || refusal == "" {
