@@ -41,18 +41,23 @@ func TestProxyOverHTTP(t *testing.T) {
 		t.Run(era, func(t *testing.T) {
 			u := newUser(t)
 			url := u.Start("serve", awkwardWith(era), "--http", "0").URL()
-			// Each client has a server of its own, which keeps its state between that client's calls.
+			// Each session has a server of its own, which keeps its state between calls. Stateless clients share one.
+			second, servers, inScript := "1\n", 2, "1\n2\n"
+			if era == "stateless" {
+				second, servers, inScript = "2\n", 1, "3\n4\n"
+			}
 			u.Run("call", url, "count").Prints("1\n")
-			u.Run("call", url, "count").Prints("1\n")
-			if started := len(strings.Fields(u.Read("pids"))); started != 2 {
+			u.Run("call", url, "count").Prints(second)
+			if started := len(strings.Fields(u.Read("pids"))); started != servers {
 				t.Errorf("two clients started %d servers", started)
 			}
-			u.Pipe("count\ncount\n", url).Exit(0).Out("1\n2\n")
+			u.Pipe("count\ncount\n", url).Exit(0).Out(inScript)
 			u.Run("call", url, "progress", "steps=2", "-v").Prints("finished\n").Err("notifications/progress")
 			if era == "stateful" {
 				u.Run("call", url, "ask", "--answer", "name=Ada").Exit(0).Out("Ada")
 			}
 			u.Run("call", url, "crash").Exit(1).Err("exited with status 9")
+			u.Run("call", url, "count").Prints("1\n")
 			// A stdio-only host reaches the HTTP server through a second proxy.
 			u.Run("call", "mcpry serve "+url, "echo", "region=x").Prints(`{"region":"x"}` + "\n")
 		})

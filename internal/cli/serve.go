@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"mcpry/internal/demo"
 	"mcpry/internal/fault"
@@ -20,6 +22,7 @@ const tokenVariable = "MCPRY_TOKEN"
 
 type serveOptions struct {
 	address, token string
+	isBare         bool // no other flag is given
 }
 
 func (a *app) serveCommands() []*cobra.Command {
@@ -29,9 +32,9 @@ func (a *app) serveCommands() []*cobra.Command {
 		Short: "Offer any server to another client, on stdio or HTTP",
 		Long: `Offer any server to another client, on stdio or over Streamable HTTP.
 
-Messages pass unchanged, and each client gets a connection of its own. Use it to
-give a stdio-only host a remote server with your login, to put a stdio server on
-HTTP, to see what a host says (--record), or to play a recording as a mock.`,
+Messages pass unchanged. Use it to give a stdio-only host a remote server with
+your login, to put a stdio server on HTTP, to see what a host says (--record),
+or to play a recording as a mock.`,
 		Example:           examples(`serve demo --http 127.0.0.1:0`, `serve demo --hide 'get_*' --record trace.jsonl`),
 		ValidArgsFunction: a.completeAfterServer(nil),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -39,31 +42,39 @@ HTTP, to see what a host says (--record), or to play a recording as a mock.`,
 			if err != nil {
 				return err
 			}
+			if o.address != "" && cmd.Flags().Changed("timeout") {
+				return fault.Usage.Errorf("serve --http does not take --timeout").
+					WithHint("leave it out: each client decides how long it waits")
+			}
+			o.isBare = true
+			cmd.Flags().Visit(func(f *pflag.Flag) { o.isBare = o.isBare && (f.Name == "http" || f.Name == "token") })
 			return a.serve(cmd.Context(), name, o)
 		},
 	}
 	cmd.Flags().StringVar(&o.address, "http", "", "listen on this `ADDR`, a port or host:port, in place of stdio")
-	cmd.Flags().StringVar(&o.token, "token", "", "require this bearer `TOKEN`, as any address but loopback must; or set "+tokenVariable)
-	return []*cobra.Command{takes(cmd, a.flags.groups.forRelay()...), a.logCommand(), a.upCommand(), a.downCommand()}
+	cmd.Flags().StringVar(&o.token, "token", "",
+		"require this bearer `TOKEN`, as any address but loopback must; or set "+tokenVariable)
+	takes(cmd, a.flags.groups.forRelay()...)
+	return []*cobra.Command{cmd, a.logCommand(), a.upCommand(), a.downCommand()}
 }
 
 func (a *app) serve(ctx context.Context, name servers.Name, o serveOptions) error {
 	if o.token != "" && o.address == "" {
 		return fault.Usage.Errorf("--token protects only --http").WithHint("add --http ADDR")
 	}
-	// The demo runs in this process, unless there is something for a proxy to do.
+	// The demo runs in this process, unless there is a flag for a proxy to obey.
 	var proxy *server.Proxy
-	if f := &a.flags; name.Word != servers.Demo || !f.server.Tools.IsZero() || f.record != "" || f.verbose || f.trace {
-		session, err := a.openApart(ctx, name)
+	if name.Word != servers.Demo || !o.isBare {
+		s, err := a.openApart(ctx, name)
 		if err != nil {
 			return err
 		}
-		proxy = &server.Proxy{Dialer: session.Server.Dialer, NewTap: a.proxyTap,
-			MaxMessage: f.session.MaxMessage, StartTimeout: f.session.StartTimeout, Timeout: f.session.Timeout}
+		proxy = &server.Proxy{Dialer: s.Server.Dialer, NewTap: a.proxyTap, Limits: s.Options.Limits}
+		if s.Server.Kind == servers.Remote { // a process that ends has crashed, but a stream may just have been idle
+			proxy.Dialer = server.Redialer{Dialer: proxy.Dialer, StartTimeout: s.Options.StartTimeout}
+		}
 	}
-	served := make(chan struct{})
-	defer close(served)
-	a.onExit(func() { <-served }) // its servers take a while to end
+	defer a.holdExit()()
 	if o.address == "" {
 		if proxy == nil {
 			return demo.ServeStdio(ctx)
@@ -81,16 +92,26 @@ func (a *app) serve(ctx context.Context, name servers.Name, o serveOptions) erro
 	return proxy.HTTP(ctx, listener, a.console.Report)
 }
 
+// holdExit keeps an interrupted program from ending before release is called, since servers take a while to end.
+func (a *app) holdExit() (release func()) {
+	released := make(chan struct{})
+	a.onExit(func() { <-released })
+	return func() { close(released) }
+}
+
 // proxyTap also passes on what a server logs, since its host keeps our standard error.
 func (a *app) proxyTap() wire.Tap {
-	if a.flags.verbose || a.flags.trace {
-		return a.newTap("")
-	}
+	var recordingFailed sync.Once
+	isLogged := a.flags.verbose || a.flags.trace
 	return wire.Join(a.newTap(""), func(e wire.Event) {
-		switch e.Kind {
-		case wire.Stderr:
+		if a.recorder != nil && a.recorder.Err() != nil {
+			recordingFailed.Do(func() { a.console.Warnf("%v", a.recorder.Err()) })
+		}
+		switch {
+		case isLogged:
+		case e.Kind == wire.Stderr:
 			a.console.Err.Paragraph("", term.Plain, e.Text)
-		case wire.Stray:
+		case e.Kind == wire.Stray:
 			a.console.Warnf("kept text that is not MCP from the client: %q", fault.Excerpt(e.Text, 200))
 		}
 	})

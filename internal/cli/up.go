@@ -11,13 +11,23 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/server"
+	"mcpry/internal/mcp/transport"
 	"mcpry/internal/servers"
 	"mcpry/internal/servers/warm"
 	"mcpry/internal/session"
 )
 
+// keeperFlag starts the keeper. It takes the name, which is all that ps then shows.
+const keeperFlag = "keeper-of"
+
+type upOptions struct {
+	name       string
+	idle       time.Duration
+	foreground bool
+}
+
 func (a *app) upCommand() *cobra.Command {
-	name, idle, foreground := "", time.Hour, false
+	o := upOptions{idle: time.Hour}
 	cmd := &cobra.Command{
 		Use:   "up <server> --name NAME",
 		Short: "Keep a server running between commands, as @NAME",
@@ -28,63 +38,95 @@ Many commands may use it at the same time. It ends with mcpry down, or when idle
 		Example:           examples(`up demo --name warm`, `call @warm echo message=hi`, `down warm`),
 		ValidArgsFunction: a.completeAfterServer(nil),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			server, err := onlyServer(cmd, args)
+			if cmd.Flags().Changed(keeperFlag) && len(args) == 0 {
+				return a.takeOver(cmd.Context())
+			}
+			name, err := onlyServer(cmd, args)
 			if err != nil {
 				return err
 			}
-			if name = strings.TrimPrefix(name, "@"); name == "" {
+			o.name = strings.TrimPrefix(o.name, "@")
+			if o.name == "" {
 				return usageError(cmd, "give the server a --name")
 			}
-			session, err := a.openApart(cmd.Context(), server)
+			s, err := a.open(cmd.Context(), name)
 			if err != nil {
 				return err
 			}
-			if foreground {
-				return a.keep(cmd.Context(), session, name, idle)
+			if o.foreground {
+				return a.keep(cmd.Context(), s, o)
 			}
-			return a.launchKeeper(cmd.Context(), session, name)
+			return a.launchKeeper(cmd.Context(), s, o.name)
 		},
 	}
-	cmd.Flags().StringVar(&name, "name", "", "the `NAME` to use it by, as @NAME")
-	cmd.Flags().Var(duration(&idle), "idle", "end it after this `TIME` without a command")
-	cmd.Flags().BoolVar(&foreground, "foreground", false, "stay in the foreground, as under a service manager")
-	return takes(cmd, a.flags.groups.forSession()...)
+	flags, groups := cmd.Flags(), &a.flags.groups
+	flags.StringVar(&o.name, "name", "", "the `NAME` to use it by, as @NAME")
+	flags.Var(duration(&o.idle), "idle", "end it after this `TIME` without a command")
+	flags.BoolVar(&o.foreground, "foreground", false, "stay in the foreground, as under a service manager")
+	flags.String(keeperFlag, "", "")
+	flags.Lookup(keeperFlag).Hidden = true
+	// Each command answers the questions of its own calls, and has its own limits for them.
+	flags.AddFlag(groups.named("start-timeout"))
+	flags.AddFlag(groups.named("max-message"))
+	return takes(cmd,
+		groups.logs, groups.launch, groups.saved, groups.protocol, groups.tools, groups.login, groups.roots)
 }
 
-func (a *app) launchKeeper(ctx context.Context, session *session.Session, name string) error {
+func (a *app) launchKeeper(ctx context.Context, s *session.Session, name string) error {
 	// The keeper has no terminal, so any login happens here.
-	if session.Server.Kind == servers.Remote {
-		if _, err := session.Client(ctx); err != nil {
+	if s.Server.Kind == servers.Remote {
+		if _, err := s.Client(ctx); err != nil {
 			return err
 		}
 	}
 	args := slices.Clone(a.args)
-	end := slices.Index(append(args, "--"), "--")
-	if err := warm.Launch(ctx, slices.Insert(args, end, "--foreground"), session.Server.Answers, os.Stderr); err != nil {
+	endOfFlags := slices.Index(append(args, "--"), "--")
+	args = slices.Insert(args, endOfFlags, "--foreground")
+	keeperArgs := []string{"up", "--" + keeperFlag + "=" + name}
+	if err := warm.Launch(ctx, keeperArgs, args, s.Server.Answers, os.Stderr); err != nil {
 		return err
 	}
 	a.console.Err.Printf("@%s is up; stop it with: mcpry down %s\n", name, name)
 	return nil
 }
 
-func (a *app) keep(ctx context.Context, session *session.Session, name string, idle time.Duration) error {
-	claim, err := warm.Take(ctx, name)
+// takeOver goes on with what launchKeeper began in another process.
+func (a *app) takeOver(ctx context.Context) error {
+	args, err := warm.TakeOver(os.Stdin)
 	if err != nil {
 		return err
 	}
-	keeper := &server.Keeper{Dialer: session.Server.Dialer, Options: session.ClientOptions(), Idle: idle}
-	a.onExit(func() {
-		keeper.Close()
-		claim.Release()
-	})
-	if err := keeper.Start(ctx); err != nil {
+	return a.run(ctx, args)
+}
+
+func (a *app) keep(ctx context.Context, s *session.Session, o upOptions) error {
+	claim, err := warm.ClaimName(ctx, o.name)
+	if err != nil {
 		return err
 	}
-	listener, err := claim.Listen(session.Server.Name.Masked())
+	defer a.holdExit()()
+	defer claim.Release()
+	err = session.CheckGlobs(ctx, s)
+	s.Disconnect()
+	if err != nil {
+		return err
+	}
+	shared, err := server.Share(ctx, s.Server.Dialer, s.ClientOptions())
+	if err != nil {
+		return err
+	}
+	defer shared.Close(transport.ErrClosed)
+	if revision := shared.Server().Revision; revision.Stateless() && len(s.Options.Roots) > 0 {
+		return fault.Usage.Errorf("up cannot obey --root: on revision %s a server asks each command", revision).
+			WithHint("give --root to the commands on @%s", o.name)
+	}
+	listener, err := claim.Listen(s.Server.Name.Masked())
 	if err != nil {
 		return fault.Unreachable.Errorf("cannot listen for commands: %w", err)
 	}
-	a.console.Out.Printf("@%s\n", name)
+	a.console.Out.Printf("@%s\n", o.name)
+	keeper := &warm.Keeper{Name: o.name, Server: shared, Idle: o.idle,
+		MaxMessage: s.Options.MaxMessage, Recorder: a.recorder}
 	keeper.Serve(ctx, listener)
 	return nil
 }
@@ -102,7 +144,7 @@ func (a *app) downCommand() *cobra.Command {
 			return names, cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return warm.Stop(cmd.Context(), strings.TrimPrefix(args[0], "@"))
+			return warm.Stop(cmd.Context(), strings.TrimPrefix(args[0], "@"), a.userTap(""))
 		},
 	}
 }

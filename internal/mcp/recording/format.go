@@ -1,5 +1,8 @@
-// Package recording stores a connection's events as JSON Lines, and plays a
-// recording or a saved member list back as a server.
+// Package recording stores a connection's events as JSON Lines, and plays such a file back as a server.
+//
+// A Recorder is a tap that appends to the file, and a Reader reads it while it grows. Load makes a server of it:
+// one pass builds an index from each request to the places of its answers (index.go, match.go), and each
+// connection plays those (replay.go). Load also takes a file that holds only a server's lists (snapshot.go).
 package recording
 
 import (
@@ -28,7 +31,9 @@ const (
 var errNotRecording = errors.New("is not an mcpry recording")
 
 func header() rawjson.Value {
-	return rawjson.Object(rawjson.Field("format", rawjson.String(formatName)), rawjson.Field("version", rawjson.Int(formatVersion)))
+	return rawjson.Object(
+		rawjson.Field("format", rawjson.String(formatName)),
+		rawjson.Field("version", rawjson.Int(formatVersion)))
 }
 
 // Entry is one line of a recording.
@@ -44,20 +49,26 @@ type span struct{ offset, length int64 }
 
 func encode(connection string, e wire.Event) rawjson.Value {
 	body := rawjson.Field("text", rawjson.String(e.Words()))
+	var masked rawjson.Member // tells a replay that *** in the message is no text of the user's
 	if e.Message != nil {
 		body = rawjson.Field("message", secret.MaskJSON(e.Message.JSON))
+		if body.Value.Raw() != e.Message.JSON.Raw() {
+			masked = rawjson.Field("masked", rawjson.True)
+		}
 	}
 	return rawjson.Object(
 		rawjson.Field("time", rawjson.String(e.Time.UTC().Format(time.RFC3339Nano))),
 		rawjson.Field("connection", rawjson.String(connection)),
 		rawjson.Field("kind", rawjson.String(string(e.Kind))),
-		body)
+		body,
+		masked)
 }
 
 func decode(line []byte) (Entry, bool) {
 	v, err := rawjson.ParseBytes(line)
 	e := Entry{Connection: v.Get("connection").Text(), JSON: v}
-	e.Kind, e.Text = wire.Kind(v.Get("kind").Text()), v.Get("text").Text()
+	e.Kind = wire.Kind(v.Get("kind").Text())
+	e.Text = v.Get("text").Text()
 	e.Time, _ = time.Parse(time.RFC3339Nano, v.Get("time").Text())
 	ok := err == nil
 	if ok && (e.Kind == wire.Sent || e.Kind == wire.Received) {
@@ -89,10 +100,11 @@ func Open(path string) (*Reader, error) {
 	v, _ := rawjson.Parse(string(bytes.TrimPrefix(first, []byte("\uFEFF"))))
 	switch {
 	case v.Get("format").Text() != formatName:
-		err = fault.Usage.Errorf("%s %w", path, errNotRecording).WithHint("a recording is the UTF-8 file that --record writes")
+		err = fault.Usage.Errorf("%s %w", path, errNotRecording).
+			WithHint("a recording is the UTF-8 file that --record writes")
 	case v.Get("version").Int() > formatVersion:
-		err = fault.Usage.Errorf("%s has format version %d, and this mcpry reads up to %d", path, v.Get("version").Int(), formatVersion).
-			WithHint("upgrade mcpry")
+		const format = "%s has format version %d, and this mcpry reads up to %d"
+		err = fault.Usage.Errorf(format, path, v.Get("version").Int(), formatVersion).WithHint("upgrade mcpry")
 	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())

@@ -13,7 +13,8 @@ import (
 
 // FuzzRecording checks that whatever a recording holds, it can be added to and the addition read.
 func FuzzRecording(f *testing.F) {
-	f.Add(`{"kind":"sent","message":{"jsonrpc":"2.0","id":1,"method":"a","params":[]}}` + "\n" + `{"kind":"received","message":{"id":null,"error":{"code":1}}}`)
+	f.Add(`{"kind":"sent","message":{"jsonrpc":"2.0","id":1,"method":"a","params":[]}}` + "\n" +
+		`{"kind":"received","message":{"id":null,"error":{"code":1}}}`)
 	f.Add(`{"kind":"received","message":{"jsonrpc":"2.0","method":"notifications/progress"}}` + "\n\x00{")
 	f.Fuzz(func(t *testing.T, body string) {
 		path := filepath.Join(t.TempDir(), "r.jsonl")
@@ -38,8 +39,8 @@ func FuzzRecording(f *testing.F) {
 		if _, end := reader.Next(); err != nil || end != io.EOF { //nolint:errorlint // it is returned bare
 			t.Fatal(err, end)
 		}
-		takes := x.takes[keyOf(request)]
-		if reply, err := reader.message(takes[len(takes)-1].script[0]); err != nil || !reply.Result.Bool() {
+		answers := x.newest(keyOf(request), false)
+		if reply, err := reader.message(answers[0].script[0]); err != nil || !reply.Result.Bool() {
 			t.Fatal(reply, err)
 		}
 	})

@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"crypto/sha256"
 	"errors"
 	"io"
 	"slices"
@@ -13,127 +12,155 @@ import (
 	"mcpry/internal/rawjson"
 )
 
-// take is one recorded request and all that the server sent for it. Only their
-// places are held, so a recording far larger than memory can be played.
-type take struct {
+// answer is one recorded request and all that the server sent for it. Only their places are held,
+// so a recording far larger than memory can be played.
+type answer struct {
 	request   span
 	script    []span // ends with the reply, if there was one
+	run       int32  // its connection, counted from the start of the file
 	stateless bool
+	asks      bool // it has a question, which only a client of its own era understands
 }
 
-// requestKey is equal for requests that match.
-type requestKey [16]byte
-
-// index finds the takes for a request.
+// index finds the answers to a request.
 type index struct {
 	reader   *Reader
-	takes    map[requestKey][]*take
-	byMethod map[string][]*take // one for each key
-}
-
-// comparableParams returns what a request's params must share with a recorded one's.
-func comparableParams(m *jsonrpc.Message) rawjson.Value {
-	if m.Method == mcp.MethodInitialize || m.Method == mcp.MethodDiscover {
-		return rawjson.EmptyObject // they only say who the client is
-	}
-	if m.Params.IsSet() && !m.Params.IsObject() {
-		return m.Params.Canonical()
-	}
-	return rawjson.Object(slices.DeleteFunc(slices.Clone(m.Params.Members()), func(p rawjson.Member) bool {
-		return p.Name == "_meta" || p.Name == "arguments" && p.Value.Len() == 0
-	})...).Canonical()
-}
-
-func keyOf(m *jsonrpc.Message) requestKey {
-	digest := sha256.Sum256([]byte(m.Method + " " + comparableParams(m).Raw()))
-	return requestKey(digest[:])
-}
-
-// openTake is a take whose reply has not been read yet.
-type openTake struct {
-	*take
-	key           requestKey
-	method, token string
-}
-
-// conversation is the open takes of one recorded connection.
-type conversation struct {
-	byID, byToken map[string]*openTake
-	newest        *openTake
+	answers  map[requestKey][]*answer
+	byMethod map[string][]span // a request for each key
+	masked   map[string][]span // those of byMethod in which a secret is masked
+	catalogs map[*mcp.List]*catalog
 }
 
 func buildIndex(r *Reader) (*index, error) {
-	x := &index{reader: r, takes: map[requestKey][]*take{}, byMethod: map[string][]*take{}}
-	conversations := map[string]*conversation{}
+	x := &index{reader: r, answers: map[requestKey][]*answer{}, byMethod: map[string][]span{}, masked: map[string][]span{}}
+	x.catalogs = map[*mcp.List]*catalog{
+		mcp.Tools:   newCatalog(r, mcp.Tools, mcp.MethodCallTool),
+		mcp.Prompts: newCatalog(r, mcp.Prompts, mcp.MethodGetPrompt),
+	}
+	runs := map[string]*run{}
 	for {
 		entry, err := r.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return x, nil
-		} else if err != nil {
+		case err != nil:
 			return nil, err
-		}
-		if entry.Message == nil {
+		case entry.Message == nil:
 			continue
 		}
-		c := conversations[entry.Connection]
-		if c == nil {
-			c = &conversation{byID: map[string]*openTake{}, byToken: map[string]*openTake{}}
-			conversations[strings.Clone(entry.Connection)] = c
+		current := runs[entry.Connection]
+		if current == nil {
+			current = &run{index: x, number: int32(len(runs))}
+			runs[strings.Clone(entry.Connection)] = current
 		}
-		if complete := c.add(entry); complete != nil {
-			if x.takes[complete.key] == nil {
-				x.byMethod[complete.method] = append(x.byMethod[complete.method], complete.take)
-			}
-			x.takes[complete.key] = append(x.takes[complete.key], complete.take)
+		if entry.Kind == wire.Received {
+			current.addReceived(entry)
+		} else if entry.Message.IsRequest() {
+			current.addRequest(entry)
 		}
 	}
 }
 
-// add files an entry under its take, and returns a take once it can be played.
-func (c *conversation) add(entry Entry) *openTake {
+// newest returns the answers that the newest run with a request gave to it, in order. A question is put
+// differently in each era, so for an answer that has one, the client's own era comes first.
+func (x *index) newest(key requestKey, stateless bool) []*answer {
+	chosen := ofNewestRun(x.answers[key])
+	if slices.ContainsFunc(chosen, func(a *answer) bool { return a.asks && a.stateless != stateless }) {
+		isForeign := func(a *answer) bool { return a.stateless != stateless }
+		if native := slices.DeleteFunc(slices.Clone(x.answers[key]), isForeign); len(native) > 0 {
+			return ofNewestRun(native)
+		}
+	}
+	return chosen
+}
+
+func ofNewestRun(answers []*answer) []*answer {
+	var newest int32
+	for _, a := range answers {
+		newest = max(newest, a.run)
+	}
+	return slices.DeleteFunc(slices.Clone(answers), func(a *answer) bool { return a.run != newest })
+}
+
+// run is one recorded connection, while it is being read.
+type run struct {
+	index         *index
+	number        int32
+	byID, byToken jsonrpc.Pending[*openRequest]
+	newest        *openRequest
+}
+
+// openRequest is a request whose reply has not been read yet.
+type openRequest struct {
+	*answer
+	*jsonrpc.Message
+	masked bool
+}
+
+func (r *run) addRequest(entry Entry) {
 	m := entry.Message
-	if entry.Kind == wire.Sent {
-		if !m.IsRequest() {
-			return nil
-		}
-		t := &openTake{&take{request: entry.at, stateless: mcp.RevisionOf(m.Params) != ""},
-			keyOf(m), strings.Clone(m.Method), strings.Clone(mcp.ProgressToken(m.Params).Raw())}
-		c.byID[strings.Clone(m.ID.Text())], c.byToken[t.token] = t, t
-		if m.Method == mcp.MethodListen { // it may never be answered
-			return t
-		}
-		c.newest = t
-		return nil
+	a := &answer{request: entry.at, run: r.number, stateless: mcp.RevisionOf(m.Params) != ""}
+	request := &openRequest{a, m, entry.JSON.Get("masked").Bool()}
+	r.byID.Add(m.ID, request)
+	r.byToken.Add(mcp.ProgressToken(m.Params), request)
+	if m.Method == mcp.MethodListen { // it may never be answered
+		r.index.add(request)
+	} else {
+		r.newest = request
 	}
-	owner := c.ownerOf(m)
-	if owner == nil {
-		return nil
-	}
-	owner.script = append(owner.script, entry.at)
-	if !m.IsResponse() {
-		return nil
-	}
-	delete(c.byID, m.ID.Text())
-	delete(c.byToken, owner.token)
-	if c.newest == owner {
-		c.newest = nil
-	}
-	if owner.method == mcp.MethodListen {
-		return nil
-	}
-	return owner
 }
 
-func (c *conversation) ownerOf(m *jsonrpc.Message) *openTake {
+func (r *run) addReceived(entry Entry) {
+	m := entry.Message
+	request := r.causeOf(m)
+	if request == nil {
+		return
+	}
+	request.script = append(request.script, entry.at)
+	request.asks = request.asks || m.IsRequest() || m.Result.Get("resultType").Text() == "input_required"
+	if !m.IsResponse() {
+		return
+	}
+	r.byID.Take(request.ID)
+	r.byToken.Take(mcp.ProgressToken(request.Params))
+	if r.newest == request {
+		r.newest = nil
+	}
+	if request.Method != mcp.MethodListen {
+		r.index.add(request)
+	}
+	for _, c := range r.index.catalogs {
+		c.note(r.number, request.Message, entry)
+	}
+}
+
+func (r *run) causeOf(m *jsonrpc.Message) *openRequest {
+	var id rawjson.Value
+	table := &r.byID
 	switch subscription := m.Params.Get("_meta", mcp.MetaSubscriptionID); {
 	case m.IsResponse() && m.ID.IsSet():
-		return c.byID[m.ID.Text()]
+		id = m.ID
 	case m.Method == mcp.NotifyProgress:
-		return c.byToken[m.Params.Get(mcp.MetaProgressToken).Raw()]
+		table, id = &r.byToken, m.Params.Get(mcp.MetaProgressToken)
 	case subscription.Exists():
-		return c.byID[subscription.Text()]
+		id = subscription
 	case m.Method == mcp.MethodPing, m.Method == mcp.MethodListRoots, m.Method == mcp.NotifyCancelled:
 		return nil // housekeeping of the live connection
+	default:
+		return r.newest
 	}
-	return c.newest
+	request, _ := table.Get(id)
+	return request
+}
+
+func (x *index) add(request *openRequest) {
+	key := keyOf(request.Message)
+	if x.answers[key] == nil {
+		method := strings.Clone(request.Method)
+		x.byMethod[method] = append(x.byMethod[method], request.request)
+		if request.masked {
+			x.masked[method] = append(x.masked[method], request.request)
+		}
+	}
+	x.answers[key] = append(x.answers[key], request.answer)
 }

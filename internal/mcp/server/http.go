@@ -3,14 +3,11 @@ package server
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
-	"io"
 	"mime"
-	"net"
 	"net/http"
-	"strconv"
 	"sync"
-	"time"
 
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/jsonrpc"
@@ -19,50 +16,181 @@ import (
 	"mcpry/internal/sys/frame"
 )
 
-const (
-	// maxClients bounds the server processes that clients can have us start.
-	maxClients = 256
-	// idleClient is how long a client that has not said goodbye keeps its connection.
-	idleClient = 30 * time.Minute
-)
-
-// gateway is the proxy's Streamable HTTP side. A client is a session where the
-// revision has them, and otherwise a TCP connection, since nothing else tells
-// stateless clients apart.
-type gateway struct {
-	proxy  *Proxy
-	report func(error)
-	ending sync.WaitGroup
-
-	mu      sync.Mutex
-	clients map[any]*httpClient // by session id or net.Conn
+// HTTP serves clients until ctx ends. Each session gets a connection of its own. Nothing tells stateless clients
+// apart, so they share one. report is told of each connection that fails.
+func (p Proxy) HTTP(ctx context.Context, listener *Listener, report func(error)) error {
+	ctx, stop := context.WithCancel(ctx)
+	g := &gateway{pool: pool{proxy: p, ctx: ctx, report: report, slots: make(chan struct{}, maxConnections)}}
+	err := listener.Serve(ctx, g)
+	stop()
+	g.pool.wait()
+	return err
 }
 
-type connKey struct{}
+// gateway is the proxy's Streamable HTTP side.
+type gateway struct {
+	pool     pool
+	sessions sync.Map // id to *session
 
-// HTTP serves clients until ctx ends. It tells report of each server that fails.
-func (p *Proxy) HTTP(ctx context.Context, listener *Listener, report func(error)) error {
-	g := &gateway{proxy: p, report: report, clients: map[any]*httpClient{}}
-	err := listener.serve(ctx, &http.Server{
-		Handler:     g,
-		BaseContext: func(net.Listener) context.Context { return ctx },
-		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
-			return context.WithValue(ctx, connKey{}, conn)
-		},
-		ConnState: func(conn net.Conn, state http.ConnState) {
-			if c := g.find(conn); c != nil && state == http.StateClosed {
-				c.end(transport.ErrClosed)
-			}
-		},
-	})
-	g.mu.Lock()
-	for _, c := range g.clients {
-		c.end(transport.ErrClosed)
+	mu     sync.Mutex // held while the stateless clients' connection is dialled
+	hub    *hub
+	shared *pooledConn
+}
+
+func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodPost {
+		g.post(w, r)
+		return
 	}
-	g.clients = nil
+	if r.Method != http.MethodGet && r.Method != http.MethodDelete || r.Header.Get(mcp.HeaderSession) == "" {
+		w.Header().Set("Allow", "POST")
+		badRequest(http.StatusMethodNotAllowed, "send MCP messages with POST").write(w, rawjson.Null)
+		return
+	}
+	switch s, refused := g.findSession(r); {
+	case refused != nil:
+		refused.write(w, rawjson.Null)
+	case r.Method == http.MethodGet:
+		s.serveStanding(w, r)
+	default:
+		s.close()
+		w.WriteHeader(http.StatusNoContent)
+	}
+}
+
+func (g *gateway) post(w http.ResponseWriter, r *http.Request) {
+	if media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); media != transport.MediaJSON {
+		refused := badRequest(http.StatusUnsupportedMediaType, "the content type must be "+transport.MediaJSON)
+		refused.write(w, rawjson.Null)
+		return
+	}
+	body, err := frame.All(r.Body, r.ContentLength, transport.Link{MaxMessage: g.pool.proxy.Limits.MaxMessage}.Limit())
+	if err != nil {
+		badRequest(http.StatusRequestEntityTooLarge, err.Error()).write(w, rawjson.Null)
+		return
+	}
+	messages, err := transport.Decode(body)
+	if err != nil {
+		respond(w, http.StatusBadRequest, malformed(body))
+		return
+	}
+	serve := g.postInSession
+	if isStateless(r.Header, messages[0]) {
+		serve = g.postStateless
+	}
+	if refused := serve(w, r, newPost(messages)); refused != nil {
+		refused.write(w, messages[0].ID)
+	}
+}
+
+func isStateless(header http.Header, m *jsonrpc.Message) bool {
+	byHeader := header.Get(mcp.HeaderSession) == "" && mcp.Revision(header.Get(mcp.HeaderRevision)).Stateless()
+	return m.Method != mcp.MethodInitialize && (byHeader || mcp.RevisionOf(m.Params) != "")
+}
+
+func (g *gateway) postStateless(w http.ResponseWriter, r *http.Request, p *post) *httpError {
+	for _, request := range p.owed {
+		if refused := checkMirrored(r.Header, request); refused != nil {
+			return refused
+		}
+	}
+	conn, err := g.join(r.Context(), p)
+	if err != nil {
+		return unavailable(err)
+	}
+	defer conn.Close() // which cancels the request of a client that has hung up
+	p.sendTo(r.Context(), conn)
+	p.respond(w, r)
+	return nil
+}
+
+// checkMirrored holds a stateless request's headers against its body.
+func checkMirrored(header http.Header, m *jsonrpc.Message) *httpError {
+	if mcp.RevisionOf(m.Params) == "" {
+		return &httpError{http.StatusBadRequest, jsonrpc.CodeInvalidParams, "_meta lacks " + mcp.MetaRevision}
+	}
+	for name, want := range mcp.MirroredHeaders(m.Method, m.Params) {
+		if got := header.Get(name); got != mcp.HeaderValue(want) && got != mcp.EncodedHeaderValue(want) {
+			message := fmt.Sprintf("the %s header must be %q, as in the body", name, want)
+			return &httpError{http.StatusBadRequest, mcp.CodeHeaderMismatch, message}
+		}
+	}
+	return nil
+}
+
+// join makes a POST a guest of the shared connection, which it dials if there is none or that has ended.
+func (g *gateway) join(ctx context.Context, p *post) (*Conn, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	link, unchanged := transport.Link{Receiver: p}, func(r *Request) *jsonrpc.Message { return r.Message }
+	if g.hub != nil {
+		if conn, ended := g.hub.join(link, unchanged); ended == nil {
+			return conn, nil
+		}
+	}
+	h := newHub()
+	shared, err := g.pool.dial(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	h.attach(shared)
+	g.hub, g.shared = h, shared
+	return h.join(link, unchanged)
+}
+
+func (g *gateway) postInSession(w http.ResponseWriter, r *http.Request, p *post) *httpError {
+	if p.messages[0].Method != mcp.MethodInitialize {
+		s, refused := g.findSession(r)
+		if refused == nil {
+			s.servePost(w, r, p)
+		}
+		return refused
+	}
+	s := newSession()
+	server, err := g.dialFor(r.Context(), s)
+	if err != nil {
+		return unavailable(err)
+	}
+	id := rand.Text()
+	s.server = server
+	g.sessions.Store(id, s)
+	context.AfterFunc(server.ctx, func() { g.sessions.Delete(id) })
+	w.Header().Set(mcp.HeaderSession, id)
+	if succeeded := s.servePost(w, r, p); !succeeded {
+		s.close()
+	}
+	return nil
+}
+
+// dialFor gives a new session the server that has just refused a stateless probe, which saves starting it twice.
+func (g *gateway) dialFor(ctx context.Context, s *session) (*pooledConn, error) {
+	g.mu.Lock()
+	var unused *pooledConn
+	if g.hub != nil && g.hub.isUnused() {
+		unused = g.shared
+		g.hub, g.shared = nil, nil
+	}
 	g.mu.Unlock()
-	g.ending.Wait()
-	return err
+	if unused == nil {
+		return g.pool.dial(ctx, s)
+	}
+	unused.handTo(s)
+	return unused, nil
+}
+
+func (g *gateway) findSession(r *http.Request) (*session, *httpError) {
+	id, revision := r.Header.Get(mcp.HeaderSession), mcp.Revision(r.Header.Get(mcp.HeaderRevision))
+	found, _ := g.sessions.Load(id)
+	switch s, _ := found.(*session); {
+	case id == "":
+		return nil, badRequest(http.StatusBadRequest, "the "+mcp.HeaderSession+" header is missing; start with initialize")
+	case s == nil || s.server.ctx.Err() != nil:
+		return nil, badRequest(http.StatusNotFound, "this session has ended")
+	case revision != "" && !revision.Known():
+		return nil, badRequest(http.StatusBadRequest, fmt.Sprintf("unknown revision %q", revision))
+	default:
+		return s, nil
+	}
 }
 
 // httpError is a refusal with its status.
@@ -76,175 +204,14 @@ func badRequest(status int, message string) *httpError {
 	return &httpError{status, jsonrpc.CodeInvalidRequest, message}
 }
 
+// unavailable words the failure to get a connection to the server.
+func unavailable(err error) *httpError {
+	if errors.Is(err, errFull) {
+		return badRequest(http.StatusServiceUnavailable, err.Error())
+	}
+	return &httpError{http.StatusBadGateway, jsonrpc.CodeInternalError, explain(err)}
+}
+
 func (e *httpError) write(w http.ResponseWriter, id rawjson.Value) {
 	respond(w, e.status, refusal(id, e.code, e.message))
-}
-
-func respond(w http.ResponseWriter, status int, m *jsonrpc.Message) {
-	w.Header().Set("Content-Type", transport.MediaJSON)
-	w.Header().Set("Content-Length", strconv.Itoa(len(m.JSON.Raw())))
-	w.WriteHeader(status)
-	_, _ = io.WriteString(w, m.JSON.Raw())
-}
-
-func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method == http.MethodPost {
-		g.post(w, r)
-		return
-	}
-	if r.Method != http.MethodGet && r.Method != http.MethodDelete || r.Header.Get(mcp.HeaderSession) == "" {
-		w.Header().Set("Allow", "POST")
-		badRequest(http.StatusMethodNotAllowed, "send MCP messages with POST").write(w, rawjson.Null)
-		return
-	}
-	switch c, err := g.session(r); {
-	case err != nil:
-		err.write(w, rawjson.Null)
-	case r.Method == http.MethodGet:
-		c.serveStanding(w, r)
-	default:
-		c.end(transport.ErrClosed)
-		w.WriteHeader(http.StatusNoContent)
-	}
-}
-
-func (g *gateway) post(w http.ResponseWriter, r *http.Request) {
-	if media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); media != transport.MediaJSON {
-		badRequest(http.StatusUnsupportedMediaType, "the content type must be "+transport.MediaJSON).write(w, rawjson.Null)
-		return
-	}
-	body, err := frame.All(r.Body, r.ContentLength, g.proxy.MaxMessage)
-	if err != nil {
-		badRequest(http.StatusRequestEntityTooLarge, err.Error()).write(w, rawjson.Null)
-		return
-	}
-	messages, err := transport.Decode(body)
-	if err != nil {
-		respond(w, http.StatusBadRequest, malformed(body))
-		return
-	}
-	c, refused := g.clientFor(w, r, messages[0])
-	if refused != nil {
-		refused.write(w, messages[0].ID)
-		return
-	}
-	c.servePost(w, r, messages)
-}
-
-func (g *gateway) clientFor(w http.ResponseWriter, r *http.Request, m *jsonrpc.Message) (*httpClient, *httpError) {
-	conn := r.Context().Value(connKey{})
-	isStateless := mcp.RevisionOf(m.Params) != "" ||
-		r.Header.Get(mcp.HeaderSession) == "" && mcp.Revision(r.Header.Get(mcp.HeaderRevision)).Stateless()
-	switch {
-	case m.Method == mcp.MethodInitialize:
-		id := rand.Text()
-		w.Header().Set(mcp.HeaderSession, id)
-		if c := g.adopt(conn, id); c != nil {
-			return c, nil
-		}
-		return g.start(r.Context(), id)
-	case !isStateless:
-		return g.session(r)
-	}
-	if err := checkMirrored(r.Header, m); err != nil {
-		return nil, err
-	}
-	if c := g.find(conn); c != nil {
-		return c, nil
-	}
-	return g.start(r.Context(), conn)
-}
-
-// checkMirrored holds a stateless request's headers against its body.
-func checkMirrored(header http.Header, m *jsonrpc.Message) *httpError {
-	if !m.IsRequest() {
-		return nil
-	}
-	if mcp.RevisionOf(m.Params) == "" {
-		return &httpError{http.StatusBadRequest, jsonrpc.CodeInvalidParams, "_meta lacks " + mcp.MetaRevision}
-	}
-	for name, want := range mcp.MirroredHeaders(m.Method, m.Params) {
-		if got := header.Get(name); got != mcp.HeaderValue(want) && got != mcp.EncodedHeaderValue(want) {
-			return &httpError{http.StatusBadRequest, mcp.CodeHeaderMismatch, fmt.Sprintf("the %s header must be %q, as in the body", name, want)}
-		}
-	}
-	return nil
-}
-
-func (g *gateway) session(r *http.Request) (*httpClient, *httpError) {
-	id, revision := r.Header.Get(mcp.HeaderSession), mcp.Revision(r.Header.Get(mcp.HeaderRevision))
-	switch c := g.find(id); {
-	case id == "":
-		return nil, badRequest(http.StatusBadRequest, "the "+mcp.HeaderSession+" header is missing; start with initialize")
-	case c == nil:
-		return nil, badRequest(http.StatusNotFound, "this session has ended")
-	case revision != "" && !revision.Known():
-		return nil, badRequest(http.StatusBadRequest, fmt.Sprintf("unknown revision %q", revision))
-	default:
-		return c, nil
-	}
-}
-
-func (g *gateway) find(key any) *httpClient {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if c := g.clients[key]; c != nil && c.ctx.Err() == nil {
-		return c
-	}
-	return nil
-}
-
-// adopt gives a new session the server that just refused the same client's
-// probe, which saves starting it twice.
-func (g *gateway) adopt(conn any, id string) *httpClient {
-	c := g.find(conn)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if c == nil || c.succeeded.Load() || g.clients == nil {
-		return nil
-	}
-	delete(g.clients, conn)
-	g.clients[id], c.key = c, id
-	return c
-}
-
-func (g *gateway) start(ctx context.Context, key any) (*httpClient, *httpError) {
-	g.mu.Lock()
-	full := g.clients == nil || len(g.clients) >= maxClients
-	if !full {
-		g.ending.Add(1)
-	}
-	g.mu.Unlock()
-	if full {
-		return nil, badRequest(http.StatusServiceUnavailable, fmt.Sprintf("the proxy serves at most %d clients at once", maxClients))
-	}
-	c, err := newHTTPClient(ctx, g.proxy, key)
-	if err != nil {
-		g.ending.Done()
-		g.report(err)
-		return nil, &httpError{http.StatusBadGateway, jsonrpc.CodeInternalError, "mcpry: " + err.Error()}
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.clients == nil {
-		c.end(transport.ErrClosed)
-	} else {
-		g.clients[key] = c
-	}
-	context.AfterFunc(c.ctx, func() { g.retire(c) })
-	return c, nil
-}
-
-func (g *gateway) retire(c *httpClient) {
-	defer g.ending.Done()
-	g.mu.Lock()
-	if g.clients[c.key] == c {
-		delete(g.clients, c.key)
-	}
-	g.mu.Unlock()
-	if cause := context.Cause(c.ctx); cause != transport.ErrClosed { //nolint:errorlint // our own goodbye is never wrapped
-		g.report(cause)
-	}
-	c.idle.Stop()
-	c.close()
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
 )
@@ -47,22 +46,23 @@ func (l *Listener) URL() string { return "http://" + l.Addr().String() + Path }
 
 // Serve runs an MCP handler until ctx ends.
 func (l *Listener) Serve(ctx context.Context, handler http.Handler) error {
-	return l.serve(ctx, &http.Server{Handler: handler})
-}
-
-func (l *Listener) serve(ctx context.Context, server *http.Server) error {
-	handler := server.Handler
-	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if status, reason := l.judge(r); status != http.StatusOK {
-			if status == http.StatusUnauthorized {
-				w.Header().Set("WWW-Authenticate", "Bearer")
-			}
-			respond(w, status, refusal(rawjson.Null, jsonrpc.CodeInvalidRequest, reason))
+	guarded := func(w http.ResponseWriter, r *http.Request) {
+		status, reason := l.judge(r)
+		if status == http.StatusOK {
+			handler.ServeHTTP(w, r)
 			return
 		}
-		handler.ServeHTTP(w, r)
-	})
-	server.ReadHeaderTimeout, server.IdleTimeout = 30*time.Second, idleClient
+		if status == http.StatusUnauthorized {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+		}
+		badRequest(status, reason).write(w, rawjson.Null)
+	}
+	server := &http.Server{
+		Handler:           http.HandlerFunc(guarded),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 30 * time.Second,
+		IdleTimeout:       idleClient,
+	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(l); !errors.Is(err, http.ErrServerClosed) {
 		return err

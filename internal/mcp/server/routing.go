@@ -1,143 +1,156 @@
 package server
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/servers/warm"
 )
 
 // Receive sends each of the shared server's messages to the guests that it concerns.
 func (h *hub) Receive(m *jsonrpc.Message, during rawjson.Value) {
 	switch {
-	case m.IsResponse():
-		if r := h.takeRoute(m.ID.Or(during), m.Result.Get("task", "taskId").Text()); r.guest != nil {
-			r.guest.send(m.With("id", r.id))
-		}
 	case m.IsRequest():
-		if g := h.whoCaused(m, during); g != nil {
-			g.send(m)
-			return
-		}
-		if isForUser(m) {
-			h.notice("a question from the server was declined, since it cannot be told which command caused it")
-		}
-		h.own.Receive(m, during) // with no terminal, the keeper declines
-	default:
-		m, guests := h.audience(m, during)
-		for _, g := range guests {
-			g.send(m)
+		h.routeQuestion(m, during)
+	case m.IsNotification():
+		h.routeNotification(m, during)
+	case m.ID.Or(during).IsSet():
+		h.routeReply(m, m.ID.Or(during))
+	default: // an error that names no request, for the client to make sense of
+		if r := h.soleCause(func(*route) bool { return true }); r != nil {
+			r.conn.Notify(m)
 		}
 	}
 }
 
-func (*hub) Stray(string) {}
+func (h *hub) Stray(text string) {
+	if h.host != nil {
+		h.host.link.Receiver.Stray(text)
+	}
+}
 
 func (h *hub) Fail(id rawjson.Value, err error) {
-	if r := h.takeRoute(id, ""); r.guest != nil {
-		r.guest.send(warm.Failed(r.id, err))
+	if r, wasOpen := h.routes.Take(id); wasOpen {
+		r.Fail(err)
 	}
 }
 
-func (h *hub) End(err error) {
+func (h *hub) routeReply(reply *jsonrpc.Message, id rawjson.Value) {
+	r, wasOpen := h.routes.Take(id)
+	if !wasOpen || r.ended.Load() {
+		return
+	}
+	if !reply.Error.IsSet() {
+		h.succeeded.Store(true)
+	}
 	h.mu.Lock()
-	guests := slices.Collect(maps.Keys(h.guests))
-	if clear(h.guests); h.ended == nil {
-		h.ended = err
+	if r.Method == mcp.MethodTaskResult || r.Method == mcp.MethodCancelTask {
+		h.forgetTask(r.Params.Get("taskId").Text())
+	}
+	// The route of a request that starts a task lasts as long as that.
+	if task := reply.Result.Get("task", "taskId").Text(); task != "" && !r.conn.closed.Load() {
+		h.forgetTask(task)
+		h.tasks[task] = r
+		h.routes.Add(r.ours, r)
 	}
 	h.mu.Unlock()
-	for _, g := range guests {
-		g.dismiss(err)
-	}
-}
-
-// takeRoute ends the route with our id, and returns a copy of it. If the reply
-// starts a task, the route lasts as long as that.
-func (h *hub) takeRoute(id rawjson.Value, startedTask string) route {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	r := h.routes[id.Int()]
-	if r == nil {
-		return route{}
-	}
-	delete(h.routes, r.ours)
-	h.forgetTask(r.ends)
-	if r.guest == nil {
-		return *r
-	}
-	delete(r.guest.requests, r.id.Raw())
-	if startedTask != "" {
-		h.forgetTask(startedTask)
-		h.routes[r.ours], h.tasks[startedTask], r.mayAsk = r, r, false
-	}
-	return *r
+	r.Pass(reply)
 }
 
 func (h *hub) forgetTask(id string) {
 	if r := h.tasks[id]; r != nil {
-		delete(h.routes, r.ours)
+		h.routes.Take(r.ours)
 		delete(h.tasks, id)
 	}
 }
 
-// isForUser is false for roots and pings, which concern the connection.
-func isForUser(question *jsonrpc.Message) bool {
-	return question.Method == mcp.MethodElicit || question.Method == mcp.MethodSample
+func (h *hub) routeQuestion(question *jsonrpc.Message, during rawjson.Value) {
+	// Roots and pings concern the connection, and so its host.
+	if question.Method == mcp.MethodElicit || question.Method == mcp.MethodSample {
+		if r := h.causeOf(question, during); r != nil && r.Context().Err() == nil {
+			r.Ask(question, h.tell)
+			return
+		}
+		h.warn("a question from the server was declined, since it cannot be told which command caused it")
+	}
+	if h.host != nil {
+		h.host.ask(question, rawjson.Value{}, h.tell)
+	} else {
+		go h.tell(refusal(question.ID, jsonrpc.CodeMethodNotFound, "there is no client to ask"))
+	}
 }
 
-// whoCaused returns the guest to put a question to, or nil when that cannot be told.
-func (h *hub) whoCaused(question *jsonrpc.Message, during rawjson.Value) *guest {
-	if !isForUser(question) {
-		return nil
+// causeOf returns the request behind a question, or nil when that cannot be told.
+func (h *hub) causeOf(question *jsonrpc.Message, during rawjson.Value) *route {
+	if r, isOpen := h.routes.Get(during); isOpen {
+		return r
 	}
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	cause := cmp.Or(h.routes[during.Int()], h.tasks[question.Params.Get("_meta", mcp.MetaRelatedTask, "taskId").Text()])
-	if cause == nil {
-		for _, r := range h.routes {
-			if r.mayAsk && cause != nil && cause.guest != r.guest {
-				return nil
-			} else if r.mayAsk {
-				cause = r
-			}
-		}
+	task := h.tasks[question.Params.Get("_meta", mcp.MetaRelatedTask, "taskId").Text()]
+	h.mu.Unlock()
+	if task != nil {
+		return task
 	}
-	if cause == nil || cause.guest == nil {
-		return nil
-	}
-	h.questions[question.ID.Raw()] = cause.guest
-	return cause.guest
-}
-
-// audience returns who gets a notification, and the notification in their terms.
-func (h *hub) audience(m *jsonrpc.Message, during rawjson.Value) (*jsonrpc.Message, []*guest) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	to := func(id rawjson.Value, params func(*route) rawjson.Value) (*jsonrpc.Message, []*guest) {
-		if r := h.routes[id.Int()]; r != nil && r.guest != nil {
-			return m.With("params", params(r)), []*guest{r.guest}
-		}
-		return m, nil
-	}
-	switch subscription, request := m.Params.Get("_meta", mcp.MetaSubscriptionID), m.Params.Get("requestId"); {
-	case m.Method == mcp.NotifyProgress:
-		return to(m.Params.Get(mcp.MetaProgressToken), func(r *route) rawjson.Value { return m.Params.With(mcp.MetaProgressToken, r.token) })
-	case m.Method == mcp.NotifyCancelled:
-		g := h.questions[request.Raw()]
-		if delete(h.questions, request.Raw()); g == nil {
-			return m, nil
-		}
-		return m, []*guest{g}
-	case subscription.Exists():
-		return to(subscription, func(r *route) rawjson.Value { return mcp.WithMeta(m.Params, mcp.MetaSubscriptionID, r.id) })
-	case during.IsSet() && m.Method == mcp.NotifyLog:
-		return to(during, func(*route) rawjson.Value { return m.Params })
-	}
-	return m, slices.DeleteFunc(slices.Collect(maps.Keys(h.guests)), func(g *guest) bool {
-		return m.Method == mcp.NotifyResourceUpdated && !g.subscriptions[m.Params.Get("uri").Text()]
+	return h.soleCause(func(r *route) bool {
+		return mcp.Subject(r.Method, r.Params) != "" || r.Method == mcp.MethodTaskResult
 	})
+}
+
+// soleCause returns one of the unanswered requests that might be a cause, if they are all of one guest.
+// It prefers one that is not cancelled.
+func (h *hub) soleCause(might func(*route) bool) (cause *route) {
+	for _, r := range h.routes.Values() {
+		switch {
+		case r.ended.Load() || !might(r):
+		case cause != nil && cause.conn != r.conn:
+			return nil
+		case cause == nil || cause.Context().Err() != nil:
+			cause = r
+		}
+	}
+	return cause
+}
+
+func (h *hub) routeNotification(m *jsonrpc.Message, during rawjson.Value) {
+	var about rawjson.Value
+	switch {
+	case m.Method == mcp.NotifyCancelled:
+		h.routeCancellation(m)
+		return
+	case m.Method == mcp.NotifyProgress:
+		about = m.Params.Get(mcp.MetaProgressToken)
+	case subscriptionOf(m.Params).Exists():
+		about = subscriptionOf(m.Params)
+	case m.Method == mcp.NotifyLog && during.IsSet():
+		about = during
+	default:
+		h.broadcast(m)
+		return
+	}
+	if r, isOpen := h.routes.Get(about); isOpen {
+		r.Notify(m)
+	}
+}
+
+// routeCancellation takes the end of one of the server's questions, or of a guest's subscription.
+func (h *hub) routeCancellation(m *jsonrpc.Message) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for g := range h.guests {
+		if g.Withdraw(m) {
+			return
+		}
+	}
+	if r, isOpen := h.routes.Get(m.Params.Get("requestId")); isOpen && r.Method == mcp.MethodListen {
+		r.Notify(m.With("params", m.Params.With("requestId", r.ID)))
+	}
+}
+
+func (h *hub) broadcast(m *jsonrpc.Message) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for g := range h.guests {
+		if m.Method != mcp.NotifyResourceUpdated || g.subscriptions[m.Params.Get("uri").Text()] {
+			g.Notify(m)
+		}
+	}
 }

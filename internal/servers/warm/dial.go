@@ -4,22 +4,25 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"net"
 	"time"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/server"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 )
 
 // Beside MCP, the socket carries these notifications.
 const (
-	// MethodStop asks the keeper to end.
-	MethodStop = "mcpry/stop"
-	// methodNotice warns a command, as that the server had died before it came.
-	methodNotice = "mcpry/notice"
+	// methodStop asks the keeper to end.
+	methodStop = "mcpry/stop"
+	// methodWarning warns a command, as that the server had died before it came.
+	methodWarning = "mcpry/notice"
 	// methodEnded tells a command why its connection is about to close.
 	methodEnded = "mcpry/ended"
 	// methodFailed tells a command that one of its requests will get no reply.
@@ -37,20 +40,8 @@ type report struct {
 
 func newReport(method string, request rawjson.Value, err error) *jsonrpc.Message {
 	details, hint := fault.Explain(err)
-	return jsonrpc.NewNotification(method, rawjson.From(report{fault.KindOf(err), err.Error(), details, hint, request}))
-}
-
-// Notice returns the notification that has a command print a warning.
-func Notice(message string) *jsonrpc.Message {
-	return newReport(methodNotice, rawjson.Value{}, errors.New(message))
-}
-
-// Ended returns the notification that the connection ends with err.
-func Ended(err error) *jsonrpc.Message { return newReport(methodEnded, rawjson.Value{}, err) }
-
-// Failed returns the notification that a request could not be put to the server.
-func Failed(request rawjson.Value, err error) *jsonrpc.Message {
-	return newReport(methodFailed, request, err)
+	r := report{fault.KindOf(err), secret.Mask(err.Error()), details, secret.Mask(hint), request}
+	return jsonrpc.NewNotification(method, rawjson.From(r))
 }
 
 // Dialer reaches a warm server by name.
@@ -69,12 +60,13 @@ func (d *Dialer) Dial(ctx context.Context, link transport.Link) (transport.Trans
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{Stream: transport.NewStream(socket, link.Tap), Receiver: link.Receiver, dialer: d, tap: link.Tap, socket: socket}
+	c := &conn{Receiver: link.Receiver, name: s.Name, tap: link.Tap, socket: socket}
+	c.Stream = transport.NewStream(socket, link.Tap)
 	link.Receiver = c
 	go func() {
 		err := link.ReadLines(socket)
 		if _, explained := errors.AsType[*fault.Error](err); !explained {
-			err = fault.Unreachable.Errorf("@%s has stopped", d.Name)
+			err = fault.Unreachable.Errorf("@%s has stopped", s.Name)
 		}
 		c.End(cmp.Or(c.ended, err))
 	}()
@@ -84,7 +76,8 @@ func (d *Dialer) Dial(ctx context.Context, link transport.Link) (transport.Trans
 func (s Server) connect(ctx context.Context) (net.Conn, error) {
 	socket, err := new(net.Dialer).DialContext(ctx, "unix", s.Socket)
 	if err != nil {
-		return nil, fault.Unreachable.Errorf("cannot reach @%s: %w", s.Name, err).WithHint("its keeper is process %d", s.PID)
+		return nil, fault.Unreachable.Errorf("cannot reach @%s: %w", s.Name, err).
+			WithHint("its keeper is process %d", s.PID)
 	}
 	return socket, nil
 }
@@ -92,7 +85,7 @@ func (s Server) connect(ctx context.Context) (net.Conn, error) {
 type conn struct {
 	*transport.Stream
 	transport.Receiver
-	dialer *Dialer
+	name   string
 	tap    wire.Tap
 	socket net.Conn
 	ended  error
@@ -100,8 +93,8 @@ type conn struct {
 
 func (c *conn) Receive(m *jsonrpc.Message, during rawjson.Value) {
 	switch m.Method {
-	case methodNotice:
-		c.tap.Warnf("@%s: %v", c.dialer.Name, reported(m))
+	case methodWarning:
+		c.tap.Warnf("@%s: %v", c.name, reported(m))
 	case methodEnded:
 		c.ended = reported(m)
 	case methodFailed:
@@ -122,26 +115,35 @@ func (c *conn) Close() {
 	<-c.CloseWrite()
 }
 
-// Stop ends a warm server, and returns when it and its keeper are gone.
-func Stop(ctx context.Context, name string) error {
+// Stop ends a warm server, and returns when it and its keeper are gone. The keeper's last warnings go to tap.
+func Stop(ctx context.Context, name string, tap wire.Tap) error {
 	s, err := Find(name)
 	if errors.Is(err, ErrCrashed) {
 		return nil
 	} else if err != nil {
 		return err
 	}
+	const patience = 10 * time.Second
+	tooSlow := fault.Timeout.Errorf("@%s did not stop within %s", name, patience).
+		WithHint("its keeper is process %d", s.PID)
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, tooSlow)
+	defer cancel()
 	socket, err := s.connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer socket.Close()
-	if _, err := socket.Write([]byte(jsonrpc.NewNotification(MethodStop, rawjson.Value{}).JSON.Raw() + "\n")); err != nil {
+	context.AfterFunc(ctx, func() { _ = socket.Close() })
+	stop := jsonrpc.NewNotification(methodStop, rawjson.Value{})
+	if _, err := io.WriteString(socket, stop.JSON.Raw()+"\n"); err != nil {
 		return err
 	}
-	const patience = 10 * time.Second
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fault.Timeout.Errorf("@%s did not stop within %s", name, patience).
-		WithHint("its keeper is process %d", s.PID))
-	defer cancel()
+	showWarning := func(m *jsonrpc.Message) {
+		if m.Method == methodWarning {
+			tap.Warnf("@%s: %v", name, reported(m))
+		}
+	}
+	_ = server.ReadLines(socket, 0, showWarning, func(*jsonrpc.Message) {}) // however it ends, the lock will tell
 	f, err := filesOf(name)
 	for err == nil && !f.abandoned(true) {
 		transport.Sleep(ctx, 2*time.Millisecond)

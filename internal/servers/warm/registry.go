@@ -1,7 +1,11 @@
-// Package warm finds and reaches the servers that `mcpry up` keeps running.
+// Package warm keeps servers running between commands, for `mcpry up`, and finds and reaches them as @name.
 //
-// Each has two files in the user's folder: a lock, which its keeper holds for as
-// long as it lives, and a description, which names its socket.
+// `up` calls Launch, which starts a second mcpry in the background: the Keeper. That holds one connection to the
+// server, and shares it among the commands that Dial its socket. They speak MCP there, one message a line, with
+// a few notifications of our own that carry warnings and errors.
+//
+// Each name has two files in the user's folder: a lock, which its keeper holds for as long as it lives,
+// and a description, which names its socket.
 package warm
 
 import (
@@ -91,7 +95,8 @@ func Find(name string) (Server, error) {
 	}
 	s, err := f.read()
 	if err != nil {
-		err := fault.Unreachable.Errorf("no server is running as @%s", name).WithHint("start one with: mcpry up <server> --name %s", name)
+		err := fault.Unreachable.Errorf("no server is running as @%s", name).
+			WithHint("start one with: mcpry up <server> --name %s", name)
 		var names []string
 		for _, other := range List() {
 			names = append(names, "@"+other.Name)
@@ -134,8 +139,8 @@ type Claim struct {
 	lock  *flock.Flock
 }
 
-// Take claims a name, which must not be in use.
-func Take(ctx context.Context, name string) (*Claim, error) {
+// ClaimName takes a name, which must not be in use.
+func ClaimName(ctx context.Context, name string) (*Claim, error) {
 	f, err := filesOf(name)
 	if err == nil {
 		_, err = userdir.Prepare(filepath.Join(folder, name))
@@ -148,7 +153,8 @@ func Take(ctx context.Context, name string) (*Claim, error) {
 	defer cancel()
 	claim := &Claim{name, f, f.lock()}
 	if _, err := claim.lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		return nil, fault.Usage.Errorf("@%s is already running", name).WithHint("stop it with `mcpry down %s`, or choose another --name", name)
+		return nil, fault.Usage.Errorf("@%s is already running", name).
+			WithHint("stop it with `mcpry down %s`, or choose another --name", name)
 	} else if err != nil {
 		return nil, err
 	}
@@ -173,7 +179,8 @@ func (c *Claim) Listen(server string) (net.Listener, error) {
 		return nil, err
 	}
 	description := rawjson.From(Server{c.name, server, os.Getpid(), time.Now(), socket})
-	if err := errors.Join(os.Chmod(socket, 0o600), savefile.Replace(c.files.description(), []byte(description.Raw()))); err != nil {
+	err = errors.Join(os.Chmod(socket, 0o600), savefile.Replace(c.files.description(), []byte(description.Raw())))
+	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
 	return listener, nil

@@ -1,0 +1,160 @@
+package warm
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"mcpry/internal/fault"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/recording"
+	"mcpry/internal/mcp/server"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/rawjson"
+)
+
+// Keeper offers one running server to the commands that come to its socket.
+type Keeper struct {
+	Name       string
+	Server     *server.Shared
+	Idle       time.Duration // it ends after so long with no command
+	MaxMessage int64
+	Recorder   *recording.Recorder // if set, each command is told once it has failed
+
+	mu       sync.Mutex
+	commands int
+	idle     *time.Timer
+}
+
+// Serve runs until it is told to stop, it has been idle, or ctx ends. Then it ends the server.
+func (k *Keeper) Serve(ctx context.Context, listener net.Listener) {
+	ctx, stop := context.WithCancelCause(ctx)
+	stopped := fault.Unreachable.Errorf("@%s was stopped", k.Name)
+	k.idle = time.AfterFunc(k.Idle, func() { stop(stopped) })
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	var attending sync.WaitGroup
+	for ctx.Err() == nil {
+		socket, err := listener.Accept()
+		if err != nil { // out of descriptors, perhaps, which passes
+			transport.Sleep(ctx, 10*time.Millisecond)
+			continue
+		}
+		attending.Go(func() {
+			k.count(+1)
+			defer k.count(-1)
+			c := &command{Queue: server.NewQueue(server.Backlog), socket: socket}
+			defer context.AfterFunc(ctx, func() { c.dismiss(stopped) })()
+			go k.attend(ctx, c, func() { stop(stopped) })
+			c.writeQueued()
+		})
+	}
+	k.Server.Close(stopped)
+	attending.Wait()
+}
+
+// count notes a command that comes or goes. The idle time runs while there is none.
+func (k *Keeper) count(change int) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.commands += change
+	if k.commands == 0 {
+		k.idle.Reset(k.Idle)
+	} else {
+		k.idle.Stop()
+	}
+}
+
+// attend passes a command's messages to the server. It dials at the first, so that a stop starts no dead server.
+func (k *Keeper) attend(ctx context.Context, c *command, stop func()) {
+	if k.Recorder != nil && k.Recorder.Err() != nil {
+		c.warn(k.Recorder.Err().Error())
+	}
+	dial := sync.OnceValue(func() transport.Transport {
+		conn, err := k.Server.Dial(ctx, transport.Link{Receiver: c, Tap: c.tap})
+		if err != nil && ctx.Err() == nil {
+			c.End(err)
+		}
+		return conn
+	})
+	var conn transport.Transport
+	forward := func(m *jsonrpc.Message) {
+		if m.Method == methodStop {
+			stop()
+			return
+		}
+		conn = dial()
+		if conn != nil {
+			_ = conn.Send(ctx, m) // a request that fails is reported to the Receiver
+		}
+	}
+	err := server.ReadLines(c.socket, k.MaxMessage, forward, func(refusal *jsonrpc.Message) { c.Put(refusal) })
+	if conn != nil {
+		conn.Close()
+	}
+	if err == nil {
+		err = transport.ErrClosed
+	}
+	c.dismiss(err)
+}
+
+// command is the keeper's side of a command's socket, and the Receiver of the server's messages for it.
+type command struct {
+	*server.Queue
+	socket  net.Conn
+	lagging sync.Once
+}
+
+func (c *command) Receive(m *jsonrpc.Message, _ rawjson.Value) {
+	if !c.Put(m) {
+		c.lagging.Do(func() {
+			c.warn(fmt.Sprintf("this command is %d MiB behind, so it misses some notifications", server.Backlog>>20))
+		})
+	}
+}
+
+func (*command) Stray(string) {}
+
+func (c *command) Fail(id rawjson.Value, err error) { c.Put(newReport(methodFailed, id, err)) }
+
+func (c *command) End(err error) {
+	if c.Err() == nil {
+		c.Put(newReport(methodEnded, rawjson.Value{}, err))
+		c.Queue.End(err)
+	}
+}
+
+// dismiss is End that does not wait for a command which has stopped reading.
+func (c *command) dismiss(err error) {
+	c.End(err)
+	_ = c.socket.SetWriteDeadline(time.Now().Add(time.Second))
+}
+
+func (c *command) warn(message string) {
+	c.Put(jsonrpc.NewNotification(methodWarning, rawjson.From(report{Message: message})))
+}
+
+func (c *command) tap(e wire.Event) {
+	if e.Kind == wire.Warning {
+		c.warn(e.Text)
+	}
+}
+
+// writeQueued returns when the queue has ended or the command has gone.
+func (c *command) writeQueued() {
+	defer c.socket.Close()
+	out := bufio.NewWriter(c.socket) // after an error, it discards what it is given
+	for range c.Ready() {
+		messages, ended := c.Take()
+		for _, m := range messages {
+			_, _ = out.WriteString(m.JSON.OneLine())
+			_ = out.WriteByte('\n')
+		}
+		if out.Flush() != nil || ended != nil {
+			return
+		}
+	}
+}
