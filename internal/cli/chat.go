@@ -108,6 +108,7 @@ func (a *app) openForChat(
 	for _, word := range others {
 		names = append(names, servers.Name{Word: word})
 	}
+	a.flags.server.NotAlone = len(names) > 1
 	sessions := make([]*session.Session, len(names))
 	for i, name := range names {
 		options := a.flags.session

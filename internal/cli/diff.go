@@ -74,6 +74,7 @@ func (a *app) runDiff(ctx context.Context, names [2]servers.Name, options diffOp
 // readInterfaces starts neither server if one's name is wrong. It ends the first
 // before it starts the second, since two versions of a server want the same port or lock.
 func (a *app) readInterfaces(ctx context.Context, names [2]servers.Name) (sides [2]diff.Interface, err error) {
+	a.flags.server.NotAlone = true
 	var sessions [2]*session.Session
 	for i, name := range names {
 		sessions[i], err = a.open(ctx, name)

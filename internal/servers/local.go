@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"mcpry/internal/fault"
 	"mcpry/internal/mcp/recording"
 	"mcpry/internal/servers/warm"
 )
@@ -12,8 +13,13 @@ type WarmServer = warm.Server
 func Warm() []WarmServer { return warm.List() }
 
 func (o Options) warm(name string) (*Server, error) {
-	if len(o.Env)+len(o.EnvFiles)+len(o.Headers) > 0 || o.Cwd != "" || o.CleanEnv {
-		o.Tap.Warnf("@%s keeps the environment, folder and headers that it was started with; to change them, run mcpry down and mcpry up", name)
+	if len(o.Env)+len(o.EnvFiles)+len(o.Headers) > 0 || o.Cwd != "" || o.CleanEnv || o.Binding != "" {
+		fact := "@" + name + " keeps the environment, folder and headers that it was started with"
+		remedy := "to change them, run mcpry down and mcpry up"
+		if !o.NotAlone {
+			return nil, fault.Usage.Errorf("%s, so nothing was run", fact).WithHint("%s", remedy)
+		}
+		o.Tap.Warnf("%s; %s", fact, remedy)
 	}
 	return &Server{Dialer: &warm.Dialer{Name: name}, Kind: Kept, Label: "@" + name}, nil
 }

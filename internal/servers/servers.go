@@ -70,6 +70,9 @@ type Options struct {
 	Tools    filter.Rules // narrow the tools on offer
 	AllTools bool         // lifts the filter of a saved entry
 
+	// NotAlone says that the flags have other work than this server, so an @name need not obey them.
+	NotAlone bool
+
 	Tap      wire.Tap // for warnings
 	Prompter Prompter // nil where nobody can be asked
 }

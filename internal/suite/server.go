@@ -25,6 +25,7 @@ func (r *fileRun) open(ctx context.Context) error {
 		name = r.serverName()
 		r.options.Base = r.file.folder
 	}
+	r.options.NotAlone = true // the file reads variables too
 	server, err := r.options.Resolve(ctx, name)
 	if err != nil {
 		return err
