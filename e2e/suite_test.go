@@ -81,7 +81,8 @@ func TestSuiteNothingPassesVacuously(t *testing.T) {
 		{`{call: typed}`, "gave no structuredContent"},
 		{`{call: typed, args: {give: {n: one}}}`, "breaks its outputSchema: n"},
 	}, "-e", "EMPTY=")
-	suiteFails(t, u, suiteServer, [][2]string{{`{call: hang, expect: {error: true}}`, "timed out"}}, "--timeout", "300ms")
+	suiteFails(t, u, suiteServer, [][2]string{{`{call: hang, expect: {error: true}}`, "timed out"}},
+		"--timeout", "300ms")
 	for _, revision := range []string{"2026-07-28", "2025-11-25"} {
 		suiteFails(t, u, "demo", [][2]string{
 			{`{call: summarize, args: {text: x}, expect: {error: true}}`, "reply:"},
@@ -207,7 +208,8 @@ func TestSuiteAsksAModel(t *testing.T) {
 			{Name: "mirror", Arguments: `{"text":"01","n":2}`}, {Name: "crash", Arguments: "{}"},
 		}}
 	})
-	const step = `{ask: %s, allow: [mir*], runs: %d, pass: %d, expect: {calls: [{tool: mirror, args: {text: 01}}, {tool: crash}], contains: '"n":2'}}`
+	const step = `{ask: %s, allow: [mir*], runs: %d, pass: %d,
+      expect: {calls: [{tool: mirror, args: {text: 01}}, {tool: crash}], contains: '"n":2'}}`
 	u.Write("t.yaml", suiteFile(suiteServer, fmt.Sprintf(step, "flaky", 9, 2)))
 	u.Run(append([]string{"test", "t.yaml", "--yes"}, model.Flags("chat")...)...).Exit(0).
 		Out("1 passed", "no test called 10 of 11")

@@ -81,7 +81,8 @@ func (v *vault) substitute(name, text string, values []string) string {
 	if !isStart || !isEnd || value == "" {
 		return v.hide(variableName(name), text)
 	}
-	return beforeVariable(escapeTemplate(before)) + v.hide(variableName(name), value) + escapeTemplate(rest[len(value):])
+	after := rest[len(value):]
+	return beforeVariable(escapeTemplate(before)) + v.hide(variableName(name), value) + escapeTemplate(after)
 }
 
 // mayHold reports whether there is any sign of a credential in text.

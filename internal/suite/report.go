@@ -94,7 +94,8 @@ type Progress struct {
 
 // Unplanned is the report of a run that a mistake kept from starting.
 func Unplanned(paths []string, err error) *Report {
-	file := FileReport{Path: strings.Join(paths, " "), Tests: []Result{{Name: "reading the test files", Outcome: NotRun}}}
+	reading := Result{Name: "reading the test files", Outcome: NotRun}
+	file := FileReport{Path: strings.Join(paths, " "), Tests: []Result{reading}}
 	file.setError(err)
 	return &Report{Files: []FileReport{file}}
 }

@@ -58,7 +58,8 @@ func (r *Runner) Plan(ctx context.Context, files []*File) (*Plan, error) {
 	plan := &Plan{runner: r}
 	// All variables are read first, since resolving a server would give their secrets stars in place of a name.
 	for _, file := range files {
-		run := &fileRun{runner: r, file: file, tests: file.pick(r.Pattern), values: variables{}, called: map[string]bool{}}
+		run := &fileRun{runner: r, file: file, values: variables{}, called: map[string]bool{}}
+		run.tests = file.pick(r.Pattern)
 		if len(run.tests) == 0 {
 			continue
 		}
@@ -78,7 +79,8 @@ func (r *Runner) Plan(ctx context.Context, files []*File) (*Plan, error) {
 		}
 		if i := slices.IndexFunc(run.tests, func(t *test) bool { return t.verb == verbAsk }); i >= 0 {
 			if _, err := r.Models.Open(ctx, ""); err != nil {
-				return nil, fault.KindOf(err).Errorf("%s:%d: ask needs a model: %w", run.file.Path, run.tests[i].line, err)
+				line := run.tests[i].line
+				return nil, fault.KindOf(err).Errorf("%s:%d: ask needs a model: %w", run.file.Path, line, err)
 			}
 		}
 	}

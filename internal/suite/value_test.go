@@ -170,7 +170,8 @@ func TestCredentialsInArgumentsBecomeVariables(t *testing.T) {
 func TestADraftHidesCredentialsInAnswersAndReplies(t *testing.T) {
 	tests := (&draftWriter{vault: newVault()}).tests([]draftStep{
 		{verb: session.VerbCall, name: "a", text: "it is hunter2"},
-		{verb: session.VerbCall, name: "b", reply: "say hunter2", answer: rawjson.MustParse(`{"db":"pg://u:hunter2@h"}`)},
+		{verb: session.VerbCall, name: "b", reply: "say hunter2",
+			answer: rawjson.MustParse(`{"db":"pg://u:hunter2@h"}`)},
 		{verb: session.VerbRead, name: "db://u:hunter3@h/table"},
 	})
 	text, err := dump(tests)
