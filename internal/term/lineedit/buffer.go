@@ -1,95 +1,122 @@
 package lineedit
 
 import (
-	"context"
-	"io"
-	"math"
+	"strings"
+	"unicode"
 
-	readline "github.com/nyaosorg/go-readline-ny"
-	"github.com/nyaosorg/go-readline-ny/keys"
+	"github.com/charmbracelet/x/ansi"
 )
 
-// buffer is the text being edited, with its cursor, undo steps and place in the history.
+// buffer is the text being edited, and the states that it can be put back to.
 type buffer struct {
-	cells *readline.Buffer
+	state
+	earlier []state
+	typing  bool // the last change was typing, which the next joins in one step of undo
 }
 
-// buffers makes an editor's buffers, which share the text that was last cut.
-type buffers struct {
-	library readline.Editor
-}
+// state is a text, split at the cursor.
+type state struct{ before, after string }
 
-// with calls use with an empty buffer. The library lends one only to the
-// command of a key, so it gets a terminal on which one key is pressed.
-func (b *buffers) with(ctx context.Context, past *history, use func(buffer)) {
-	b.library.Tty, b.library.Writer, b.library.History = unseenTerminal{}, io.Discard, past
-	b.library.BindKey(keys.Enter, readline.AnonymousCommand(func(_ context.Context, cells *readline.Buffer) readline.Result {
-		use(buffer{cells})
-		return readline.ENTER
-	}))
-	_, _ = b.library.ReadLine(ctx) // it fails only where its terminal does
-}
+func (s state) text() string { return s.before + s.after }
+func (s state) empty() bool  { return s == state{} }
 
-// unseenTerminal is so wide that the library never scrolls.
-type unseenTerminal struct{}
-
-func (unseenTerminal) IsOpen() bool              { return true }
-func (unseenTerminal) Open(func(int, int)) error { return nil }
-func (unseenTerminal) Close() error              { return nil }
-func (unseenTerminal) GetKey() (string, error)   { return keys.Enter, nil }
-func (unseenTerminal) Size() (int, int, error)   { return math.MaxInt32, 1, nil }
-
-// press does what the library binds to a key, if anything.
-func (b buffer) press(ctx context.Context, key string) {
-	if command, ok := readline.GlobalKeyMap.Lookup(keys.Code(key)); ok {
-		command.Call(ctx, b.cells)
+func (b *buffer) change(to state) {
+	if to != b.state {
+		b.earlier = append(b.earlier, b.state)
+		b.state = to
 	}
+	b.typing = false
 }
 
-func (b buffer) empty() bool    { return len(b.cells.Buffer) == 0 }
-func (b buffer) text() string   { return b.cells.String() }
-func (b buffer) before() string { return b.cells.SubString(0, b.cells.Cursor) }
-func (b buffer) after() string  { return b.cells.SubString(b.cells.Cursor, len(b.cells.Buffer)) }
+func (b *buffer) undo() {
+	if last := len(b.earlier) - 1; last >= 0 {
+		b.state = b.earlier[last]
+		b.earlier = b.earlier[:last]
+	}
+	b.typing = false
+}
 
-func (b buffer) insert(text string) { b.cells.Cursor += b.cells.InsertString(b.cells.Cursor, text) }
+func (b *buffer) insert(text string) {
+	if b.typing {
+		b.before += text
+	} else {
+		b.replace(len(b.before), text)
+	}
+	b.typing = true
+}
 
 // replace puts text in the place of the bytes from start to the cursor.
-func (b buffer) replace(start int, text string) {
-	first := 0
-	for ; start > 0 && first < b.cells.Cursor; first++ {
-		start -= len(b.cells.Buffer[first].String())
-	}
-	b.cells.ReplaceAndRepaint(first, text)
+func (b *buffer) replace(start int, text string) { b.change(state{b.before[:start] + text, b.after}) }
+
+func (b *buffer) set(text string) { b.change(state{before: text}) }
+
+// moveTo puts the cursor at an offset in the text.
+func (b *buffer) moveTo(at int) {
+	text := b.text()
+	b.state = state{text[:at], text[at:]}
+	b.typing = false
 }
 
-func (b buffer) set(text string) {
-	b.cells.Cursor = len(b.cells.Buffer)
-	b.replace(0, text)
+// deleteTo removes and returns the text between the cursor and an offset.
+func (b *buffer) deleteTo(at int) (deleted string) {
+	text := b.text()
+	start, end := min(at, len(b.before)), max(at, len(b.before))
+	b.change(state{text[:start], text[end:]})
+	return text[start:end]
+}
+
+// The functions below return the offset that a key moves the cursor to, or deletes up to.
+
+func toEnd(s state) int { return len(s.before) + len(s.after) }
+
+func characterLeft(s state) int {
+	lineStart := strings.LastIndexByte(strings.TrimSuffix(s.before, "\n"), '\n') + 1
+	at := lineStart
+	for rest := s.before[lineStart:]; rest != ""; rest = rest[len(firstCharacter(rest)):] {
+		at = len(s.before) - len(rest)
+	}
+	return at
+}
+
+func characterRight(s state) int { return len(s.before) + len(firstCharacter(s.after)) }
+
+func wordLeft(s state) int {
+	return len(strings.TrimRightFunc(strings.TrimRightFunc(s.before, unicode.IsSpace), isInWord))
+}
+
+func wordRight(s state) int {
+	return toEnd(s) - len(strings.TrimLeftFunc(strings.TrimLeftFunc(s.after, unicode.IsSpace), isInWord))
+}
+
+func isInWord(r rune) bool { return !unicode.IsSpace(r) }
+
+// firstCharacter returns what a person sees as one, such as a letter with its accent.
+func firstCharacter(text string) string {
+	if text == "" {
+		return ""
+	}
+	character, _ := ansi.FirstGraphemeCluster(text, ansi.WcWidth)
+	return character
 }
 
 // moveLine moves the cursor a line up (-1) or down (+1), if there is one.
-func (b buffer) moveLine(direction int) bool {
-	start, end := b.lineAround(b.cells.Cursor)
-	beyond := start - 1
-	if direction > 0 {
-		beyond = end + 1
-	}
-	if beyond < 0 || beyond > len(b.cells.Buffer) {
+func (b *buffer) moveLine(direction int) bool {
+	lineStart := strings.LastIndexByte(b.before, '\n') + 1
+	column := ansi.StringWidthWc(b.before[lineStart:])
+	switch lineEnd := strings.IndexByte(b.after, '\n'); {
+	case direction < 0 && lineStart > 0:
+		b.moveTo(strings.LastIndexByte(b.before[:lineStart-1], '\n') + 1)
+	case direction > 0 && lineEnd >= 0:
+		b.moveTo(len(b.before) + lineEnd + 1)
+	default:
 		return false
 	}
-	column := b.cells.Cursor - start
-	start, end = b.lineAround(beyond)
-	b.cells.Cursor = min(start+column, end)
+	rest := b.after
+	for column > 0 && rest != "" && rest[0] != '\n' {
+		character := firstCharacter(rest)
+		column -= ansi.StringWidthWc(character)
+		rest = rest[len(character):]
+	}
+	b.moveTo(toEnd(b.state) - len(rest))
 	return true
-}
-
-func (b buffer) lineAround(at int) (start, end int) {
-	cells := b.cells.Buffer
-	for start = at; start > 0 && cells[start-1].String() != "\n"; {
-		start--
-	}
-	for end = at; end < len(cells) && cells[end].String() != "\n"; {
-		end++
-	}
-	return start, end
 }

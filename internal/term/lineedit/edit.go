@@ -1,11 +1,10 @@
 package lineedit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
-
-	"github.com/nyaosorg/go-readline-ny/keys"
 
 	"mcpry/internal/term"
 )
@@ -16,6 +15,8 @@ type entry struct {
 	display  *term.Stream
 	terminal *terminal
 	buffer   buffer
+	recalled int     // how many entries back in the history the text is from
+	draft    string  // what was typed before the first of those
 	menu     *menu   // while candidates are shown
 	search   *search // while the history is searched
 }
@@ -23,19 +24,22 @@ type entry struct {
 // errEntered ends the editing when the entry is complete.
 var errEntered = errors.New("entered")
 
-func (e *Editor) edit(ctx context.Context, display *term.Stream) (text string, err error) {
+func (e *Editor) edit(ctx context.Context, display *term.Stream) (string, error) {
 	t := &terminal{input: e.input, console: e.console, screen: &screen{device: display.Canvas()}}
 	defer t.close()
-	for err = t.open(ctx); err == nil; {
-		e.buffers.with(ctx, e.history, func(b buffer) {
-			err = (&entry{Editor: e, display: display, terminal: t, buffer: b}).run(ctx)
-			text = b.text()
-		})
+	if err := t.open(ctx); err != nil {
+		return "", err
 	}
-	if errors.Is(err, errEntered) {
-		return text, nil
+	for {
+		current := &entry{Editor: e, display: display, terminal: t}
+		err := current.run(ctx)
+		if errors.Is(err, errEntered) {
+			return current.buffer.text(), nil
+		}
+		if err != nil {
+			return "", err
+		}
 	}
-	return "", err
 }
 
 // run returns nil when Ctrl-C has abandoned the entry.
@@ -44,7 +48,7 @@ func (e *entry) run(ctx context.Context) error {
 		k, err := e.nextKey(ctx)
 		switch {
 		case err != nil:
-		case k.code == keys.CtrlC:
+		case k.code == ctrlC:
 			e.terminal.screen.leave(e.options.Prompt, e.buffer.text()+"^C")
 			return nil
 		case e.search != nil && e.searchKey(k):
@@ -81,7 +85,7 @@ func (e *entry) nextKey(ctx context.Context) (key, error) {
 }
 
 func (e *entry) frame(questionWaits bool) frame {
-	f := frame{prompt: e.options.Prompt, before: e.buffer.before(), after: e.buffer.after()}
+	f := frame{prompt: e.options.Prompt, before: e.buffer.before, after: e.buffer.after}
 	switch {
 	case e.search != nil:
 		f = e.search.frame()
@@ -89,52 +93,102 @@ func (e *entry) frame(questionWaits bool) frame {
 		f.below = e.menu.lines(e.display)
 	}
 	if questionWaits {
-		f.below = append(f.below, e.display.Sprintf("%s", term.Yellow.Of("a question is waiting: finish this line, or clear it")))
+		notice := term.Yellow.Of("a question is waiting: finish this line, or clear it")
+		f.below = append(f.below, e.display.Sprintf("%s", notice))
 	}
 	return f
 }
 
 func (e *entry) editKey(ctx context.Context, k key) error {
-	b := e.buffer
+	b := &e.buffer
 	switch k.code {
 	case "":
 		b.insert(k.text)
-	case keys.Enter:
+	case keyEnter:
 		if !e.options.Incomplete(b.text()) {
 			e.terminal.screen.leave(e.options.Prompt, b.text())
 			return errEntered
 		}
-		fallthrough
+		b.insert("\n")
 	case altEnter:
 		b.insert("\n")
-	case keys.CtrlD:
+	case ctrlD:
 		if b.empty() {
 			e.terminal.screen.leave(e.options.Prompt, "")
 			return io.EOF
 		}
-		b.press(ctx, keys.Delete)
-	case keys.Up, keys.CtrlP:
-		if !b.moveLine(-1) {
-			b.press(ctx, k.code)
-		}
-	case keys.Down, keys.CtrlN:
-		if !b.moveLine(+1) {
-			b.press(ctx, k.code)
-		}
-	case keys.CtrlI:
+		b.deleteTo(characterRight(b.state))
+	case keyUp, ctrlP:
+		e.moveLine(-1)
+	case keyDown, ctrlN:
+		e.moveLine(+1)
+	case keyTab:
 		return e.complete(ctx)
-	case keys.CtrlR:
+	case ctrlR:
 		e.search = newSearch(e.history.entries)
-	case keys.CtrlL:
+	case ctrlL:
 		e.terminal.screen.clear()
-	case keys.CtrlZ:
+	case ctrlZ:
 		e.terminal.close()
 		suspend()
 		return e.terminal.open(ctx)
-	case keys.CtrlQ, keys.CtrlV: // the library would read the next key itself
-	case keys.CtrlT: // the library panics when a swap is undone
 	default:
-		b.press(ctx, k.code)
+		e.textKey(k.code)
 	}
 	return nil
+}
+
+// textKey acts on the keys that only move the cursor or change the text.
+func (e *entry) textKey(code string) {
+	b := &e.buffer
+	switch code {
+	case keyLeft, ctrlB:
+		b.moveTo(characterLeft(b.state))
+	case keyRight, ctrlF:
+		b.moveTo(characterRight(b.state))
+	case altB:
+		b.moveTo(wordLeft(b.state))
+	case altF:
+		b.moveTo(wordRight(b.state))
+	case keyHome, ctrlA:
+		b.moveTo(0)
+	case keyEnd, ctrlE:
+		b.moveTo(toEnd(b.state))
+	case keyBackspace:
+		b.deleteTo(characterLeft(b.state))
+	case keyDelete:
+		b.deleteTo(characterRight(b.state))
+	case ctrlW:
+		e.cutTo(wordLeft(b.state))
+	case altD:
+		e.cutTo(wordRight(b.state))
+	case ctrlU:
+		e.cutTo(0)
+	case ctrlK:
+		e.cutTo(toEnd(b.state))
+	case ctrlY:
+		b.replace(len(b.before), e.cut)
+	case ctrlUnderscore:
+		b.undo()
+	}
+}
+
+func (e *entry) cutTo(at int) { e.cut = cmp.Or(e.buffer.deleteTo(at), e.cut) }
+
+// moveLine goes a line up (-1) or down (+1), and from the first or last line on into the history.
+func (e *entry) moveLine(direction int) {
+	entries := e.history.entries
+	recalled := e.recalled - direction
+	if e.buffer.moveLine(direction) || recalled < 0 || recalled > len(entries) {
+		return
+	}
+	if e.recalled == 0 {
+		e.draft = e.buffer.text()
+	}
+	e.recalled = recalled
+	if recalled == 0 {
+		e.buffer.set(e.draft)
+	} else {
+		e.buffer.set(entries[len(entries)-recalled])
+	}
 }

@@ -1,7 +1,8 @@
 // Package lineedit reads what a person types at a prompt, or a script pipes in.
 //
-// go-readline-ny edits the text. Reading keys and drawing are done here, since
-// a prompt must share its terminal with a server's notifications and questions.
+// At a terminal, an Editor decodes keys (keys.go), applies them to a buffer (edit.go), and draws a frame of the
+// prompt below all other output (screen.go). No library does this, since the prompt must share its terminal with
+// a server's notifications and questions. Split breaks the line into words.
 package lineedit
 
 import (
@@ -39,7 +40,7 @@ type Editor struct {
 	options Options
 	input   *input
 	history *history // read at the first prompt
-	buffers buffers
+	cut     string   // the text that was last cut, for Ctrl-Y
 }
 
 // input is a console's standard input, with what has been read ahead of its use.
@@ -128,7 +129,8 @@ func (e *Editor) readPlain(ctx context.Context) (string, error) {
 		} else if err != nil {
 			return "", err
 		}
-		if text.WriteString(line); !e.options.Incomplete(text.String()) {
+		text.WriteString(line)
+		if !e.options.Incomplete(text.String()) {
 			return text.String(), nil
 		}
 		text.WriteByte('\n')
@@ -137,7 +139,8 @@ func (e *Editor) readPlain(ctx context.Context) (string, error) {
 
 func (in *input) line(ctx context.Context) (line string, err error) {
 	if len(in.ahead) == 0 {
-		if line, err = in.read(ctx); err != nil {
+		line, err = in.read(ctx)
+		if err != nil {
 			return "", err
 		}
 		in.ahead = strings.Split(line, "\r")
@@ -158,7 +161,8 @@ func (in *input) read(ctx context.Context) (string, error) {
 	}
 	select {
 	case read := <-in.reading:
-		if in.reading = nil; read.text == "" {
+		in.reading = nil
+		if read.text == "" {
 			return "", read.err
 		}
 		return strings.TrimRight(read.text, "\r\n"), nil

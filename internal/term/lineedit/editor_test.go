@@ -15,7 +15,6 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
-	"github.com/nyaosorg/go-readline-ny/keys"
 	xterm "golang.org/x/term"
 	"pgregory.net/rapid"
 
@@ -44,7 +43,8 @@ func newDesk(t *testing.T, width, height int, options Options) *desk {
 	}
 	t.Cleanup(func() { _, _ = device.Close(), master.Close() })
 	options.Prompt = "mcp> "
-	d := &desk{Editor: New(term.NewConsole(device, device, device), options), t: t, master: master, device: device, width: width, height: height}
+	editor := New(term.NewConsole(device, device, device), options)
+	d := &desk{Editor: editor, t: t, master: master, device: device, width: width, height: height}
 	go func() { _, _ = io.Copy(&d.output, master) }()
 	return d
 }
@@ -100,6 +100,13 @@ func TestKeys(t *testing.T) {
 		{"\x12a\x12\x05!\r", "a\tb\nc!"},
 		{"x\x12abc\x07\r", "x"},
 		{"\x1b[Ay\r", "xy"},
+		{"draft\x1b[A\x1b[A\x1b[B\x1b[B\x1b[B!\r", "draft!"},
+		{"one two three\x1bb\x1bb\x0b\x01\x19\r", "two threeone "},
+		{"one two three\x01\x1bf\x1bd\x05\x19\r", "one three two"},
+		{"one two\x02\x02\x15\x06\x19\r", "wone to"},
+		{"one two\x17three\x1f\x1f!\r", "one two!"},
+		{"ae\u0301👍🏽\x7f\x02\x04\r", "a"},
+		{"東京\x1b\rab\x1b[AX\r", "東X京\nab"},
 	} {
 		d.enter(c[0], c[1])
 	}
@@ -174,7 +181,8 @@ func TestAQuestionWaitsForAnEmptyLine(t *testing.T) {
 	d.shows("mcp> half|", "a question is waiting: finish this line, or clear it")
 	d.press("\x15").shows("name? |")
 	d.press("Ada\r").shows("name? Ada", "mcp> |")
-	if d.press("next\r"); (<-read).text != "next" {
+	d.press("next\r")
+	if (<-read).text != "next" {
 		t.Error("the prompt did not go on")
 	}
 }
@@ -198,12 +206,14 @@ func TestAnyKeysLeaveTheEditorWorking(t *testing.T) {
 		return strings.LastIndexByte(line, ' ') + 1, []Candidate{{Value: "東a"}, {Value: "東b"}}
 	}})
 	d.enter("first\r", "first")
-	all := []string{"a", " ", "東", "e\u0301", "\xff", "\x1b[200~\t\r\x1b[201~", altEnter, keys.Backspace, keys.Delete, keys.Left, keys.Right,
-		keys.Up, keys.Down, keys.Home, keys.End, keys.CtrlK, keys.CtrlU, keys.CtrlW, keys.CtrlY, keys.CtrlT, keys.CtrlUnderbar,
-		keys.CtrlR, keys.CtrlG, keys.CtrlI, keys.ShiftTab, keys.AltB, keys.AltF, keys.AltD, keys.AltY, keys.AltBackspace}
+	all := []string{"a", " ", "東", "e\u0301", "\xff", "\x1b[200~\t\r\x1b[201~", altEnter, keyBackspace, keyDelete,
+		keyLeft, keyRight, keyUp, keyDown, keyHome, keyEnd, ctrlK, ctrlU, ctrlW, ctrlY, "\x14", ctrlUnderscore,
+		ctrlR, ctrlG, keyTab, shiftTab, altB, altF, altD, "\x1by", "\x1b\x7f"}
 	rapid.Check(t, func(t *rapid.T) {
-		d.buffers, d.history.entries = buffers{}, []string{"first", "a\n東"}
-		d.input.typed = []byte(strings.Join(rapid.SliceOfN(rapid.SampledFrom(all), 0, 60).Draw(t, "keys"), "") + "\x07ok\r")
+		d.cut = ""
+		d.history.entries = []string{"first", "a\n東"}
+		keys := rapid.SliceOfN(rapid.SampledFrom(all), 0, 60).Draw(t, "keys")
+		d.input.typed = []byte(strings.Join(keys, "") + "\x07ok\r")
 		if text, err := d.ReadLine(t.Context()); !strings.Contains(text, "ok") {
 			t.Fatalf("got %q, %v", text, err)
 		}
@@ -233,8 +243,8 @@ func TestHistoryFile(t *testing.T) {
 		_ = os.WriteFile(path, []byte(file), 0o600)
 		var warnings strings.Builder
 		h := openHistory(term.NewConsole(nil, nil, &warnings), "history")
-		if h.Len() != want || strings.Contains(warnings.String(), "newer mcpry") != (want == 0) {
-			t.Errorf("%.40q gave %d entries and %q", file, h.Len(), warnings.String())
+		if len(h.entries) != want || strings.Contains(warnings.String(), "newer mcpry") != (want == 0) {
+			t.Errorf("%.40q gave %d entries and %q", file, len(h.entries), warnings.String())
 		}
 	}
 }

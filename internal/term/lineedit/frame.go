@@ -35,7 +35,8 @@ func (f frame) layout(width int) (rows []row, cursor position) {
 	add := func(text string) {
 		for text != "" {
 			cluster, cells := ansi.FirstGraphemeCluster(text, ansi.WcWidth)
-			if text = text[len(cluster):]; cluster == "\n" {
+			text = text[len(cluster):]
+			if cluster == "\n" {
 				endRow(false)
 				continue
 			}
@@ -43,7 +44,8 @@ func (f frame) layout(width int) (rows []row, cursor position) {
 				endRow(true)
 			}
 			current.WriteString(cluster)
-			if column += cells; column >= width {
+			column += cells
+			if column >= width {
 				endRow(true)
 			}
 		}

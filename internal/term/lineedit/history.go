@@ -37,9 +37,6 @@ func openHistory(console *term.Console, name string) *history {
 	return h
 }
 
-func (h *history) Len() int        { return len(h.entries) }
-func (h *history) At(i int) string { return h.entries[i] }
-
 // check gives up on the file at its first failure. The prompt works without it.
 func (h *history) check(err error) {
 	if err != nil {
@@ -49,7 +46,8 @@ func (h *history) check(err error) {
 }
 
 func (h *history) load(name string) (err error) {
-	if h.path, err = userdir.Path(name); err != nil {
+	h.path, err = userdir.Path(name)
+	if err != nil {
 		return err
 	}
 	data, err := textfile.Read(h.path)
@@ -82,10 +80,11 @@ func (h *history) load(name string) (err error) {
 // add leaves out an entry that starts with a space, as shells do, for one that holds a secret.
 func (h *history) add(entry string) {
 	entry = strings.TrimRight(entry, " \n")
-	if entry == "" || entry[0] == ' ' || h.Len() > 0 && entry == h.At(h.Len()-1) {
+	if entry == "" || entry[0] == ' ' || len(h.entries) > 0 && entry == h.entries[len(h.entries)-1] {
 		return
 	}
-	if h.entries = append(h.entries, entry); h.path != "" && len(entry) <= longestStored {
+	h.entries = append(h.entries, entry)
+	if h.path != "" && len(entry) <= longestStored {
 		h.check(h.store(historyLine(entry)))
 	}
 }

@@ -7,24 +7,62 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/nyaosorg/go-readline-ny/keys"
 )
 
 // key is a key press, or a run of typed or pasted text.
 type key struct {
-	code string // as package keys names it
+	code string // one of the constants below, or a sequence that means nothing here
 	text string
 }
 
-const altEnter = keys.Escape + keys.Enter
+// The usual code of each key.
+const (
+	ctrlA = "\x01"
+	ctrlB = "\x02"
+	ctrlC = "\x03"
+	ctrlD = "\x04"
+	ctrlE = "\x05"
+	ctrlF = "\x06"
+	ctrlG = "\x07"
+	ctrlK = "\x0b"
+	ctrlL = "\x0c"
+	ctrlN = "\x0e"
+	ctrlP = "\x10"
+	ctrlR = "\x12"
+	ctrlU = "\x15"
+	ctrlW = "\x17"
+	ctrlY = "\x19"
+	ctrlZ = "\x1a"
 
-// synonyms are the other codes that terminals send for a key.
+	ctrlUnderscore = "\x1f"
+	keyTab         = "\t"
+	keyEnter       = "\r"
+	keyEscape      = "\x1b"
+	keyBackspace   = "\x7f"
+	keyUp          = "\x1b[A"
+	keyDown        = "\x1b[B"
+	keyRight       = "\x1b[C"
+	keyLeft        = "\x1b[D"
+	keyEnd         = "\x1b[F"
+	keyHome        = "\x1b[H"
+	keyDelete      = "\x1b[3~"
+	shiftTab       = "\x1b[Z"
+	altB           = "\x1bb"
+	altD           = "\x1bd"
+	altF           = "\x1bf"
+	altEnter       = "\x1b\r"
+)
+
+// synonyms are the other codes that terminals send for a key, and the keys that do the same as another.
 var synonyms = map[string]string{
-	"\n": keys.Enter, keys.CtrlH: keys.Backspace, "\x1b\x7f": keys.AltBackspace,
-	"\x1bOA": keys.Up, "\x1bOB": keys.Down, "\x1bOC": keys.Right, "\x1bOD": keys.Left,
-	"\x1bOH": keys.Home, "\x1b[1~": keys.Home, "\x1b[7~": keys.Home,
-	"\x1bOF": keys.End, "\x1b[4~": keys.End, "\x1b[8~": keys.End,
-	"\x1b[1;3D": keys.CtrlLeft, "\x1b[1;3C": keys.CtrlRight,
+	"\n": keyEnter, "\b": keyBackspace,
+	"\x1bOA": keyUp, "\x1bOB": keyDown, "\x1bOC": keyRight, "\x1bOD": keyLeft,
+	"\x1bOH": keyHome, "\x1b[1~": keyHome, "\x1b[7~": keyHome,
+	"\x1bOF": keyEnd, "\x1b[4~": keyEnd, "\x1b[8~": keyEnd,
+	"\x1b[1;3D": altB, "\x1b[1;5D": altB, // Alt-Left, Ctrl-Left
+	"\x1b[1;3C": altF, "\x1b[1;5C": altF, // Alt-Right, Ctrl-Right
+	"\x1b[1;5H": ctrlU, "\x1b[1;5F": ctrlK, // Ctrl-Home, Ctrl-End
+	"\x1b\x7f": ctrlW, "\x1b\b": ctrlW, // Alt-Backspace
 }
 
 // decode returns the first key of typed and its size, which is 0 until all of it has come.
@@ -34,7 +72,8 @@ func decode(typed []byte) (key, int) {
 		if !ok {
 			return key{}, 0
 		}
-		return key{text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(pasted))}, len(typed) - len(rest)
+		text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(pasted))
+		return key{text: text}, len(typed) - len(rest)
 	}
 	size := 0
 	for utf8.FullRune(typed[size:]) {

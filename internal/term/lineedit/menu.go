@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/nyaosorg/go-readline-ny/keys"
 
 	"mcpry/internal/term"
 )
@@ -39,7 +38,7 @@ func (e *entry) complete(ctx context.Context) error {
 		e.accept(m.wordStart, m.candidates[0])
 		return nil
 	}
-	m.typed = e.buffer.before()[m.wordStart:]
+	m.typed = e.buffer.before[m.wordStart:]
 	if shared := sharedPrefix(m.candidates); len(shared) > len(m.typed) {
 		m.typed = shared
 		e.buffer.replace(m.wordStart, shared)
@@ -50,7 +49,7 @@ func (e *entry) complete(ctx context.Context) error {
 
 // candidates goes on reading keys, so that Ctrl-C can stop the wait for a slow server.
 func (e *entry) candidates(ctx context.Context) (*menu, error) {
-	m, line := &menu{chosen: -1}, e.buffer.before()
+	m, line := &menu{chosen: -1}, e.buffer.before
 	asking, stop := context.WithTimeout(ctx, completeTimeout)
 	defer stop()
 	found := make(chan struct{})
@@ -58,7 +57,7 @@ func (e *entry) candidates(ctx context.Context) (*menu, error) {
 		defer close(found)
 		m.wordStart, m.candidates = e.options.Complete(asking, line)
 	}()
-	for !bytes.Contains(e.input.typed, []byte(keys.CtrlC)) && e.terminal.wait(asking, found) == nil {
+	for !bytes.Contains(e.input.typed, []byte(ctrlC)) && e.terminal.wait(asking, found) == nil {
 		select {
 		case <-found:
 			return m, nil
@@ -69,7 +68,7 @@ func (e *entry) candidates(ctx context.Context) (*menu, error) {
 }
 
 func (e *entry) accept(wordStart int, c Candidate) {
-	if c.Value != "" && !strings.ContainsAny(c.Value[len(c.Value)-1:], "=./:") && !strings.HasPrefix(e.buffer.after(), " ") {
+	if c.Value != "" && !strings.ContainsAny(c.Value[len(c.Value)-1:], "=./:") && !strings.HasPrefix(e.buffer.after, " ") {
 		c.Value += " "
 	}
 	e.buffer.replace(wordStart, c.Value)
@@ -79,20 +78,20 @@ func (e *entry) accept(wordStart int, c Candidate) {
 func (e *entry) menuKey(k key) bool {
 	m := e.menu
 	switch k.code {
-	case keys.CtrlI, keys.Down:
+	case keyTab, keyDown:
 		m.chosen = (m.chosen + 1) % len(m.candidates)
 		e.buffer.replace(m.wordStart, m.candidates[m.chosen].Value)
 		return true
-	case keys.ShiftTab, keys.Up:
+	case shiftTab, keyUp:
 		m.chosen = (max(m.chosen, 0) + len(m.candidates) - 1) % len(m.candidates)
 		e.buffer.replace(m.wordStart, m.candidates[m.chosen].Value)
 		return true
 	}
 	e.menu = nil
 	switch {
-	case k.code == keys.Enter && m.chosen >= 0:
+	case k.code == keyEnter && m.chosen >= 0:
 		e.accept(m.wordStart, m.candidates[m.chosen])
-	case k.code == keys.CtrlG, k.code == keys.Escape:
+	case k.code == ctrlG, k.code == keyEscape:
 		e.buffer.replace(m.wordStart, m.typed)
 	default:
 		return false

@@ -3,8 +3,6 @@ package lineedit
 import (
 	"strings"
 	"unicode/utf8"
-
-	"github.com/nyaosorg/go-readline-ny/keys"
 )
 
 // search is Ctrl-R: the newest entry that holds the query, in any letter case.
@@ -51,13 +49,13 @@ func (e *entry) searchKey(k key) bool {
 	case "":
 		s.query += k.text
 		s.find(min(s.at+1, len(s.entries)), "")
-	case keys.Backspace:
+	case keyBackspace:
 		_, size := utf8.DecodeLastRuneInString(s.query)
 		s.query = s.query[:len(s.query)-size]
 		s.find(len(s.entries), "")
-	case keys.CtrlR:
+	case ctrlR:
 		s.find(s.at, s.match())
-	case keys.CtrlG, keys.Escape:
+	case ctrlG, keyEscape:
 		e.search = nil
 	default:
 		e.search = nil
@@ -65,7 +63,7 @@ func (e *entry) searchKey(k key) bool {
 			e.buffer.set(s.match())
 		}
 		// Enter runs only a line that was asked for.
-		return k.code == keys.Enter && (s.failed || s.match() == "")
+		return k.code == keyEnter && (s.failed || s.match() == "")
 	}
 	return true
 }

@@ -67,7 +67,8 @@ func escape(word string) string {
 	}
 	var b strings.Builder
 	for i, r := range word {
-		if strings.ContainsRune(" \t'\"\\", r) || (r == '{' || r == '[') && (i == 0 || i == strings.IndexByte(word, '=')+1) {
+		startsJSON := (r == '{' || r == '[') && (i == 0 || i == strings.IndexByte(word, '=')+1)
+		if startsJSON || strings.ContainsRune(" \t'\"\\", r) {
 			b.WriteByte('\\')
 		}
 		b.WriteRune(r)
@@ -108,7 +109,8 @@ type splitter struct {
 
 func (s *splitter) scan(line string) {
 	at := len(s.line)
-	for s.line = line; at < len(line); {
+	s.line = line
+	for at < len(line) {
 		r, size := utf8.DecodeRuneInString(line[at:])
 		if s.step(r, at) {
 			s.text = append(s.text, line[at:at+size]...)
@@ -135,7 +137,8 @@ func (s *splitter) step(r rune, at int) bool {
 		}
 		return true
 	case s.quote != 0:
-		if s.escaped = r == '\\' && s.quote == '"'; r == s.quote {
+		s.escaped = r == '\\' && s.quote == '"'
+		if r == s.quote {
 			s.quote = 0
 		}
 		return s.quote != 0 && !s.escaped
@@ -144,10 +147,13 @@ func (s *splitter) step(r rune, at int) bool {
 		return false
 	}
 	if !s.inWord {
-		s.inWord, s.start = true, at
+		s.inWord = true
+		s.start = at
 	}
-	switch s.opened = at; {
-	case (r == '{' || r == '[') && s.startsValue(at), r == '"' && at == s.value && strings.HasSuffix(s.line[:at], ":="):
+	s.opened = at
+	switch {
+	case (r == '{' || r == '[') && s.startsValue(at),
+		r == '"' && at == s.value && strings.HasSuffix(s.line[:at], ":="):
 		s.stepJSON(r)
 	case r == '\'' || r == '"':
 		s.quote = r
@@ -166,7 +172,8 @@ func (s *splitter) stepJSON(r rune) {
 	case s.escaped:
 		s.escaped = false
 	case s.inText:
-		s.escaped, s.inText = r == '\\', r != '"'
+		s.escaped = r == '\\'
+		s.inText = r != '"'
 	case r == '"':
 		s.inText = true
 	case r == '{' || r == '[':
@@ -182,7 +189,9 @@ func (s *splitter) endWord(at int) {
 	if s.inWord {
 		s.words = append(s.words, Word{string(s.text), s.start, at})
 	}
-	s.inWord, s.text, s.value = false, s.text[:0], 0
+	s.inWord = false
+	s.text = s.text[:0]
+	s.value = 0
 }
 
 // continues is false for what no next line can mend, and for an apostrophe

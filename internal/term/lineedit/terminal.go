@@ -9,7 +9,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/muesli/cancelreader"
-	"github.com/nyaosorg/go-readline-ny/keys"
 	xterm "golang.org/x/term"
 
 	"mcpry/internal/term"
@@ -74,9 +73,10 @@ func (t *terminal) listen(typedAhead bool) error {
 			n, err := reader.Read(room)
 			read := room[:n]
 			if typedAhead { // Linux queues a Ctrl-D that comes before raw mode as a zero
-				read = bytes.ReplaceAll(read, []byte{0}, []byte(keys.CtrlD))
+				read = bytes.ReplaceAll(read, []byte{0}, []byte(ctrlD))
 			}
-			if chunks <- (chunk{string(read), err}); err != nil {
+			chunks <- chunk{string(read), err}
+			if err != nil {
 				return
 			}
 		}
@@ -115,7 +115,7 @@ func (t *terminal) wait(ctx context.Context, changed <-chan struct{}) error {
 		t.typed = append(t.typed, read.text...)
 		return read.err
 	case <-alone:
-		t.typed = []byte(keys.CtrlG) // which does all that Escape does
+		t.typed = []byte(ctrlG) // which does all that Escape does
 	case <-t.resized:
 	case <-changed:
 	case <-ctx.Done():

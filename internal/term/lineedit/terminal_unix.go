@@ -18,8 +18,9 @@ func makeRaw(fd int) error {
 	if err != nil {
 		return err
 	}
-	return termios.SetTermios(fd, uint32(modes.Ispeed), uint32(modes.Ospeed), //nolint:unconvert // they are wider on macOS
-		nil, map[termios.I]bool{termios.ICRNL: false, termios.IXON: false}, nil, nil,
+	inSpeed, outSpeed := uint32(modes.Ispeed), uint32(modes.Ospeed) //nolint:unconvert // they are wider on macOS
+	return termios.SetTermios(fd, inSpeed, outSpeed, nil,
+		map[termios.I]bool{termios.ICRNL: false, termios.IXON: false}, nil, nil,
 		map[termios.L]bool{termios.ICANON: false, termios.ECHO: false, termios.ISIG: false, termios.IEXTEN: false})
 }
 
