@@ -52,6 +52,24 @@ func TestREPLScriptGoesOnAfterFailures(t *testing.T) {
 	u.Pipe("info\n", awkwardWith("die")).Exit(3).Err("exited with status 7")
 }
 
+func TestREPLScriptLosesOneLineToOneSlip(t *testing.T) {
+	u := newUser(t)
+	for _, slip := range []string{
+		`echo note=C:\tmp\`, `echo id=1 \`, `echo note="C:\tmp\"`, `echo note='open`, `echo {"id":1`, `echo {"id":`,
+		`echo any:=[`, `echo '{"id":1`, "echo note=caf\xe9", "echo --jq '\"\xe9\"'",
+		"echo {any: [\n\"count\"\n]}", // no part of broken JSON runs as a command
+	} {
+		result := u.Pipe(replScript(slip, "count", `echo note="it's"`), awkwardProgram).Exit(2).
+			Err("line 1: error:", "1 of 3 commands failed")
+		if want := "1\n" + `{"note":"it's"}` + "\n"; result.Stdout != want {
+			t.Errorf("after %q, the script printed %q", slip, result.Stdout)
+		}
+	}
+	u.Pipe(replScript("echo {", `"any": [`, "", "true,", "-1.5 ,null", "]} --jq .content[0].text", "echo '{", `"id": 1`,
+		"}'", "echo {", "nope"), awkwardProgram).Exit(2).
+		Out(`{"any":[true,-1.5,null]}`+"\n"+`{"id":1}`).Err("line 10: error: invalid JSON", "line 11: error: unknown")
+}
+
 func TestREPLPointsToTheShell(t *testing.T) {
 	newUser(t).Pipe(replScript("check", "mcpry call demo echo"), "demo").Exit(2).Err("see mcpry check --help", "leave out mcpry and the server")
 }

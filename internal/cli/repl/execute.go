@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 
@@ -16,6 +17,7 @@ import (
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/servers/hosts"
 	"mcpry/internal/session"
+	"mcpry/internal/sys/textfile"
 	"mcpry/internal/term/lineedit"
 )
 
@@ -29,6 +31,9 @@ type invocation struct {
 
 // execute runs one statement, or starts it in the background.
 func (r *REPL) execute(ctx context.Context, statement string) error {
+	if !utf8.ValidString(statement) {
+		return textfile.NotUTF8("the line")
+	}
 	words, background, err := splitWords(statement)
 	if err != nil {
 		return err

@@ -6,14 +6,12 @@ package repl
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
 
 	"mcpry/internal/agent"
 	"mcpry/internal/cli/command"
-	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/session"
@@ -143,38 +141,6 @@ func (r *REPL) surviveInterrupts() {
 		}
 		end()
 	})
-}
-
-// runScript goes on after a failure, and ends with the exit code of the first.
-func (r *REPL) runScript(ctx context.Context) error {
-	var ran int
-	var failures []fault.Kind
-	for r.console.Out.Err() == nil {
-		line := r.editor.LinesRead() + 1
-		statement, err := r.editor.ReadLine(ctx)
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		if isBlank(statement) {
-			continue
-		}
-		if err = r.execute(ctx, statement); errors.Is(err, errQuit) || ctx.Err() != nil {
-			break
-		}
-		if ran++; err != nil {
-			failures = append(failures, fault.KindOf(err))
-			r.report(fmt.Sprintf("line %d: ", line), err)
-		}
-	}
-	if r.await(ctx, r.jobs.running()); ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if failures = append(failures, r.jobs.failures()...); len(failures) > 0 {
-		return failures[0].Errorf("%d of %s failed", len(failures), display.Count(ran, "command"))
-	}
-	return nil
 }
 
 func (r *REPL) report(place string, err error) {

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -81,6 +82,15 @@ func (e *Editor) Interactive() bool { return e.input.terminal != nil }
 // LinesRead returns how many piped lines the console's editors have read.
 func (e *Editor) LinesRead() int { return e.input.count }
 
+// ReadPiped returns the next line of a script alone, however incomplete.
+func (e *Editor) ReadPiped(ctx context.Context) (string, error) { return e.input.line(ctx) }
+
+// Unread gives a piped line back, to be read next.
+func (e *Editor) Unread(line string) {
+	e.input.ahead = slices.Insert(e.input.ahead, 0, line)
+	e.input.count--
+}
+
 // ReadLine returns the next entry, which has several lines if it was continued
 // or pasted. Ctrl-C only clears it. Ctrl-D and the end of the input give
 // io.EOF, and the end of ctx gives its error.
@@ -138,6 +148,9 @@ func (e *Editor) readPlain(ctx context.Context) (string, error) {
 }
 
 func (in *input) line(ctx context.Context) (line string, err error) {
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
 	if len(in.ahead) == 0 {
 		line, err = in.read(ctx)
 		if err != nil {

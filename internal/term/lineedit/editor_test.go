@@ -18,6 +18,8 @@ import (
 	xterm "golang.org/x/term"
 	"pgregory.net/rapid"
 
+	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 	"mcpry/internal/sys/userdir"
 	"mcpry/internal/term"
 	"mcpry/internal/testkit"
@@ -260,5 +262,20 @@ func TestPipedLinesAreShared(t *testing.T) {
 	}
 	if output.Len() > 0 || joining.Interactive() {
 		t.Errorf("a pipe was prompted: %q", output.String())
+	}
+}
+
+func TestHistoryFileHoldsNoSecret(t *testing.T) {
+	secret.Add("given-9f8e7d")
+	for entry, want := range map[string]string{
+		`echo {"text": "given-9f8e7d"}`:                 `echo {"text": "***"}`,
+		`login user=ada password="hunter2 x9!" --json`:  `login user=ada password=*** --json`,
+		`query db=postgres://ada:hunter2@db/shop`:       `query db=postgres://***@db/shop`,
+		`read ftp://ada:hunter2@host/a`:                 `read ftp://***@host/a`,
+		`get key=colour url='https://example.com/?a=b'`: `get key=colour url='https://example.com/?a=b'`,
+	} {
+		if got := rawjson.MustParse(historyLine(entry)).Text(); got != want {
+			t.Errorf("%s is stored as %s", entry, got)
+		}
 	}
 }

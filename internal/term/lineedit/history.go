@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 	"mcpry/internal/sys/savefile"
 	"mcpry/internal/sys/textfile"
 	"mcpry/internal/sys/userdir"
@@ -102,4 +104,28 @@ func (h *history) store(line string) error {
 	return errors.Join(err, file.Close())
 }
 
-func historyLine(entry string) string { return rawjson.String(entry).Raw() + "\n" }
+func historyLine(entry string) string { return rawjson.String(withoutSecrets(entry)).Raw() + "\n" }
+
+// withoutSecrets masks the run's secrets, and those that are typed for the first time: the password in a
+// connection string, and the value of an argument whose name and looks both suggest a credential.
+func withoutSecrets(entry string) string {
+	words, _ := Words(entry)
+	for _, word := range slices.Backward(words) {
+		name, value, _ := strings.Cut(word.Text, "=")
+		if strings.Contains(name, "://") { // an address on its own
+			name, value = "", word.Text
+		}
+		isCredential := secret.IsName(name) && !secret.IsSetting("", value)
+		if !isCredential && !strings.Contains(value, "://") {
+			continue
+		}
+		masked := value
+		for _, part := range secret.In(name, value) {
+			masked = strings.ReplaceAll(masked, part, secret.Masked)
+		}
+		if masked != value {
+			entry = entry[:word.Start] + escape(strings.TrimSuffix(word.Text, value)+masked) + entry[word.End:]
+		}
+	}
+	return secret.Mask(entry)
+}

@@ -77,16 +77,21 @@ func escape(word string) string {
 }
 
 // Unfinished returns a function for Options.Incomplete: it reports whether a
-// next line could close the JSON or the quote that the text leaves open. It
-// scans only what was added since its last call.
-func Unfinished() func(text string) bool {
+// next line could close the JSON or the quote that the text leaves open.
+func Unfinished() func(text string) bool { return rescanning((*splitter).continues) }
+
+// InsideJSON returns a function that reports whether a text ends between the brackets of JSON, quoted or not.
+func InsideJSON() func(text string) bool { return rescanning((*splitter).insideJSON) }
+
+// rescanning returns a function that scans only what was added to its text since its last call.
+func rescanning(judge func(*splitter) bool) func(text string) bool {
 	s := new(splitter)
 	return func(text string) bool {
 		if !strings.HasPrefix(text, s.line) {
 			s = new(splitter)
 		}
 		s.scan(text)
-		return s.continues()
+		return judge(s)
 	}
 }
 
@@ -207,6 +212,14 @@ func (s *splitter) continues() bool {
 		return s.startsValue(s.opened)
 	}
 	return s.escaped
+}
+
+func (s *splitter) insideJSON() bool {
+	if s.quote == 0 {
+		return s.depth > 0
+	}
+	quoted := s.line[s.opened+1:]
+	return strings.HasPrefix(quoted, "{") || strings.HasPrefix(quoted, "[")
 }
 
 // syntaxError says what is wrong with the JSON that is still open.
