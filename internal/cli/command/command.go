@@ -68,7 +68,7 @@ type Options struct {
 
 // All returns the commands, in the order that help lists them.
 func All() []*Command {
-	return []*Command{Info, Members, Tools, Resources, Prompts, Call, Read, Prompt, Raw, Watch}
+	return []*Command{Info, Members, Tools, Resources, Prompts, Call, Read, Prompt, Skills, Raw, Watch}
 }
 
 // Execute runs the command, and shows its result.
