@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,7 +15,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"mcpry/internal/demo"
 	"mcpry/internal/testkit"
 	"mcpry/internal/testkit/fakemodel"
 )
@@ -148,7 +149,8 @@ func TestSuiteReportsHoldNoCredentials(t *testing.T) {
 		Lacks("hunter2", "open-sesame", "mmer-")
 
 	var sent atomic.Value
-	handler := demo.Handler(t.Context())
+	backend, _ := url.Parse(u.Start("serve", "demo", "--http", "0").URL())
+	handler := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: backend.Scheme, Host: backend.Host})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		sent.Store(r.Header.Get("Authorization") + " " + r.Header.Get("X-Team") + " " + r.URL.Query().Get("k"))
 		handler.ServeHTTP(w, r)

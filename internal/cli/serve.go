@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"mcpry/internal/demo"
 	"mcpry/internal/fault"
@@ -22,7 +21,6 @@ const tokenVariable = "MCPRY_TOKEN"
 
 type serveOptions struct {
 	address, token string
-	isBare         bool // no other flag is given
 }
 
 func (a *app) serveCommands() []*cobra.Command {
@@ -46,8 +44,9 @@ or to play a recording as a mock.`,
 				return fault.Usage.Errorf("serve --http does not take --timeout").
 					WithHint("leave it out: each client decides how long it waits")
 			}
-			o.isBare = true
-			cmd.Flags().Visit(func(f *pflag.Flag) { o.isBare = o.isBare && (f.Name == "http" || f.Name == "token") })
+			if name.Word == servers.Demo && cmd.Flags().NFlag() == 0 { // with any flag, a proxy starts this and obeys it
+				return demo.ServeStdio(cmd.Context())
+			}
 			return a.serve(cmd.Context(), name, o)
 		},
 	}
@@ -62,23 +61,16 @@ func (a *app) serve(ctx context.Context, name servers.Name, o serveOptions) erro
 	if o.token != "" && o.address == "" {
 		return fault.Usage.Errorf("--token protects only --http").WithHint("add --http ADDR")
 	}
-	// The demo runs in this process, unless there is a flag for a proxy to obey.
-	var proxy *server.Proxy
-	if name.Word != servers.Demo || !o.isBare {
-		s, err := a.openApart(ctx, name)
-		if err != nil {
-			return err
-		}
-		proxy = &server.Proxy{Dialer: s.Server.Dialer, NewTap: a.proxyTap, Limits: s.Options.Limits}
-		if s.Server.Kind == servers.Remote { // a process that ends has crashed, but a stream may just have been idle
-			proxy.Dialer = server.Redialer{Dialer: proxy.Dialer, StartTimeout: s.Options.StartTimeout}
-		}
+	s, err := a.openApart(ctx, name)
+	if err != nil {
+		return err
+	}
+	proxy := server.Proxy{Dialer: s.Server.Dialer, NewTap: a.proxyTap, Limits: s.Options.Limits}
+	if s.Server.Kind == servers.Remote { // a process that ends has crashed, but a stream may just have been idle
+		proxy.Dialer = server.Redialer{Dialer: proxy.Dialer, StartTimeout: s.Options.StartTimeout}
 	}
 	defer a.holdExit()()
 	if o.address == "" {
-		if proxy == nil {
-			return demo.ServeStdio(ctx)
-		}
 		return proxy.Stdio(ctx, os.Stdin, os.Stdout)
 	}
 	listener, err := server.Listen(o.address, cmp.Or(o.token, os.Getenv(tokenVariable)))
@@ -86,9 +78,6 @@ func (a *app) serve(ctx context.Context, name servers.Name, o serveOptions) erro
 		return err
 	}
 	a.console.Err.Printf("serving %s at %s\n", name.Masked(), listener.URL())
-	if proxy == nil {
-		return listener.Serve(ctx, demo.Handler(ctx))
-	}
 	return proxy.HTTP(ctx, listener, a.console.Report)
 }
 

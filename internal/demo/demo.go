@@ -1,21 +1,22 @@
-// Package demo is the built-in server. It works offline, and is built on the
-// official SDK so that mcpry's client is always shown against another's server.
+// Package demo is the built-in server. It works offline, and is built on the official SDK so that mcpry's client
+// is always shown against another's server.
+//
+// It speaks on stdio alone. The name demo starts `mcpry serve demo` as a child process, like any other server,
+// and `serve demo --http` puts the proxy in front of that.
 package demo
 
 import (
 	"context"
-	"net/http"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"mcpry/internal/mcp"
 	"mcpry/internal/sys/version"
 )
 
 func newServer(ctx context.Context) *sdk.Server {
 	clock := &clock{ctx: ctx}
-	server := sdk.NewServer(&sdk.Implementation{Name: "mcp-demo-server", Version: version.String()}, &sdk.ServerOptions{
+	identity := &sdk.Implementation{Name: "mcp-demo-server", Version: version.String()}
+	server := sdk.NewServer(identity, &sdk.ServerOptions{
 		Instructions:       "A small server for trying out MCP. Its weather is sample data, not a forecast.",
 		CompletionHandler:  completeName,
 		SubscribeHandler:   clock.subscribe,
@@ -32,21 +33,6 @@ func newServer(ctx context.Context) *sdk.Server {
 
 // ServeStdio serves one client on standard input and output, until the input ends.
 func ServeStdio(ctx context.Context) error { return newServer(ctx).Run(ctx, &sdk.StdioTransport{}) }
-
-// Handler serves Streamable HTTP in both eras, which the SDK does through one handler each.
-func Handler(ctx context.Context) http.Handler {
-	server := newServer(ctx)
-	pick := func(*http.Request) *sdk.Server { return server }
-	stateful := refuseUnknownMethods(sdk.NewStreamableHTTPHandler(pick, &sdk.StreamableHTTPOptions{SessionTimeout: time.Hour}))
-	stateless := decodeName(sdk.NewStreamableHTTPHandler(pick, &sdk.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true}))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if mcp.Revision(r.Header.Get(mcp.HeaderRevision)).Stateless() {
-			stateless.ServeHTTP(w, r)
-		} else {
-			stateful.ServeHTTP(w, r)
-		}
-	})
-}
 
 func text(s string) *sdk.CallToolResult {
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: s}}}

@@ -21,7 +21,7 @@ import (
 func (p Proxy) HTTP(ctx context.Context, listener *Listener, report func(error)) error {
 	ctx, stop := context.WithCancel(ctx)
 	g := &gateway{pool: pool{proxy: p, ctx: ctx, report: report, slots: make(chan struct{}, maxConnections)}}
-	err := listener.Serve(ctx, g)
+	err := listener.serve(ctx, g)
 	stop()
 	g.pool.wait()
 	return err

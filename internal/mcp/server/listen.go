@@ -44,8 +44,8 @@ func Listen(address, token string) (*Listener, error) {
 // URL returns the address of the endpoint.
 func (l *Listener) URL() string { return "http://" + l.Addr().String() + Path }
 
-// Serve runs an MCP handler until ctx ends.
-func (l *Listener) Serve(ctx context.Context, handler http.Handler) error {
+// serve runs an MCP handler until ctx ends.
+func (l *Listener) serve(ctx context.Context, handler http.Handler) error {
 	guarded := func(w http.ResponseWriter, r *http.Request) {
 		status, reason := l.judge(r)
 		if status == http.StatusOK {
