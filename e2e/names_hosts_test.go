@@ -114,17 +114,23 @@ func namesWant[T any](t *testing.T, got, want T) {
 var namesFiles = map[string][]string{
 	"mcpry":          {"~/mcpry/servers.json"},
 	"claude-desktop": {"APP/Claude/claude_desktop_config.json", "~/Local/Packages/Claude_x1/LocalCache/Roaming/Claude/claude_desktop_config.json"},
-	"claude-code":    {"~/.claude.json", ".mcp.json"},
+	"claude-code":    {"~/.claude.json", ".mcp.json", "~/managed/managed-mcp.json"},
 	"cursor":         {"~/.cursor/mcp.json", ".cursor/mcp.json"},
 	"vscode":         {"APP/Code/User/mcp.json", "APP/Code/User/profiles/4f1/mcp.json", ".vscode/mcp.json"},
-	"windsurf":       {"~/.codeium/windsurf/mcp_config.json", ".windsurf/mcp_config.json"},
-	"gemini":         {"~/.gemini/settings.json", ".gemini/settings.json"},
-	"codex":          {"~/.codex/config.toml", ".codex/config.toml"},
-	"zed":            {"~/.config/zed/settings.json", ".zed/settings.json"},
-	"opencode":       {"~/.config/opencode/opencode.json", "opencode.jsonc"},
+	"windsurf": {"~/.codeium/windsurf/mcp_config.json", ".windsurf/mcp_config.json",
+		"~/.config/devin/mcp_config.json", ".devin/mcp_config.json", ".devin/mcp_config.local.json"},
+	"gemini":   {"~/.gemini/settings.json", ".gemini/settings.json"},
+	"codex":    {"~/.codex/config.toml", ".codex/config.toml"},
+	"zed":      {"~/.config/zed/settings.json", ".zed/settings.json"},
+	"opencode": {"~/.config/opencode/opencode.json", "opencode.jsonc", ".opencode/opencode.json"},
 	"cline": {"~/.cline/data/settings/cline_mcp_settings.json",
 		"APP/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"},
 	"lm-studio": {"~/.lmstudio/mcp.json", "~/.cache/lm-studio/mcp.json"},
+	"copilot":   {"~/.copilot/mcp-config.json", ".github/mcp.json"},
+	"goose":     {"~/.config/goose/config.yaml", "~/AppData/Block/goose/config/config.yaml"},
+	"kiro":      {"~/.kiro/settings/mcp.json", ".kiro/settings/mcp.json"},
+	"roo":       {"APP/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json", ".roo/mcp.json"},
+	"amp":       {"~/.config/amp/settings.json", ".amp/settings.json"},
 }
 
 func namesSample(t *testing.T, host, url string) string {
@@ -199,7 +205,11 @@ func TestNamesExportKeepsVariables(t *testing.T) {
 	export("local", "codex").Out(`env_vars = ['TOKEN']`).Lacks("warning", "[mcp_servers]")
 	export("local", "claude-desktop").Err("claude-desktop cannot fill in ${TOKEN}")
 	export("remote", "codex").Out(`bearer_token_env_var = 'TOKEN'`, `X-Team = 'TEAM'`).Lacks("warning")
-	export("remote", "gemini").Out(`"httpUrl": "https://example.com/mcp"`)
+	export("remote", "gemini").Out(`"url": "https://example.com/mcp"`, `"type": "http"`).Lacks("httpUrl")
+	export("local", "zed").Out(`"args": []`)
+	export("local", "copilot").Out(`"args": []`, `"tools": ["*"]`, `"TOKEN": "${TOKEN}"`)
+	export("local", "goose").Out("env_keys:", "- TOKEN", "enabled: true").Lacks("warning")
+	export("remote", "goose").Out("type: streamable_http", "- TEAM", "Bearer ${TOKEN}").Lacks("warning")
 	export("remote", "Claude-Desktop").Out(`"serve"`).Err("no field for a URL")
 	u.Run("servers", "export", "local").Exit(2).Err("--for", "cursor")
 	u.Run("servers", "export", "local", "--for", "emacs").Exit(2).Err("choose from")

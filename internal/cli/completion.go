@@ -79,6 +79,16 @@ func (a *app) completeAfterServer(c *command.Command) cobra.CompletionFunc {
 	}
 }
 
+// completeAdd completes the server that follows a new name.
+func (a *app) completeAdd(
+	cmd *cobra.Command, args []string, typed string,
+) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return a.completeAfterServer(nil)(cmd, args[1:], typed)
+}
+
 // askServer starts only what the user has trusted for good: a --trust or --config
 // on a line that is still being typed is no consent yet.
 func (a *app) askServer(ctx context.Context, c *command.Command, args []string, typed string) []command.Candidate {

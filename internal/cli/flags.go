@@ -170,8 +170,10 @@ func (f *sharedFlags) bindAnswers(flags *pflag.FlagSet) {
 
 func (f *sharedFlags) bindLimits(flags *pflag.FlagSet) {
 	limits := &f.session.Limits
-	flags.Var(duration(&limits.Timeout), "timeout", "wait this `TIME` for a reply or progress")
-	flags.Var(duration(&limits.StartTimeout), "start-timeout", "wait this `TIME` for a server's first reply")
+	given := &f.server.Timeouts
+	flags.Var(noted{duration(&limits.Timeout), &given.Request}, "timeout", "wait this `TIME` for a reply or progress")
+	flags.Var(noted{duration(&limits.StartTimeout), &given.Start}, "start-timeout",
+		"wait this `TIME` for a server's first reply")
 	flags.Var(byteSize(&limits.MaxMessage), "max-message", "refuse a message, or a whole list, over this `SIZE`")
 }
 

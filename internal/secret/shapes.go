@@ -2,8 +2,10 @@ package secret
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var secretWords = []string{
@@ -59,28 +61,35 @@ func passwords(text string) (found []string) {
 	return found
 }
 
-// MaskURL hides a URL's user information, query values and fragment.
+var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^{}]*\}`) })
+
+// MaskURL hides a URL's user information, query values and fragment. A ${reference} may stand anywhere in it.
 func MaskURL(address string) string {
-	u, err := url.Parse(address)
+	// The parts are found in a copy where each reference is as many digits, which fit anywhere.
+	shape := reference().ReplaceAllStringFunc(address, func(r string) string { return strings.Repeat("0", len(r)) })
+	u, err := url.Parse(shape)
 	if err != nil {
 		return Masked
 	}
-	user, query := "", ""
+	shape, _, _ = strings.Cut(shape, "#")
+	shape, _, _ = strings.Cut(shape, "?")
+	shown := address[:len(shape)]
 	if u.User != nil {
-		user = Masked + "@"
+		start := strings.Index(shape, "//") + len("//")
+		authority, _, _ := strings.Cut(shape[start:], "/")
+		shown = shown[:start] + Masked + shown[start+strings.LastIndexByte(authority, '@'):]
 	}
 	if u.RawQuery != "" {
-		pairs := strings.Split(u.RawQuery, "&")
+		pairs := strings.Split(address[len(shape)+len("?"):][:len(u.RawQuery)], "&")
 		for i, pair := range pairs {
 			pairs[i] = Masked
 			if name, _, ok := strings.Cut(pair, "="); ok {
 				pairs[i] = name + "=" + Masked
 			}
 		}
-		query = "?" + strings.Join(pairs, "&")
+		shown += "?" + strings.Join(pairs, "&")
 	}
-	u.User, u.RawQuery, u.Fragment = nil, "", ""
-	return Mask(strings.Replace(u.String(), "//", "//"+user, 1) + query)
+	return Mask(shown)
 }
 
 // MaskArgs hides the credentials in a command line: in URLs, after a flag such

@@ -21,8 +21,15 @@ func (o Options) approve(ctx context.Context, word string, catalog *hosts.Catalo
 		return nil
 	}
 	approvals, err := hosts.ReadApprovals()
-	if err != nil || approvals.Trusts(entry) {
+	if err != nil {
 		return err
+	}
+	if approvals.IsDated(entry) && (!entry.Tools.IsZero() || !entry.OAuth.IsZero()) {
+		// From now on a change to either is noticed. A folder that cannot be written takes no approval away.
+		_ = hosts.Approve(ctx, entry)
+	}
+	if approvals.Trusts(entry) {
+		return nil
 	}
 	state := "which you have not approved"
 	if approvals.Knows(entry) {

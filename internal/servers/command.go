@@ -118,16 +118,7 @@ func (m machine) require(program string) (string, error) {
 	if path := executable(program); path != "" {
 		return path, nil
 	}
-	switch info, err := os.Stat(program); {
-	case err != nil:
-		return "", fault.Unreachable.Errorf("cannot start %s: there is no such file", program)
-	case info.IsDir():
-		return "", fault.Usage.Errorf("%s is a folder", program).WithHint("name the server's script or program in it")
-	case slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(program)):
-		return "", fault.Usage.Errorf("%s is not a server", program).WithHint("run a test file with: mcpry test FILE")
-	}
-	return "", fault.Unreachable.Errorf("cannot start %s: it is not executable", program).
-		WithHint("make it so with chmod +x, or name its interpreter in a quoted command")
+	return "", whyNotRunnable(program)
 }
 
 // diagnose recognises the usual reasons that a server dies at once.

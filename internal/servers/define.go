@@ -26,8 +26,12 @@ func (o Options) CheckNewName(name string) error {
 
 // Define turns a server as it was typed, flags included, into a definition
 // that means the same from any folder.
-func (o Options) Define(ctx context.Context, name Name) (hosts.Definition, error) {
+func (o Options) Define(ctx context.Context, savedAs string, name Name) (hosts.Definition, error) {
 	d, err := o.defineServer(ctx, name)
+	if err != nil {
+		return d, err
+	}
+	d.Tools, err = o.toolsToSave(d.Tools, savedAs, name)
 	if err != nil {
 		return d, err
 	}
@@ -37,12 +41,16 @@ func (o Options) Define(ctx context.Context, name Name) (hosts.Definition, error
 	if len(o.Headers) > 0 {
 		return d, fault.Usage.Errorf("-H is for a server at a URL").WithHint("a program takes variables, with -e NAME=value")
 	}
+	if o.Binding != "" {
+		return d, fault.Usage.Errorf("--transport is for a server at a URL").WithHint("leave it out")
+	}
 	for _, variable := range o.Env {
 		name, value, hasValue := strings.Cut(variable, "=")
 		if name == "" {
 			return d, fault.Usage.Errorf("a variable has no name").WithHint("write -e NAME=value")
 		}
-		if d.Env[name] = hosts.ParseText(value); !hasValue {
+		d.Env[name] = hosts.ParseText(value)
+		if !hasValue {
 			d.Env[name] = hosts.Reference(name)
 		}
 	}
@@ -72,16 +80,19 @@ func (o Options) withHeaders(d hosts.Definition) (hosts.Definition, error) {
 	for name := range headers {
 		kept[name] = hosts.ParseText(headers.Get(name))
 	}
-	if d.Headers = kept; o.Binding != "" {
+	d.Headers = kept
+	if o.Binding != "" {
 		d.SSE = o.Binding == transport.LegacySSE
 	}
 	return d, err
 }
 
 func (o Options) defineServer(ctx context.Context, name Name) (d hosts.Definition, _ error) {
-	if entry, err := o.approvedEntry(ctx, name.Word); err != nil {
+	entry, err := o.approvedEntry(ctx, name.Word)
+	if err != nil {
 		return d, err
-	} else if entry != nil {
+	}
+	if entry != nil {
 		return portable(entry), nil
 	}
 	if IsURL(name.Word) {
@@ -93,7 +104,8 @@ func (o Options) defineServer(ctx context.Context, name Name) (d hosts.Definitio
 		return d, fault.Usage.Errorf("a running server cannot be saved").WithHint("save the server that you gave to mcpry up")
 	}
 	// Resolving checks it. A variable to pass on need not be set until it runs.
-	o.Env = slices.DeleteFunc(slices.Clone(o.Env), func(variable string) bool { return !strings.Contains(variable, "=") })
+	isPassedOn := func(variable string) bool { return !strings.Contains(variable, "=") }
+	o.Env = slices.DeleteFunc(slices.Clone(o.Env), isPassedOn)
 	t, err := o.Resolve(ctx, name)
 	if err != nil {
 		return d, err
@@ -130,37 +142,27 @@ func (o Options) absolute(path string) string {
 	return path
 }
 
-// portable returns an entry's definition without its ties to the entry's folder.
+// portable returns an entry's definition without its ties to the entry's folder and host.
 func portable(entry *hosts.Entry) hosts.Definition {
-	d, here := entry.Definition, Options{Base: entry.Folder}
+	here := Options{Base: entry.Folder}
+	d := entry.Map(func(part hosts.Part) hosts.Part {
+		switch {
+		case part.Kind == hosts.File:
+			part.Value = here.absolute(hosts.ExpandHome(part.Value))
+		case part.IsLikelyText(): // which any other host would insist on filling in
+			return hosts.Part{Value: "$" + part.Value}
+		}
+		return part
+	})
 	place := func(text hosts.Text) hosts.Text {
 		if path, ok := text.Literal(); ok && path != "" {
 			return hosts.Plain(here.absolute(hosts.ExpandHome(path)))
 		}
 		return text
 	}
-	placeFiles := func(text hosts.Text) hosts.Text {
-		text = slices.Clone(text)
-		for i, part := range text {
-			if part.Kind == hosts.File {
-				text[i].Value = place(hosts.Plain(part.Value))[0].Value
-			}
-		}
-		return text
-	}
-	d.URL, d.Cwd, d.Command, d.EnvFiles = placeFiles(d.URL), place(d.Cwd), nil, nil
-	d.Env, d.Headers = map[string]hosts.Text{}, maps.Clone(d.Headers)
-	for name, value := range entry.Env {
-		d.Env[name] = placeFiles(value)
-	}
-	for name, value := range d.Headers {
-		d.Headers[name] = placeFiles(value)
-	}
-	for _, file := range entry.EnvFiles {
-		d.EnvFiles = append(d.EnvFiles, place(file))
-	}
-	for _, word := range entry.Command {
-		d.Command = append(d.Command, placeFiles(word))
+	d.Cwd = place(d.Cwd)
+	for i, file := range d.EnvFiles {
+		d.EnvFiles[i] = place(file)
 	}
 	folder, known := d.Cwd.Literal()
 	if d.URL != nil || !known {
@@ -192,7 +194,8 @@ var (
 // anchor makes the paths in a command absolute. Where the command may depend on
 // its folder in another way, it sets the folder too.
 func anchor(d hosts.Definition, folder string) hosts.Definition {
-	here, needsFolder, moved := Options{Base: folder}, false, false
+	here := Options{Base: folder}
+	var needsFolder, moved bool
 	exists := func(path ...string) bool {
 		_, err := os.Stat(here.path(filepath.Join(path...)))
 		return err == nil
@@ -200,7 +203,8 @@ func anchor(d hosts.Definition, folder string) hosts.Definition {
 	for i, text := range d.Command {
 		word, ok := text.Literal()
 		flag, path, hasValue := strings.Cut(word, "=")
-		if flag += "="; !hasValue || !strings.HasPrefix(word, "-") {
+		flag += "="
+		if !hasValue || !strings.HasPrefix(word, "-") {
 			flag, path = "", word
 		}
 		switch {
@@ -216,7 +220,8 @@ func anchor(d hosts.Definition, folder string) hosts.Definition {
 		}
 		if i > 0 {
 			previous, _ := d.Command[i-1].Literal()
-			moved = moved || slices.Contains(folderFlags, previous) || slices.Contains(folderFlags, strings.TrimSuffix(flag, "="))
+			flag = strings.TrimSuffix(flag, "=")
+			moved = moved || slices.Contains(folderFlags, previous) || slices.Contains(folderFlags, flag)
 		}
 	}
 	if d.Cwd == nil && (needsFolder || hasRelativePath(d.Env)) {
@@ -235,27 +240,4 @@ func hasRelativePath(env map[string]hosts.Text) bool {
 
 func isSpelledAsPath(word string) bool {
 	return word == "." || word == ".." || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../")
-}
-
-// ForExport returns an entry's definition for a host that has neither the
-// user's PATH nor mcpry's way with scripts.
-func ForExport(entry *hosts.Entry) (hosts.Definition, error) {
-	d := portable(entry)
-	if d.URL != nil {
-		return d, nil
-	}
-	program, ok := d.Command[0].Literal()
-	if !ok {
-		return d, nil
-	}
-	o := Options{Base: os.TempDir()} // as from anywhere but the project
-	if path, ok := d.Env["PATH"].Literal(); ok && path != "" {
-		o.Env = []string{"PATH=" + path}
-	}
-	t, err := o.command([]string{program})
-	if err != nil {
-		return d, err
-	}
-	d.Command = slices.Concat(plainWords(t.Command.Args), d.Command[1:])
-	return d, nil
 }

@@ -13,13 +13,14 @@ import (
 )
 
 // modelKeys are mcpry's own credentials, which no server gets by inheritance.
-var modelKeys = []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY"}
+var modelKeys = []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}
 
 // desktopVariables are those that hosts built on the official SDKs pass on.
 var desktopVariables = []string{
 	"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER",
-	"APPDATA", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROCESSOR_ARCHITECTURE", "PROGRAMFILES",
-	"SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "USERNAME", "USERPROFILE",
+	"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROCESSOR_ARCHITECTURE",
+	"PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMW6432", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP",
+	"USERNAME", "USERPROFILE", "WINDIR",
 }
 
 // environment returns a child's variables, where a later one wins, and the
@@ -30,7 +31,8 @@ func (o Options) environment() (env, shown []string, _ error) {
 		among := func(names []string) bool {
 			return slices.ContainsFunc(names, func(other string) bool { return sameVariable(name, other) })
 		}
-		return among(modelKeys) || among(o.Withheld) || strings.HasPrefix(name, answerPrefix) || o.CleanEnv && !among(desktopVariables)
+		isOurs := among(modelKeys) || among(o.Withheld) || strings.HasPrefix(name, answerPrefix)
+		return isOurs || o.CleanEnv && !among(desktopVariables)
 	})
 	secret.AddInherited(env)
 	set := func(name, value string) {

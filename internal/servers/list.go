@@ -23,12 +23,15 @@ type Listed struct {
 	Disabled bool      `json:"disabled,omitzero"`
 	HiddenBy string    `json:"hiddenBy,omitzero"`
 	Error    string    `json:"error,omitzero"`
+	InHost   bool      `json:"inHost,omitzero"` // only its host can start it
+	// Differs tells it apart from others whose Server is the same.
+	Differs []string `json:"differs,omitempty"`
 
 	Entry *hosts.Entry `json:"-"` // nil for a server that is up
 }
 
 // MayStart reports whether the server may be started without the user naming it.
-func (l Listed) MayStart() bool { return l.Trusted && !l.Disabled && l.HiddenBy == "" }
+func (l Listed) MayStart() bool { return l.Trusted && !l.Disabled && l.HiddenBy == "" && !l.InHost }
 
 // List returns every server that has a name, and starts none. A file that cannot be read is a warning.
 func (o Options) List() ([]Listed, error) {
@@ -43,10 +46,12 @@ func (o Options) List() ([]Listed, error) {
 	if err != nil {
 		o.Tap.Warnf("%v", err)
 	}
+	differences := hosts.Differences(catalog.Entries)
 	var all []Listed
 	for _, entry := range catalog.Entries {
 		listed := o.listEntry(catalog, entry)
 		listed.Trusted = o.Saved.TrustsAll() || approvals.Trusts(entry)
+		listed.Differs = differences[entry]
 		all = append(all, listed)
 	}
 	if o.Saved.Config != "" {
@@ -65,14 +70,14 @@ func (o Options) listEntry(catalog *hosts.Catalog, e *hosts.Entry) Listed {
 	view := e.Masked()
 	listed := Listed{
 		Name: e.Name, Host: e.Host.Name, File: e.File, Scope: e.Scope,
-		View: view, Server: view.Summary(), Disabled: e.Disabled, Entry: e,
+		View: view, Server: view.Summary(), Disabled: e.Disabled, InHost: e.InHost, Entry: e,
 	}
 	if e.HiddenBy != nil {
 		listed.HiddenBy = e.HiddenBy.File
 	} else {
 		listed.Word = o.WordFor(catalog, e)
 	}
-	if e.Err != nil {
+	if e.Err != nil && !e.InHost {
 		listed.Error = e.Err.Error()
 	}
 	return listed

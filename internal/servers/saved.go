@@ -130,8 +130,11 @@ func (o Options) ResolveEntry(ctx context.Context, word string, entry *hosts.Ent
 	if err != nil {
 		return nil, fault.KindOf(err).Errorf("%w", err).WithDetails(word + " is defined in " + hosts.Abbreviate(entry.File))
 	}
-	t.Name, t.Label, t.Answers = Name{Word: word}, word, values.answerVariables()
-	t.Names = []string{word, entry.Name}
+	t.Name = Name{Word: word}
+	t.Names = []string{word, entry.Name, entry.ShortName}
+	t.Label = word
+	t.Answers = values.answerVariables()
+	t.Timeouts = o.Timeouts.rest(entry.Timeouts)
 	o.filterByEntry(t, entry)
 	return t, nil
 }
@@ -144,10 +147,11 @@ func (o Options) savedRemote(entry *hosts.Entry, values *filler) (*Server, error
 	address := strings.TrimSpace(values.fillShown(entry.URL))
 	o.Headers = slices.Clone(o.Headers)
 	for _, name := range slices.Sorted(maps.Keys(entry.Headers)) {
-		if given.Values(name) == nil {
+		if given.Values(name) == nil && !values.leavesOut(entry.Headers[name]) {
 			o.Headers = append(o.Headers, name+": "+values.fill(entry.Headers[name]))
 		}
 	}
+	o.Remote.Login = withLogin(o.Remote.Login, entry.OAuth, values)
 	if err := values.done(); err != nil {
 		return nil, err
 	}
@@ -164,7 +168,8 @@ func (o Options) savedRemote(entry *hosts.Entry, values *filler) (*Server, error
 }
 
 func (o Options) savedCommand(entry *hosts.Entry, values *filler) (*Server, error) {
-	startedBy, self := os.Getenv(startedByVariable), "\n"+entry.File+" "+entry.Name+"\n"
+	startedBy := os.Getenv(startedByVariable)
+	self := "\n" + entry.File + " " + entry.Name + "\n"
 	if strings.Count(startedBy, self) > 1 { // once may be a server whose tool runs mcpry
 		return nil, fault.Usage.Errorf("%s would start itself without end", entry.Name).
 			WithHint("in its entry, give mcpry the real server's command in place of the name")
@@ -178,12 +183,14 @@ func (o Options) savedCommand(entry *hosts.Entry, values *filler) (*Server, erro
 	if o.Cwd != "" {
 		cwd = o.absolute(o.Cwd)
 	}
-	o.Base, o.Cwd, o.Env, o.EnvFiles = values.path(entry.Cwd), cwd, nil, nil
+	o.Base = values.path(entry.Cwd)
+	o.Cwd = cwd
+	o.Env, o.EnvFiles = nil, nil // the user's are in values.given
 	for _, file := range entry.EnvFiles {
 		o.EnvFiles = append(o.EnvFiles, values.path(file))
 	}
 	for _, name := range slices.Sorted(maps.Keys(entry.Env)) {
-		if _, isGiven := values.given[name]; !isGiven {
+		if _, isGiven := values.given[name]; !isGiven && !values.leavesOut(entry.Env[name]) {
 			o.Env = append(o.Env, name+"="+values.fill(entry.Env[name]))
 		}
 	}
@@ -208,7 +215,8 @@ func (o Options) savedCommand(entry *hosts.Entry, values *filler) (*Server, erro
 
 // entryWords allows for a whole command line in "command", as some hosts do.
 func (o Options) entryWords(words []string) ([]string, error) {
-	if words[0] = hosts.ExpandHome(words[0]); len(words) == 1 && strings.Contains(words[0], " ") {
+	words[0] = hosts.ExpandHome(words[0])
+	if len(words) == 1 && strings.Contains(words[0], " ") {
 		return o.split(words[0])
 	}
 	return words, nil

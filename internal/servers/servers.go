@@ -1,4 +1,12 @@
 // Package servers turns what the user typed for a server into a way to reach it.
+//
+// Options.Resolve takes a Name, which may be a script, a command line, a URL, a recording, an @name or a saved
+// name, and returns a Server: a dialer, and the facts about it. It starts nothing. A saved name comes from
+// package hosts. On the way, this package has the user approve a project's entry, fills in its variables, and
+// applies its filter of tools, login settings and timeouts. Flags win over all that an entry says.
+//
+// Define goes the other way, from what was typed to a definition that can be saved, and Export from a saved
+// name to another host's file.
 package servers
 
 import (
@@ -19,6 +27,7 @@ import (
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/secret"
+	"mcpry/internal/servers/hosts"
 )
 
 // Demo is the name of the built-in server.
@@ -62,10 +71,11 @@ type Options struct {
 	CleanEnv bool
 	Withheld []string // variables that a child gets only through Env
 
-	Headers []string // "Name: value"
-	Binding transport.Binding
-	Remote  RemoteOptions
-	Saved   SavedOptions
+	Headers  []string // "Name: value"
+	Binding  transport.Binding
+	Remote   RemoteOptions
+	Saved    SavedOptions
+	Timeouts GivenTimeouts
 
 	Tools    filter.Rules // narrow the tools on offer
 	AllTools bool         // lifts the filter of a saved entry
@@ -97,7 +107,8 @@ type Server struct {
 	Endpoint *transport.Endpoint           // of a Remote
 	Account  func() (*auth.Account, error) // of a Remote
 
-	Filters []*filter.Filter // those that wrap it, innermost first
+	Filters  []*filter.Filter // those that wrap it, innermost first
+	Timeouts hosts.Timeouts   // of its entry, where the user has set none
 
 	Name    Name
 	Names   []string // what "server:glob" may call it
@@ -145,7 +156,11 @@ func (o Options) resolve(ctx context.Context, name Name) (*Server, error) {
 	case len(words) > 1:
 		return o.command(words)
 	case isStored(words[0]):
-		return o.stored(words[0])
+		server, err := o.stored(words[0])
+		if err != nil {
+			return nil, cmp.Or(explainConfig(o.path(words[0])), err)
+		}
+		return server, nil
 	case !isSchemeless(word) && (isPath(words[0]) || IsScript(words[0]) || namesMCP(words[0])):
 		return o.command(words)
 	}
@@ -188,6 +203,10 @@ func (o Options) unknown(word string) error {
 	if info, statErr := os.Stat(o.path(word)); statErr == nil && info.IsDir() {
 		return err.WithHint("it is a folder; name the server's script or program in it")
 	} else if statErr == nil {
+		if path := o.absolute(word); executable(path) == "" {
+			_, err.Hint = fault.Explain(whyNotRunnable(path))
+			return err
+		}
 		return err.WithHint("did you mean ./%s?", word)
 	}
 	if nearest := suggest.Nearest(word, append(o.SavedNames(), Demo)); nearest != "" {

@@ -2,6 +2,8 @@ package servers
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/filter"
@@ -29,7 +31,42 @@ func (o Options) filterByFlags(s *Server) error {
 	return nil
 }
 
-func (s *Server) wrap(f *filter.Filter) { s.Dialer, s.Filters = f, append(s.Filters, f) }
+// toolsToSave returns the filter of a new entry: that of the flags, within that of the entry which it copies.
+func (o Options) toolsToSave(copied filter.Rules, savedAs string, server Name) (filter.Rules, error) {
+	if o.AllTools {
+		copied = filter.Rules{}
+	}
+	_, withoutHost := hosts.SplitName(server.Word)
+	names := []string{server.String(), withoutHost, savedAs}
+	rules, isExact := unbind(copied, names...).And(unbind(o.Tools, names...))
+	if !isExact {
+		return rules, fault.Usage.Errorf("the patterns of --only cannot be joined with those saved for %s", server).
+			WithHint("name the tools, or add --all-tools to leave its filter behind")
+	}
+	if len(rules.Only) == 0 && len(o.Tools.Only) > 0 {
+		return rules, fault.Usage.Errorf("--only matches no tool that the filter of %s keeps", server).
+			WithHint("add --all-tools to leave its filter behind")
+	}
+	return rules, nil
+}
+
+// unbind drops the server from each "server:glob", which would match nothing under another name.
+func unbind(rules filter.Rules, names ...string) filter.Rules {
+	rules.Only, rules.Hide = slices.Clone(rules.Only), slices.Clone(rules.Hide)
+	for _, globs := range [][]string{rules.Only, rules.Hide} {
+		for i := range globs {
+			for _, name := range names {
+				globs[i] = strings.TrimPrefix(globs[i], name+":")
+			}
+		}
+	}
+	return rules
+}
+
+func (s *Server) wrap(f *filter.Filter) {
+	s.Dialer = f
+	s.Filters = append(s.Filters, f)
+}
 
 // WhyWithheld returns why a tool that the server has is not on offer, and nil for any other.
 func (s *Server) WhyWithheld(tool string) (err error) {

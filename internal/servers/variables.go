@@ -6,11 +6,11 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/secret"
 	"mcpry/internal/servers/hosts"
 	"mcpry/internal/sys/textfile"
@@ -21,12 +21,12 @@ import (
 type filler struct {
 	ctx      context.Context
 	prompter Prompter
+	tap      wire.Tap
 	word     string
 	folder   string
 	given    map[string]string // by -e and --env-file
 	answers  map[string]string
 
-	secrets []string              // which no message may repeat
 	missing map[string]hosts.Part // by source
 	err     error
 }
@@ -36,7 +36,7 @@ func (o Options) newFiller(ctx context.Context, word string, entry *hosts.Entry)
 	if err != nil {
 		return nil, err
 	}
-	f := &filler{ctx: ctx, prompter: o.Prompter, word: word, folder: entry.Folder,
+	f := &filler{ctx: ctx, prompter: o.Prompter, tap: o.Tap, word: word, folder: entry.Folder,
 		given: map[string]string{}, answers: map[string]string{}, missing: map[string]hosts.Part{}}
 	for _, variable := range env[len(env)-len(shown):] {
 		name, value, _ := strings.Cut(variable, "=")
@@ -45,32 +45,64 @@ func (o Options) newFiller(ctx context.Context, word string, entry *hosts.Entry)
 	return f, nil
 }
 
+// fill fills in a text, and adds what is secret in the values to package secret.
 func (f *filler) fill(text hosts.Text) string {
 	return text.Expand(func(part hosts.Part) string {
 		value, found := f.lookUp(part)
-		if part.Default != nil && value == "" {
-			return *part.Default
+		switch {
+		case part.Default != nil && value == "":
+			value = *part.Default
+		case !found:
+			return f.standIn(part)
 		}
-		if !found {
-			f.missing[part.Source()] = part
+		if part.Kind == hosts.Input && !part.Open {
+			secret.Add(value)
 		}
+		secret.AddGiven(part.Value, value)
 		return value
 	})
 }
 
-// fillShown is fill for an argument or a URL, which messages repeat.
-func (f *filler) fillShown(text hosts.Text) string {
-	var filled strings.Builder
+// standIn returns what takes the place of a reference that has no value.
+func (f *filler) standIn(part hosts.Part) string {
+	switch part.IfUnset {
+	case hosts.Stay:
+	case hosts.StayAndWarn:
+		f.tap.Warnf("%s is not set, so %s gets the text $%s", part.Source(), f.word, part.Value)
+	default:
+		f.missing[part.Source()] = part
+	}
+	return "$" + part.Value
+}
+
+// leavesOut reports whether a variable or a header is not to be passed, for want of a value.
+func (f *filler) leavesOut(text hosts.Text) bool {
+	if len(text) != 1 || text[0].IfUnset != hosts.LeaveOut {
+		return false
+	}
+	_, found := f.lookUp(text[0])
+	return !found
+}
+
+// fillIfSet is fill for a setting of a login, which a stored login can do without.
+func (f *filler) fillIfSet(text hosts.Text) string {
 	for _, part := range text {
-		value := f.fill(hosts.Text{part})
-		filled.WriteString(value)
-		// A person needs to see a path or a URL, and a URL has its own masking.
-		if part.Kind != hosts.Literal && !filepath.IsAbs(value) && !IsURL(value) {
-			f.secrets = append(f.secrets, value)
+		if part.Kind != hosts.Variable || part.Default != nil || part.IfUnset != hosts.Fail {
+			continue
+		}
+		if _, found := f.lookUp(part); !found {
+			f.tap.Warnf("%s is not set, so a new login to %s goes without it", part.Source(), f.word)
+			return ""
 		}
 	}
-	f.secrets = append(f.secrets, secret.Keys(filled.String())...)
-	return filled.String()
+	return f.fill(text)
+}
+
+// fillShown is fill for an argument or a URL, where a key may have no name to give it away.
+func (f *filler) fillShown(text hosts.Text) string {
+	filled := f.fill(text)
+	secret.Add(secret.Keys(filled)...)
+	return filled
 }
 
 // path fills in a path, which starts in the entry's folder.
@@ -84,7 +116,7 @@ func (f *filler) lookUp(part hosts.Part) (value string, found bool) {
 		f.err = cmp.Or(f.err, err)
 		return strings.TrimSpace(string(data)), true
 	}
-	if value, found = f.given[part.Value]; found {
+	if value, found := f.given[part.Value]; found {
 		return value, true
 	}
 	if part.Kind == hosts.Input {
@@ -94,10 +126,10 @@ func (f *filler) lookUp(part hosts.Part) (value string, found bool) {
 }
 
 func (f *filler) ask(input hosts.Part) (answer string, answered bool) {
-	if answer, answered = f.answers[input.Value]; answered || f.err != nil {
+	if answer, answered := f.answers[input.Value]; answered || f.err != nil {
 		return answer, true
 	}
-	if answer, answered = os.LookupEnv(answerPrefix + input.Value); answered {
+	if answer, answered := os.LookupEnv(answerPrefix + input.Value); answered {
 		return answer, true
 	}
 	if f.prompter == nil {
@@ -123,9 +155,8 @@ func (f *filler) answerVariables() (variables []string) {
 	return variables
 }
 
-// done hides the secrets, and reports what could not be filled in.
+// done reports what could not be filled in.
 func (f *filler) done() error {
-	secret.Add(f.secrets...)
 	if f.err != nil || len(f.missing) == 0 {
 		return f.err
 	}

@@ -69,6 +69,12 @@ func New(server *servers.Server, options Options) *Session {
 	if options.Prompter == nil {
 		options.Prompter = nobody{}
 	}
+	if timeout := server.Timeouts.Request; timeout > 0 {
+		options.Timeout = timeout
+	}
+	if timeout := server.Timeouts.Start; timeout > 0 {
+		options.StartTimeout = timeout
+	}
 	s := &Session{Server: server, Options: options}
 	if options.NewTap != nil {
 		s.Tap = options.NewTap()

@@ -60,6 +60,10 @@ func (list Servers) write(out *term.Stream) {
 			writeStatus(out, s.Status, strings.Repeat(" ", width+4))
 		case s.Error != "":
 			out.Printf("%s\n", term.Red.Of(s.Error))
+		case s.InHost:
+			out.Printf("%s\n", term.Dim.Of("an extension, which only its host can start"))
+		case s.Differs != nil:
+			out.Printf("%s  %s\n", s.Server, term.Dim.Of("("+strings.Join(s.Differs, ", ")+")"))
 		default:
 			out.Printf("%s\n", s.Server)
 		}
@@ -75,6 +79,8 @@ func (s ServerRow) place() string {
 		place += " (project file)"
 	case hosts.Local:
 		place += " (for this project)"
+	case hosts.Managed:
+		place += " (managed)"
 	case "":
 		place = "running now"
 	}
@@ -89,9 +95,10 @@ func (s ServerRow) notes() string {
 	if s.Disabled {
 		notes = append(notes, "disabled")
 	}
-	if !s.Trusted && s.Error == "" {
+	if !s.Trusted && s.Error == "" && !s.InHost {
 		notes = append(notes, "not approved")
 	}
+	notes = append(notes, hosts.DescribeTools(s.Tools)...)
 	if s.PID != 0 {
 		notes = append(notes, fmt.Sprintf("pid %d, up %s", s.PID, time.Since(s.Started).Round(time.Second)))
 	}
@@ -128,4 +135,56 @@ func gist(details []string) []string {
 		}
 	}
 	return append(details[:1:1], details[len(details)-most+1:]...)
+}
+
+// SavedServer is a server that was added to mcpry's own list.
+type SavedServer struct {
+	Name string `json:"name"`
+	File string `json:"file"`
+	hosts.View
+}
+
+// JSON returns it as `servers` lists it.
+func (s SavedServer) JSON() rawjson.Value { return rawjson.From(s) }
+
+// Show says what was saved.
+func (s SavedServer) Show(_, notes *term.Stream) {
+	notes.Printf("saved %s in %s: %s\n", term.Bold.Of(s.Name), hosts.Abbreviate(s.File), s.Summary())
+	if s.Cwd != "" {
+		notes.Printf("it runs in %s\n", hosts.Abbreviate(s.Cwd))
+	}
+	if !s.Tools.IsZero() {
+		notes.Printf("its filter: %s\n", strings.Join(hosts.DescribeTools(s.Tools), ", "))
+	}
+}
+
+// RemovedServer is a server that was taken out of mcpry's own list.
+type RemovedServer struct {
+	Name string `json:"name"`
+	File string `json:"file"`
+}
+
+// JSON returns its name and file.
+func (r RemovedServer) JSON() rawjson.Value { return rawjson.From(r) }
+
+// Show says what was removed.
+func (r RemovedServer) Show(_, notes *term.Stream) {
+	notes.Printf("removed %s from %s\n", term.Bold.Of(r.Name), hosts.Abbreviate(r.File))
+}
+
+// Snippet is a server as another host wants it.
+type Snippet hosts.Snippet
+
+// JSON returns the text to paste, and what is known about it.
+func (s Snippet) JSON() rawjson.Value { return rawjson.From(s) }
+
+// Show writes the text to paste.
+func (s Snippet) Show(out, notes *term.Stream) {
+	out.Lines(s.Text)
+	if s.Relayed != "" {
+		notes.Printf("%s has no field for %s, so it goes through mcpry serve\n", s.Host, s.Relayed)
+	}
+	if s.File != "" && out.IsTerminal() {
+		notes.Printf("%s\n", term.Dim.Of("merge this into "+hosts.Abbreviate(s.File)))
+	}
 }

@@ -3,6 +3,7 @@ package hosts
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
+	"mcpry/internal/rawjson"
 )
 
 // Catalog is the saved servers, as seen from the working folder.
@@ -35,30 +37,67 @@ func Load(file string) (*Catalog, error) {
 	if err != nil && file == "" { // the user's own files do not depend on it
 		working = string(filepath.Separator)
 	}
-	c, folders := &Catalog{byName: map[string][]*Entry{}}, projectFolders(working)
+	c := &Catalog{byName: map[string][]*Entry{}}
+	folders := projectFolders(working)
 	if file != "" {
 		if err := c.readNamed(file, folders); err != nil {
 			return nil, err
 		}
 	} else {
-		c.readAll(folders)
+		for i := range hosts {
+			c.readHost(&hosts[i], folders)
+		}
 	}
 	c.index()
 	return c, nil
 }
 
-func (c *Catalog) readAll(folders []string) {
-	var sources []source
-	sources, c.Problems = discover(folders)
+// readHost reads a host's files, and applies what they and its settings say about each other's servers.
+func (c *Catalog) readHost(h *Host, folders []string) {
+	sources := h.find(h.files, folders)
+	if h.Name == claudeCode {
+		sources = slices.Concat(managedSource(h, folders[0]), sources, c.pluginSources(h, folders))
+	}
+	var entries []*Entry
+	var files []rawjson.Value
 	for _, s := range sources {
-		doc, err := readDocument(s.path)
+		doc, err := s.read()
+		var found []*Entry
 		if err == nil {
-			err = c.add(s, doc, folders)
+			found, err = s.entries(doc, folders)
 		}
 		if err != nil {
-			c.Problems, c.broken = append(c.Problems, err), append(c.broken, brokenFile{s, doc, err})
+			c.Problems = append(c.Problems, err)
+			c.broken = append(c.broken, brokenFile{s, doc, err})
+		}
+		entries = append(entries, found...)
+		files = append(files, doc.root)
+	}
+	if len(entries) == 0 {
+		return
+	}
+	for _, s := range h.find(h.settings, folders) {
+		files = append(files, c.readSettings(s))
+	}
+	for _, e := range entries {
+		e.applySwitches(files, folders)
+		if sources[0].scope == Managed && e.Scope != Managed { // the host then runs no other
+			e.Disabled = true
 		}
 	}
+	c.Entries = append(c.Entries, entries...)
+}
+
+// readSettings reads a file that defines no server. One that is broken counts as empty, as it does for its host.
+func (c *Catalog) readSettings(s source) rawjson.Value {
+	if _, isThere := s.isThere(); !isThere {
+		return rawjson.Value{}
+	}
+	doc, err := s.read()
+	if err != nil {
+		c.Problems = append(c.Problems, err)
+	}
+	return doc.root
 }
 
 func (c *Catalog) readNamed(file string, folders []string) error {
@@ -66,24 +105,23 @@ func (c *Catalog) readNamed(file string, folders []string) error {
 	if err != nil {
 		return err
 	}
-	if doc.path, err = filepath.Abs(file); err != nil {
+	doc.path, err = filepath.Abs(file)
+	if err != nil {
 		return err
 	}
 	s := identify(doc, folders[0])
-	if err := c.add(s, doc, folders); err != nil || len(c.Entries) > 0 {
+	c.Entries, err = s.entries(doc, folders)
+	if err != nil {
 		return err
 	}
-	// A plugin's file has its servers at the top, beside nothing else.
-	s.host, s.folder = &hosts[0], filepath.Dir(doc.path)
-	c.Entries = slices.DeleteFunc(s.section(doc, doc.root), func(e *Entry) bool { return e.Err != nil })
+	if len(c.Entries) == 0 { // it may be a plugin's
+		s.host, s.folder = &hosts[0], filepath.Dir(doc.path)
+		c.Entries = s.bareEntries(doc)
+	}
+	for _, e := range c.Entries {
+		e.applySwitches([]rawjson.Value{doc.root}, folders)
+	}
 	return nil
-}
-
-func (c *Catalog) add(s source, doc document, folders []string) error {
-	entries, err := s.entries(doc, folders)
-	slices.SortStableFunc(entries, func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) })
-	c.Entries = append(c.Entries, entries...)
-	return err
 }
 
 func (c *Catalog) index() {
@@ -98,15 +136,23 @@ func (c *Catalog) index() {
 			c.byName[e.Name] = append(rivals, e)
 		}
 	}
+	// A plugin's server also goes by its own name, where no other has that.
+	byShortName := map[string][]*Entry{}
+	for _, e := range c.Entries {
+		if e.HiddenBy == nil && c.byName[e.ShortName] == nil {
+			byShortName[e.ShortName] = append(byShortName[e.ShortName], e)
+		}
+	}
+	maps.Copy(c.byName, byShortName)
 }
 
-func (s Scope) rank() int { return slices.Index([]Scope{Local, Project, User}, s) }
+func (s Scope) rank() int { return slices.Index([]Scope{Managed, Local, Project, User}, s) }
 
 // Find returns the entry that a name or host:name means, and nil for a name
 // that nobody has saved.
 func (c *Catalog) Find(word string) (*Entry, error) {
 	host, name := SplitName(word)
-	entries := slices.DeleteFunc(slices.Clone(c.byName[name]), func(e *Entry) bool { return host != nil && e.Host != host })
+	entries := those(c.byName[name], func(e *Entry) bool { return host == nil || e.Host == host })
 	// A file that cannot be read must not let a lesser one answer in its place.
 	for _, file := range c.broken {
 		outranks := func(e *Entry) bool {
@@ -136,23 +182,35 @@ func choose(entries []*Entry) (*Entry, error) {
 	if first := entries[0]; first.Err != nil || len(entries) == 1 {
 		return first, first.Err
 	}
-	if identity := entries[0].Identity(); !slices.ContainsFunc(entries, func(e *Entry) bool { return e.Identity() != identity }) {
+	identity := entries[0].Identity()
+	if !slices.ContainsFunc(entries, func(e *Entry) bool { return e.Identity() != identity }) {
 		return prefer(entries, func(e *Entry) bool { return e.Scope != Project })[0], nil
 	}
 	err := fault.Usage.Errorf("%d hosts define %s, and not in the same way", len(entries), entries[0].Name).
 		WithHint("say which, as in %s", entries[0].FullName())
+	differences := Differences(entries)
 	for _, e := range entries {
-		err.Details = append(err.Details, fmt.Sprintf("%s (%s): %s", e.FullName(), Abbreviate(e.File), fault.Excerpt(e.Summary(), 100)))
+		line := fmt.Sprintf("%s (%s): %s", e.FullName(), Abbreviate(e.File), fault.Excerpt(e.Masked().Summary(), 100))
+		notes := slices.Concat(differences[e], DescribeTools(e.Tools))
+		if len(notes) > 0 {
+			line += " (" + strings.Join(notes, ", ") + ")"
+		}
+		err.Details = append(err.Details, line)
 	}
 	return nil, err
 }
 
 // prefer returns the entries that pass a test, or all of them if none does.
 func prefer(entries []*Entry, test func(*Entry) bool) []*Entry {
-	if passed := slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !test(e) }); len(passed) > 0 {
+	if passed := those(entries, test); len(passed) > 0 {
 		return passed
 	}
 	return entries
+}
+
+// those returns the items that pass a test.
+func those[T any](items []T, test func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !test(item) })
 }
 
 // Missing explains a word that had to be a saved name, and is none.
@@ -173,7 +231,8 @@ func (c *Catalog) Missing(word string) error {
 			err.Details = append(err.Details, file.err.Error())
 		}
 	}
-	return err.WithHint("%s", cmp.Or(suggest.Hint(name, slices.Compact(slices.Sorted(slices.Values(names)))), "see mcpry servers"))
+	slices.Sort(names)
+	return err.WithHint("%s", cmp.Or(suggest.Hint(name, slices.Compact(names)), "see mcpry servers"))
 }
 
 // IsPlain reports whether an entry's name alone means this entry, or one just like it.
@@ -188,5 +247,5 @@ func (c *Catalog) IsPlain(e *Entry) bool {
 
 // Replaced returns the entries that e wins over within its host.
 func (c *Catalog) Replaced(e *Entry) []*Entry {
-	return slices.DeleteFunc(slices.Clone(c.Entries), func(other *Entry) bool { return other.HiddenBy != e })
+	return those(c.Entries, func(other *Entry) bool { return other.HiddenBy == e })
 }

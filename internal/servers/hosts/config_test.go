@@ -88,7 +88,8 @@ func TestEditsKeepComments(t *testing.T) {
 		for _, e := range catalog.Entries {
 			got = append(got, e.Name)
 		}
-		if slices.Sort(want); !slices.Equal(got, want) {
+		slices.Sort(want)
+		if !slices.Equal(got, want) {
 			t.Fatalf("got %q, want %q:\n%s", got, want, data)
 		}
 	})
@@ -101,10 +102,10 @@ func FuzzFile(f *testing.F) {
 		if err != nil {
 			f.Fatal(err)
 		}
-		f.Add(data, isTOML(path))
+		f.Add(data, filepath.Ext(path))
 	}
-	f.Fuzz(func(t *testing.T, data []byte, asTOML bool) {
-		doc, err := parseDocument(map[bool]string{true: "/f.toml", false: "/f.json"}[asTOML], data)
+	f.Fuzz(func(t *testing.T, data []byte, extension string) {
+		doc, err := parseDocument("/f"+extension, data)
 		if err != nil {
 			return
 		}
@@ -120,7 +121,7 @@ func FuzzFile(f *testing.F) {
 				t.Fatalf("masking drops a line of %+v", e)
 			}
 			for _, host := range hosts {
-				if w, _ := host.entry(e.Definition); !w.IsObject() {
+				if w, _ := host.entry(e.Name, e.Definition); !w.IsObject() {
 					t.Fatalf("%s gets %s", host.Name, w.Raw())
 				}
 			}

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"mcpry/internal/mcp"
@@ -27,11 +29,49 @@ type Definition struct {
 	Headers map[string]Text `json:"headers,omitzero"`
 	SSE     bool            `json:"sse,omitzero"`
 
-	Tools filter.Rules `json:"tools,omitzero"`
+	OAuth OAuth `json:"oauth,omitzero"`
+
+	Tools    filter.Rules `json:"tools,omitzero"`
+	Timeouts Timeouts     `json:"-"` // which give a server nothing, and so need no approval
 }
+
+// Timeouts are those that an entry sets. Zero means that it sets none.
+type Timeouts struct{ Request, Start time.Duration }
 
 func (d Definition) digest() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(rawjson.From(d).Raw())))
+}
+
+// Map returns a copy in which each reference is replaced.
+func (d Definition) Map(replace func(Part) Part) Definition {
+	text := func(old Text) (t Text) {
+		for _, part := range old {
+			if part.Kind != Literal {
+				part = replace(part)
+			}
+			t = t.with(part)
+		}
+		return t
+	}
+	list := func(old []Text) (texts []Text) {
+		for _, t := range old {
+			texts = append(texts, text(t))
+		}
+		return texts
+	}
+	settings := func(old map[string]Text) map[string]Text {
+		texts := map[string]Text{}
+		for name, t := range old {
+			texts[name] = text(t)
+		}
+		return texts
+	}
+	d.Command, d.EnvFiles = list(d.Command), list(d.EnvFiles)
+	d.Env, d.Headers = settings(d.Env), settings(d.Headers)
+	for _, field := range []*Text{&d.Cwd, &d.URL, &d.OAuth.ClientID, &d.OAuth.ClientSecret, &d.OAuth.RedirectURI} {
+		*field = text(*field)
+	}
+	return d
 }
 
 func sortedNames(settings map[string]Text) []string { return slices.Sorted(maps.Keys(settings)) }
@@ -55,7 +95,11 @@ type fields struct {
 	err error
 }
 
-func (f *fields) fail(format string, args ...any) { f.err = cmp.Or(f.err, fmt.Errorf(format, args...)) }
+func (f *fields) fail(format string, args ...any) {
+	f.err = cmp.Or(f.err, fmt.Errorf(format, args...))
+}
+
+var errInHost = errors.New("an extension of its host supplies the command, which is not in this file")
 
 func (r reader) definition(entry rawjson.Value) (Definition, error) {
 	if !entry.IsObject() {
@@ -65,23 +109,33 @@ func (r reader) definition(entry rawjson.Value) (Definition, error) {
 		return Definition{}, errors.New("it is not UTF-8 text")
 	}
 	f := &fields{reader: r}
-	transport := strings.ToLower(get(entry, "type", "transportType", "transport").Text())
-	command, address := get(entry, "command"), get(entry, "httpUrl", "url", "serverUrl")
+	server := entry
+	isFlat := get(entry, "command", "url").IsSet()
+	if inner := get(entry, "transport"); inner.IsObject() && !isFlat {
+		server = inner
+	}
+	transport := strings.ToLower(get(server, "type", "transportType", "transport").Text())
+	command := get(server, "command", "cmd")
+	address := get(server, "httpUrl", "url", "serverUrl", "uri")
 	hasCommand := command.Text() != ""
 	var d Definition
 	switch {
 	case transport == "ws" || transport == "websocket":
 		f.fail("mcpry does not speak WebSocket")
 	case hasCommand && (address.Text() == "" || transport == "stdio" || transport == "local"):
-		d = f.local(entry, command)
+		d = f.local(server, command)
 	case hasCommand && transport == "":
 		f.fail(`it has both a "command" and a "url", and no "type" to choose by`)
 	case address.Text() != "":
-		d = f.remote(entry, address)
+		d = f.remote(server, address)
 		d.SSE = transport == "sse"
+	case get(entry, "settings").Exists() || get(entry, "source").Text() == "extension": // Zed's
+		return d, errInHost
 	default:
 		f.fail(`it has no "command" and no "url"`)
 	}
+	d.Tools = f.tools(entry)
+	d.Timeouts = f.timeouts(entry)
 	return d, f.err
 }
 
@@ -89,7 +143,14 @@ func (f *fields) local(entry, command rawjson.Value) Definition {
 	if command.IsObject() { // Zed's older form
 		entry, command = command, get(command, "path")
 	}
-	d := Definition{Command: f.texts("command", command), Cwd: f.text("cwd", get(entry, "cwd")), EnvFiles: f.texts("envFile", get(entry, "envFile"))}
+	if f.notation.has(remoteOnly) {
+		f.notation = 0
+	}
+	d := Definition{
+		Command:  f.texts("command", command),
+		Cwd:      f.text("cwd", get(entry, "cwd")),
+		EnvFiles: f.texts("envFile", get(entry, "envFile")),
+	}
 	if len(d.Command) == 0 || len(d.Command[0]) == 0 {
 		f.fail(`its "command" is empty`)
 	}
@@ -100,9 +161,12 @@ func (f *fields) local(entry, command rawjson.Value) Definition {
 	d.Command = append(d.Command, f.texts("args", args)...)
 	for variable := range get(entry, "env_vars").Items() {
 		name := get(variable, "name").Or(variable).Text()
+		set(&d.Env, name, optionalReference(name))
+	}
+	for _, name := range get(entry, "env_keys").Texts() {
 		set(&d.Env, name, Reference(name))
 	}
-	for _, m := range f.members("env", get(entry, "env", "environment")) {
+	for _, m := range f.members("env", get(entry, "env", "environment", "envs")) {
 		set(&d.Env, m.Name, f.text("env", m.Value))
 	}
 	for name := range d.Env {
@@ -114,12 +178,18 @@ func (f *fields) local(entry, command rawjson.Value) Definition {
 }
 
 func (f *fields) remote(entry, address rawjson.Value) Definition {
-	d := Definition{URL: f.text("url", address)}
+	if f.notation.has(remoteOnly) { // Goose, which takes the values from the entry first
+		f.fixed = map[string]string{}
+		for _, m := range f.members("envs", get(entry, "envs")) {
+			f.fixed[m.Name] = m.Value.Text()
+		}
+	}
+	d := Definition{URL: f.text("url", address), OAuth: f.oauth(entry)}
 	for _, m := range f.members("headers", get(entry, "headers", "http_headers")) {
 		set(&d.Headers, m.Name, f.text("headers", m.Value))
 	}
 	for _, m := range f.members("env_http_headers", get(entry, "env_http_headers")) {
-		set(&d.Headers, m.Name, Reference(m.Value.Text()))
+		set(&d.Headers, m.Name, optionalReference(m.Value.Text()))
 	}
 	if name := get(entry, bearerField).Text(); name != "" {
 		set(&d.Headers, "Authorization", bearer(name))
@@ -130,6 +200,42 @@ func (f *fields) remote(entry, address rawjson.Value) Definition {
 		}
 	}
 	return d
+}
+
+func optionalReference(name string) Text {
+	return Text{{Kind: Variable, Value: name, IfUnset: LeaveOut}}
+}
+
+// Codex's fields, which mcpry's own list has too, since they say their unit.
+const (
+	requestTimeoutField = "tool_timeout_sec"
+	startTimeoutField   = "startup_timeout_sec"
+)
+
+func (f *fields) timeouts(entry rawjson.Value) Timeouts {
+	timeout := get(entry, "timeout")
+	plain := duration(timeout, f.host.style.timeoutUnit)
+	if f.host.Name == claudeCode && plain < time.Second { // which it ignores
+		plain = 0
+	}
+	return Timeouts{
+		Request: cmp.Or(
+			duration(get(entry, requestTimeoutField), time.Second),
+			duration(get(timeout, "execution"), time.Millisecond),
+			plain),
+		Start: cmp.Or(
+			duration(get(entry, startTimeoutField), time.Second),
+			duration(get(entry, "startup_timeout_ms").Or(get(timeout, "startup")), time.Millisecond)),
+	}
+}
+
+// duration returns zero for what is no number above zero.
+func duration(value rawjson.Value, unit time.Duration) time.Duration {
+	const longest = 365 * 24 * time.Hour
+	if n, err := strconv.ParseFloat(value.Text(), 64); err == nil && n > 0 {
+		return time.Duration(min(n*float64(unit), float64(longest)))
+	}
+	return 0
 }
 
 const bearerField = "bearer_token_env_var"
@@ -170,5 +276,5 @@ func (f *fields) members(field string, value rawjson.Value) []rawjson.Member {
 	if value.IsSet() && !value.IsObject() {
 		f.fail("its %q is not an object of names and values", field)
 	}
-	return slices.DeleteFunc(slices.Clone(value.Members()), func(m rawjson.Member) bool { return !m.Value.IsSet() })
+	return those(value.Members(), func(m rawjson.Member) bool { return m.Value.IsSet() })
 }

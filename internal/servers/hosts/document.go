@@ -2,10 +2,12 @@ package hosts
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -16,7 +18,7 @@ import (
 	"mcpry/internal/sys/textfile"
 )
 
-// document is a config file. TOML is read as the JSON that means the same.
+// document is a config file. TOML and YAML are read as the JSON that means the same.
 type document struct {
 	path string
 	text string // for JSON, without its comments, but with every line in place
@@ -24,6 +26,11 @@ type document struct {
 }
 
 func isTOML(path string) bool { return strings.EqualFold(filepath.Ext(path), ".toml") }
+
+func isYAML(path string) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	return extension == ".yaml" || extension == ".yml"
+}
 
 // readDocument returns what text there is, even with an error.
 func readDocument(path string) (document, error) {
@@ -36,10 +43,14 @@ func readDocument(path string) (document, error) {
 
 func parseDocument(path string, data []byte) (doc document, err error) {
 	doc.path = path
-	if isTOML(path) {
+	switch {
+	case isTOML(path):
 		doc.text = string(data)
 		doc.root, err = parseTOML(data)
-	} else {
+	case isYAML(path):
+		doc.text = string(data)
+		doc.root, err = parseYAML(data)
+	default:
 		doc.text, doc.root, err = parseJSON(data)
 	}
 	if err != nil {
@@ -50,7 +61,8 @@ func parseDocument(path string, data []byte) (doc document, err error) {
 
 func parseJSON(data []byte) (text string, root rawjson.Value, err error) {
 	// The largest files are plain JSON, which needs no copy.
-	if root, err = rawjson.ParseBytes(data); err == nil && root.IsObject() && data[0] == '{' {
+	root, err = rawjson.ParseBytes(data)
+	if err == nil && root.IsObject() && data[0] == '{' {
 		return root.Raw(), root, nil
 	}
 	text = string(pretty.Spec(data))
@@ -66,10 +78,18 @@ func parseJSON(data []byte) (text string, root rawjson.Value, err error) {
 	return text, root, err
 }
 
+// mostSettings bounds a file of TOML, where the search for repeated keys is quadratic, and one of YAML, where
+// aliases multiply.
+const mostSettings = 10_000
+
+var errTooManySettings = errors.New("it has more than " + strconv.Itoa(mostSettings) + " settings")
+
+// deepestField is further down than any field that is read.
+const deepestField = 8
+
 func parseTOML(data []byte) (rawjson.Value, error) {
-	const mostSettings = 10_000 // the library's search for repeated keys is quadratic
 	if bytes.Count(data, []byte("="))+bytes.Count(data, []byte("[")) > mostSettings {
-		return rawjson.Value{}, fmt.Errorf("it has more than %d settings", mostSettings)
+		return rawjson.Value{}, errTooManySettings
 	}
 	var table map[string]any
 	err := toml.Unmarshal(data, &table)
@@ -89,7 +109,6 @@ func syntaxFault(line, column int, reason string) error {
 
 // fromTOML turns numbers and dates into text, since JSON has no place for some.
 func fromTOML(value any, depth int) rawjson.Value {
-	const deepestField = 8
 	if depth > deepestField {
 		return rawjson.Null
 	}
@@ -114,18 +133,15 @@ var tomlHeading = lazyPattern(`^\s*\[?\s*(?:\w+\s*\.\s*)?(?:"([^"]*)"|'([^']*)'|
 
 // lines returns the line on which each member of a section starts, where it can be found.
 func (d document) lines(section rawjson.Value) map[string]int {
-	lines, line := map[string]int{}, 1
-	if isTOML(d.path) {
-		for text := range strings.Lines(d.text) {
-			if m := tomlHeading().FindStringSubmatch(text); m != nil && lines[m[1]+m[2]+m[3]] == 0 {
-				lines[m[1]+m[2]+m[3]] = line
-			}
-			line++
-		}
-		return lines
+	switch {
+	case isTOML(d.path):
+		return d.linesOf(tomlHeading())
+	case isYAML(d.path):
+		return d.linesOf(yamlHeading())
 	}
+	lines := map[string]int{}
 	before, _, _ := strings.Cut(d.text, section.Raw())
-	line += strings.Count(before, "\n")
+	line := 1 + strings.Count(before, "\n")
 	rest := section.Raw()
 	for _, member := range section.Members() {
 		before, rest, _ = strings.Cut(rest, member.Value.Raw())
@@ -135,10 +151,25 @@ func (d document) lines(section rawjson.Value) map[string]int {
 	return lines
 }
 
+// linesOf returns the line of the first heading of each name.
+func (d document) linesOf(heading *regexp.Regexp) map[string]int {
+	lines := map[string]int{}
+	for i, text := range strings.Split(d.text, "\n") {
+		if match := heading.FindStringSubmatch(text); match != nil {
+			name := strings.Join(match[1:], "")
+			lines[name] = cmp.Or(lines[name], i+1)
+		}
+	}
+	return lines
+}
+
 // seemsToDefine guesses whether a file that cannot be parsed holds a name.
 func (d document) seemsToDefine(name string) bool {
 	if !strings.Contains(d.text, name) {
 		return false
+	}
+	if isYAML(d.path) {
+		return d.linesOf(yamlHeading())[name] > 0
 	}
 	name = regexp.QuoteMeta(name)
 	pattern := `["'\s]` + name + `["']?\s*[:=]\s*\{|\.\s*["']?` + name + `["']?\s*\]`

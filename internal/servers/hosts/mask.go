@@ -1,75 +1,44 @@
 package hosts
 
 import (
-	"fmt"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"mcpry/internal/secret"
 )
 
-var (
-	standIn    = lazyPattern(`90817(\d+?)71809`)
-	scriptFlag = lazyPattern(`(?i)^(-[a-z]?c|-e|--eval|/c|-command)$`)
-	container  = lazyPattern(`(docker|podman)(\.exe)?$`) // whose -e sets a variable
-	scriptWord = lazyPattern("(?i)(?:[\\w-]+: +(?:bearer +|basic +)?)?[^\\s;&|()<>`'\"]+")
-	steering   = lazyPattern(`(?i)^(LD_|DYLD_|PYTHON|PERL|RUBY|GIT_|UV_|PIP_|npm_config_)|(PATH|OPTIONS|OPTS|FLAGS|_ENV|HOME|HOST|SHELL|DIR)$`)
-)
-
 // masked spells a reference without its default.
 func (p Part) masked() string {
+	if p.IsLikelyText() {
+		return secret.Masked
+	}
 	if p.Default != nil {
 		p.Default = new(secret.Masked)
 	}
 	return ownNotation.spell(Text{p})
 }
 
-// maskWords masks a command line or a URL. Meanwhile each reference is its
-// default, which is what would run, or else digits, which fit anywhere in a URL.
-func maskWords(texts []Text) []string {
-	var references []Part
-	words := make([]string, len(texts))
-	for i, text := range texts {
-		words[i] = text.Expand(func(part Part) string {
-			if part.Default != nil && !secret.IsName(part.Value) {
-				return *part.Default
-			}
-			references = append(references, part)
-			return fmt.Sprintf("90817%d71809", len(references)-1)
-		})
-	}
-	masked := secret.MaskArgs(words)
-	for i, word := range words {
-		isScript := i == 0 || scriptFlag().MatchString(words[i-1]) && !container().MatchString(words[0])
-		if isScript && !strings.HasPrefix(word, "http") || masked[i] == word {
-			masked[i] = maskScript(word)
+// outline spells a text for package secret to mask. A default is what would run, so it stands for its
+// reference, unless the name says that it is a credential.
+func outline(text Text) string {
+	return text.Expand(func(part Part) string {
+		if part.Default != nil && !secret.IsName(part.Value) {
+			return *part.Default
 		}
-		masked[i] = maskKeys(standIn().ReplaceAllStringFunc(masked[i], func(digits string) string {
-			if n, err := strconv.Atoi(standIn().FindStringSubmatch(digits)[1]); err == nil && n < len(references) {
-				return references[n].masked()
-			}
-			return digits
-		}))
-	}
-	return masked
-}
-
-// maskScript masks word by word, or "KEY=1; anything" would hide all that it runs.
-func maskScript(script string) string {
-	masked := secret.MaskArgs(scriptWord().FindAllString(script, -1))
-	return scriptWord().ReplaceAllStringFunc(script, func(string) (word string) {
-		word, masked = masked[0], masked[1:]
-		return word
+		part.Default = nil
+		return part.masked()
 	})
 }
 
-func maskKeys(word string) string {
-	var pairs []string
-	for _, key := range secret.Keys(word) {
-		pairs = append(pairs, key, secret.Masked)
+func maskURL(address Text) string { return secret.MaskKeys(secret.MaskURL(outline(address))) }
+
+// maskWords masks a command line.
+func maskWords(texts []Text) []string {
+	words := make([]string, len(texts))
+	for i, text := range texts {
+		words[i] = outline(text)
 	}
-	return strings.NewReplacer(pairs...).Replace(word)
+	return secret.MaskCommand(words)
 }
 
 // maskValue keeps only the references of a value, and the scheme before a token.
@@ -77,25 +46,28 @@ func maskValue(value Text) string {
 	var b strings.Builder
 	for _, part := range value {
 		switch {
-		case part.Kind != Literal:
+		case part.Kind != Literal && !part.IsLikelyText():
 			b.WriteString(part.masked())
 		case part.Value == "Bearer ":
 			b.WriteString(part.Value)
-		default:
+		case !strings.HasSuffix(b.String(), secret.Masked):
 			b.WriteString(secret.Masked)
 		}
 	}
 	return b.String()
 }
 
-// maskUnlessSteering is maskValue, but for a value that decides which code
-// runs, such as that of NODE_OPTIONS, or where the server connects to.
-func maskUnlessSteering(name string, value Text) string {
+// choosesCode matches the variables that decide which code runs, such as NODE_OPTIONS.
+var choosesCode = lazyPattern(
+	`(?i)^(LD_|DYLD_|PYTHON|PERL|RUBY|GIT_|UV_|PIP_|npm_config_)|(PATH|OPTIONS|OPTS|FLAGS|_ENV|HOME|HOST|SHELL|DIR)$`)
+
+// maskForApproval is maskValue, but it shows which code a value would run, and where it would connect to.
+func maskForApproval(name string, value Text) string {
 	shown := maskWords([]Text{value})[0]
 	if u, err := url.Parse(shown); err == nil && u.Host != "" { // a webhook's secret is its path
 		return u.Scheme + "://" + u.Host + "/" + secret.Masked
 	}
-	if steering().MatchString(name) && !secret.IsName(name) {
+	if choosesCode().MatchString(name) && !secret.IsName(name) {
 		return shown
 	}
 	return maskValue(value)

@@ -22,7 +22,7 @@ func ownPath() string { return filepath.Join(namedFolder("MCPRY"), ownFile) }
 
 // Add saves a server in mcpry's own list, and returns the list's path.
 func Add(ctx context.Context, name string, d Definition, replace bool) (string, error) {
-	entry, _ := hosts[0].entry(d)
+	entry, _ := hosts[0].entry(name, d)
 	value, err := hujson.Parse(pretty.Pretty([]byte(entry.Raw())))
 	if err != nil {
 		return "", err
@@ -101,7 +101,7 @@ func editServers(ctx context.Context, edit func(servers *hujson.Object) error) (
 		}
 		servers, isObject := root.Members[at].Value.Value.(*hujson.Object)
 		if !isObject {
-			return nil, fault.Usage.Errorf("cannot edit %s: %q is not an object of names and servers", Abbreviate(doc.path), mcpServers)
+			return nil, notASection("edit", doc.path, mcpServers)
 		}
 		if err := edit(servers); err != nil {
 			return nil, err

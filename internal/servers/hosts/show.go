@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"mcpry/internal/mcp/filter"
+	"mcpry/internal/secret"
 )
 
 // View is a definition as text to show. References stay unfilled.
@@ -15,27 +18,38 @@ type View struct {
 	Env      map[string]string `json:"env,omitempty"`
 	URL      string            `json:"url,omitzero"`
 	Headers  map[string]string `json:"headers,omitempty"`
+	Tools    filter.Rules      `json:"tools,omitzero"`
 }
 
-// Masked shows a definition without its credentials. Any value of a variable
-// or header may be one.
+// Masked shows a definition without its credentials. Any value of a variable or header may be one.
 func (d Definition) Masked() View {
-	return d.view(maskWords, func(_ string, value Text) string { return maskValue(value) })
+	return d.view(speller{maskWords, maskURL, func(_ string, value Text) string { return maskValue(value) }})
 }
 
-// Summary is the command line or the URL, masked.
-func (d Definition) Summary() string { return d.Masked().Summary() }
+// speller turns each kind of text in a definition into one to show.
+type speller struct {
+	words   func([]Text) []string
+	url     func(Text) string
+	setting func(name string, value Text) string
+}
 
-func (d Definition) view(words func([]Text) []string, value func(name string, value Text) string) View {
-	values := func(settings map[string]Text) map[string]string {
+func (d Definition) view(spell speller) View {
+	settings := func(texts map[string]Text) map[string]string {
 		shown := map[string]string{}
-		for name, text := range settings {
-			shown[name] = value(name, text)
+		for name, text := range texts {
+			shown[name] = spell.setting(name, text)
 		}
 		return shown
 	}
-	v := View{Cwd: words([]Text{d.Cwd})[0], EnvFiles: words(d.EnvFiles), Env: values(d.Env), URL: words([]Text{d.URL})[0], Headers: values(d.Headers)}
-	if command := words(d.Command); len(command) > 0 {
+	v := View{
+		Cwd:      spell.words([]Text{d.Cwd})[0],
+		EnvFiles: spell.words(d.EnvFiles),
+		Env:      settings(d.Env),
+		URL:      spell.url(d.URL),
+		Headers:  settings(d.Headers),
+		Tools:    d.Tools,
+	}
+	if command := spell.words(d.Command); len(command) > 0 {
 		v.Command, v.Args = command[0], command[1:]
 	}
 	return v
@@ -58,19 +72,21 @@ func (v View) Summary() string {
 // Describe returns the lines by which to judge an entry: what runs, and which
 // of the user's values go where. Unless in full, credentials are masked.
 func (e *Entry) Describe(inFull bool) []string {
-	v := e.view(maskWords, maskUnlessSteering)
+	spell := speller{maskWords, maskURL, maskForApproval}
 	if inFull {
-		v = e.view(spellWords, spellInFull)
+		spell = speller{spellWords, spellInFull, func(_ string, value Text) string { return spellInFull(value) }}
 	}
+	v := e.view(spell)
 	var lines []string
 	line := func(label, format string, args ...any) {
 		lines = append(lines, fmt.Sprintf("%-9s", label)+fmt.Sprintf(format, args...))
 	}
 	reads := func(t Text, format string, args ...any) {
-		for _, part := range t {
-			if part.Kind != Literal {
-				line("reads", "%s into %s", part.Source(), fmt.Sprintf(format, args...))
+		for _, part := range t.references() {
+			if part.IsLikelyText() && !inFull {
+				part.Value = secret.Masked
 			}
+			line("reads", "%s into %s", part.Source(), fmt.Sprintf(format, args...))
 		}
 	}
 	if e.URL != nil {
@@ -91,6 +107,19 @@ func (e *Entry) Describe(inFull bool) []string {
 	for _, name := range sortedNames(e.Headers) {
 		line("sends", "%s: %s", name, v.Headers[name])
 	}
+	if e.OAuth.ClientID != nil {
+		line("logs in", "as the client %s", spell.words([]Text{e.OAuth.ClientID})[0])
+	}
+	if e.OAuth.Scopes != nil {
+		line("asks for", "%s", strings.Join(e.OAuth.Scopes, " "))
+	}
+	if e.OAuth.RedirectURI != nil {
+		line("returns", "to %s", spell.url(e.OAuth.RedirectURI))
+	}
+	if !e.Tools.IsZero() {
+		line("offers", "%s", strings.Join(DescribeTools(e.Tools), ", "))
+	}
+	reads(e.OAuth.references(), "the login")
 	reads(e.URL, "the URL")
 	reads(slices.Concat(e.Command...), "the command")
 	reads(slices.Concat(e.Cwd, slices.Concat(e.EnvFiles...)), "a path")
@@ -109,12 +138,12 @@ func (p Part) Source() string { return "the " + string(p.Kind) + " " + p.Value }
 func spellWords(texts []Text) []string {
 	words := make([]string, len(texts))
 	for i, text := range texts {
-		words[i] = spellInFull("", text)
+		words[i] = spellInFull(text)
 	}
 	return words
 }
 
-func spellInFull(_ string, text Text) string {
+func spellInFull(text Text) string {
 	return text.Expand(func(part Part) string {
 		if part.Kind == Input && part.Default != nil {
 			part.Value += ":-" + *part.Default

@@ -17,6 +17,7 @@ type Scope string
 
 // The scopes.
 const (
+	Managed Scope = "managed" // an administrator's, for the whole machine
 	Local   Scope = "local"   // the user's own, for one project
 	Project Scope = "project" // from a file in the project, which may be a stranger's
 	User    Scope = "user"
@@ -27,7 +28,8 @@ type source struct {
 	host   *Host
 	path   string
 	scope  Scope
-	folder string // where its servers run
+	folder string  // where its servers run
+	plugin *plugin // that brings the file, if any
 }
 
 // largest returns the size, in MiB, past which a file that was only come upon
@@ -39,35 +41,44 @@ func (s source) largest() int64 {
 	return 256
 }
 
-// discover finds every host's files that exist, nearest first.
-func discover(folders []string) (found []source, tooLarge []error) {
-	seen := map[*Host][]os.FileInfo{} // two hosts may share a file through a link
-	add := func(s source) {
-		// A repository can hold a link to a device, which would never end.
-		info, err := os.Stat(s.path)
-		if err != nil || !info.Mode().IsRegular() || slices.ContainsFunc(seen[s.host], func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
-			return
-		}
-		if seen[s.host] = append(seen[s.host], info); info.Size() > s.largest()<<20 {
-			tooLarge = append(tooLarge, fault.Usage.Errorf("cannot read %s: it is larger than %d MiB; name it with --config", Abbreviate(s.path), s.largest()))
-		} else {
+// isThere reports whether the file can be read safely. A repository can hold a link to a device, which would
+// never end.
+func (s source) isThere() (os.FileInfo, bool) {
+	info, err := os.Stat(s.path)
+	return info, err == nil && info.Mode().IsRegular()
+}
+
+// read reads a file that was come upon.
+func (s source) read() (document, error) {
+	if info, isThere := s.isThere(); isThere && info.Size() > s.largest()<<20 {
+		return document{}, fault.Usage.Errorf("cannot read %s: it is larger than %d MiB; name it with --config",
+			Abbreviate(s.path), s.largest())
+	}
+	return readDocument(s.path)
+}
+
+// find returns the files that exist, each once. The user's come first, so that the home folder is no
+// project, and then the nearest.
+func (h *Host) find(p places, folders []string) []source {
+	var found []source
+	var seen []os.FileInfo
+	add := func(path string, scope Scope, folder string) {
+		s := source{host: h, path: path, scope: scope, folder: folder}
+		info, isThere := s.isThere()
+		if isThere && !slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
 			found = append(found, s)
+			seen = append(seen, info)
 		}
 	}
-	// The user's come first, so that the home folder is no project.
-	for i := range hosts {
-		for _, path := range hosts[i].userFiles() {
-			add(source{&hosts[i], path, User, folders[0]})
-		}
+	for _, path := range expandPaths(p.user...) {
+		add(path, User, folders[0])
 	}
 	for _, folder := range folders {
-		for i := range hosts {
-			for _, name := range hosts[i].project {
-				add(source{&hosts[i], filepath.Join(folder, name), Project, folder})
-			}
+		for _, name := range p.project {
+			add(filepath.Join(folder, name), Project, folder)
 		}
 	}
-	return found, tooLarge
+	return found
 }
 
 // projectFolders returns a folder and, inside a repository, those above it up to the root.
@@ -82,18 +93,12 @@ func projectFolders(working string) []string {
 	return folders[:1]
 }
 
-func (h *Host) userFiles() []string {
+// expandPaths turns the paths of a places into those of this machine.
+func expandPaths(templates ...string) []string {
 	var paths []string
-	for _, template := range h.user {
-		complete := true
-		path := ExpandHome(os.Expand(template, func(reference string) string {
-			name, fallback, _ := strings.Cut(reference, ":-")
-			folder := cmp.Or(namedFolder(name), fallback)
-			complete = complete && folder != ""
-			return folder
-		}))
-		switch {
-		case !complete || !filepath.IsAbs(path): // or a project's file could pass for the user's
+	for _, template := range templates {
+		switch path := expandPath(template); {
+		case path == "":
 		case strings.Contains(template, "*"):
 			matches, _ := filepath.Glob(path)
 			paths = append(paths, matches...)
@@ -104,40 +109,71 @@ func (h *Host) userFiles() []string {
 	return paths
 }
 
-func namedFolder(name string) (folder string) {
+func expandPath(template string) string {
+	for choice := range strings.SplitSeq(template, "|") {
+		isComplete := true
+		path := ExpandHome(os.Expand(choice, func(reference string) string {
+			name, fallback, _ := strings.Cut(reference, ":-")
+			folder := cmp.Or(namedFolder(name), fallback)
+			isComplete = isComplete && folder != ""
+			return folder
+		}))
+		if isComplete && filepath.IsAbs(path) { // or a project's file could pass for the user's
+			return path
+		}
+	}
+	return ""
+}
+
+func namedFolder(name string) string {
 	switch name {
 	case "APP":
-		folder, _ = os.UserConfigDir()
+		folder, _ := os.UserConfigDir()
+		return folder
 	case "MCPRY":
-		if folder, _ = userdir.Path(""); folder != "" {
-			folder, _ = filepath.Abs(folder)
+		folder, err := userdir.Path("")
+		if err != nil {
+			return ""
 		}
-	default:
-		folder = os.Getenv(name)
+		folder, _ = filepath.Abs(folder)
+		return folder
 	}
-	return folder
+	return os.Getenv(name)
 }
 
 // identify works out whose file the user has named: by its place, and else by its shape.
 func identify(doc document, working string) source {
-	for i := range hosts {
-		if slices.Contains(hosts[i].userFiles(), doc.path) {
-			return source{&hosts[i], doc.path, User, working}
+	s := source{path: doc.path, scope: User, folder: working}
+	for i, host := range hosts {
+		if slices.Contains(expandPaths(host.files.user...), doc.path) {
+			s.host = &hosts[i]
+			return s
 		}
 	}
 	for i, host := range hosts {
-		for _, name := range host.project {
+		for _, name := range host.files.project {
 			if folder, ok := strings.CutSuffix(doc.path, filepath.FromSlash("/"+name)); ok {
-				return source{&hosts[i], doc.path, Project, filepath.Clean(folder + "/")}
+				return source{host: &hosts[i], path: doc.path, scope: Project, folder: filepath.Clean(folder + "/")}
 			}
 		}
 	}
-	for i, host := range hosts {
-		if slices.ContainsFunc(host.keys, func(key string) bool { return follow(doc.root, key, "").IsObject() }) {
-			return source{&hosts[i], doc.path, User, working}
+	s.host = hostByShape(doc.root)
+	return s
+}
+
+func hostByShape(root rawjson.Value) *Host {
+	// VS Code has this key too, but not these types.
+	for _, server := range follow(root, "mcp/servers", "").Members() {
+		if kind := get(server.Value, "type").Text(); kind == "local" || kind == "remote" {
+			return FindHost(opencode)
 		}
 	}
-	return source{&hosts[0], doc.path, User, working}
+	for i, host := range hosts {
+		if slices.ContainsFunc(host.keys, func(key string) bool { return follow(root, key, "").IsObject() }) {
+			return &hosts[i]
+		}
+	}
+	return &hosts[0]
 }
 
 // follow walks one of a host's keys.

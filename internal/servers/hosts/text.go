@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -16,8 +17,26 @@ type Part struct {
 	Value   string  `json:"value"` // the text itself, or the name of a variable, file or input
 	Default *string `json:"default,omitzero"`
 
-	Question string `json:"-"` // what to ask for an input
-	Open     bool   `json:"-"` // the answer is no password
+	IfUnset  IfUnset `json:"-"`
+	Question string  `json:"-"` // what to ask for an input
+	Open     bool    `json:"-"` // the answer is no password
+}
+
+// IfUnset says what becomes of a reference to a variable that is not set, and has no default.
+type IfUnset int
+
+// What may become of it. Only a $NAME without braces can stay as it is written.
+const (
+	Fail        IfUnset = iota
+	LeaveOut            // the variable or header that holds it is not passed
+	StayAndWarn         // it looks like a variable
+	Stay                // it may well be plain text, as in pa$word
+)
+
+// IsLikelyText reports whether a reference is more likely a piece of a value, and so perhaps of a password.
+func (p Part) IsLikelyText() bool {
+	_, isSet := os.LookupEnv(p.Value)
+	return p.IfUnset == Stay && !isSet
 }
 
 // Kind says where a Part's value comes from.
@@ -61,6 +80,10 @@ func (t Text) Literal() (string, bool) {
 	return t[0].Value, len(t) == 1 && t[0].Kind == Literal
 }
 
+func (t Text) references() []Part {
+	return those(t, func(part Part) bool { return part.Kind != Literal })
+}
+
 // Expand replaces each reference with its value.
 func (t Text) Expand(value func(Part) string) string {
 	var b strings.Builder
@@ -83,11 +106,12 @@ const (
 	envColon                         // ${env:NAME}
 	fileColon                        // ${file:path}
 	inputColon                       // ${input:id}
-	places                           // ${workspaceFolder}, ${userHome} and their like
+	folderNames                      // ${workspaceFolder}, ${userHome} and their like
 	noDollar                         // {env:NAME}, {file:path}
 	escapes                          // before a {, $$ is a plain $
+	remoteOnly                       // the others hold only in the entry of a URL
 
-	ownNotation = shellBraces | envColon | fileColon | inputColon | places | escapes
+	ownNotation = shellBraces | envColon | fileColon | inputColon | folderNames | escapes
 )
 
 func (n notation) has(way notation) bool { return n&way != 0 }
@@ -107,11 +131,13 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 
 // reader reads the strings of one file.
 type reader struct {
+	host     *Host
 	notation notation
 	folder   string // the project's
 	beside   string // the folder of the file
 	home     string
 	inputs   map[string]Part
+	fixed    map[string]string // the variables whose values the host itself supplies
 }
 
 func (r reader) parse(text string) Text {
@@ -124,14 +150,22 @@ func (r reader) parse(text string) Text {
 	for _, match := range candidate().FindAllStringIndex(text, -1) {
 		before, word := text[done:match[0]], text[match[0]:match[1]]
 		part := r.part(word)
+		if value, isFixed := r.fixed[part.Value]; isFixed && part.Kind == Variable {
+			part = Part{Value: value}
+		}
+		if part.IfUnset == StayAndWarn && !looksLikeVariable(text[:match[0]], part.Value) {
+			part.IfUnset = Stay
+		}
 		if r.notation.has(escapes) && strings.HasPrefix(word, "${") {
 			dollars := trailingDollars(before)
-			if before = before[:len(before)-(dollars+1)/2]; dollars%2 == 1 {
+			before = before[:len(before)-(dollars+1)/2]
+			if dollars%2 == 1 {
 				part = Part{Value: word}
 			}
 		}
 		plain.WriteString(before)
-		if done = match[1]; part.Kind == Literal {
+		done = match[1]
+		if part.Kind == Literal {
 			plain.WriteString(part.Value)
 			continue
 		}
@@ -139,6 +173,12 @@ func (r reader) parse(text string) Text {
 		plain.Reset()
 	}
 	return t.with(Part{Value: plain.String() + text[done:]})
+}
+
+// looksLikeVariable tells $TOKEN and --key=$KEY from pa$word.
+func looksLikeVariable(before, name string) bool {
+	startsWord := before == "" || strings.ContainsAny(before[len(before)-1:], " =:/")
+	return startsWord && name == strings.ToUpper(name)
 }
 
 func trailingDollars(text string) int { return len(text) - len(strings.TrimRight(text, "$")) }
@@ -153,7 +193,7 @@ func (r reader) part(word string) Part {
 	switch {
 	case word[0] == '$' && !braced:
 		if n.has(shellBare) {
-			return Part{Kind: Variable, Value: inner}
+			return Part{Kind: Variable, Value: inner, IfUnset: StayAndWarn}
 		}
 	case prefix == "env" && rest != "" && (braced && n.has(envColon) || !braced && n.has(noDollar)):
 		return Part{Kind: Variable, Value: rest}
@@ -167,7 +207,7 @@ func (r reader) part(word string) Part {
 		input := r.inputs[rest]
 		input.Kind, input.Value = Input, rest
 		return input
-	case n.has(places) && isPlace:
+	case n.has(folderNames) && isPlace:
 		return Part{Value: place}
 	case n.has(shellBraces) && isName().MatchString(name):
 		if hasFallback {
@@ -192,6 +232,12 @@ func (r reader) place(name string) (string, bool) {
 	return "", false
 }
 
+// readsBraced reports whether ${name} would be read as that variable.
+func (n notation) readsBraced(name string) bool {
+	part := reader{notation: n}.part("${" + name + "}")
+	return part.Kind == Variable && part.Value == name && part.Default == nil
+}
+
 // spell writes a text as a host with this notation would. A reference for
 // which it has no way comes out in mcpry's own.
 func (n notation) spell(t Text) string {
@@ -209,7 +255,7 @@ func (n notation) spell(t Text) string {
 			b.WriteString("${" + part.Value + ":-" + *part.Default + "}")
 		case part.Kind == Variable && n.has(noDollar):
 			b.WriteString("{env:" + part.Value + "}")
-		case part.Kind == Variable && n.has(envColon) && (reader{notation: n}).part("${"+part.Value+"}") != part:
+		case part.Kind == Variable && n.has(envColon) && !n.readsBraced(part.Value):
 			b.WriteString("${env:" + part.Value + "}")
 		case part.Kind == Variable:
 			b.WriteString("${" + part.Value + "}")

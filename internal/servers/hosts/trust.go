@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/pretty"
 
+	"mcpry/internal/mcp/filter"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/sys/userdir"
 )
@@ -37,9 +38,24 @@ func ReadApprovals() (Approvals, error) {
 	return a, nil
 }
 
+// approvalPrefix marks a digest that covers an entry's tools and login too. One without it is from a release
+// that neither showed nor applied those.
+const approvalPrefix = "2:"
+
 // Trusts reports whether an entry is the user's own, or approved as it now stands.
 func (a Approvals) Trusts(e *Entry) bool {
-	return e.Scope != Project || a.digests[approvalKey{e.File, e.Name}] == e.digest()
+	return e.Scope != Project || a.digests[approvalKey{e.File, e.Name}] == approvalPrefix+e.digest() || a.IsDated(e)
+}
+
+// IsDated reports whether an entry has an approval of the older kind that still holds. That was for all of
+// its tools, so any filter is within it, and so is a login that reads none of the user's values.
+func (a Approvals) IsDated(e *Entry) bool {
+	shown := e.Definition
+	shown.Tools = filter.Rules{}
+	if len(shown.OAuth.references()) == 0 {
+		shown.OAuth = OAuth{}
+	}
+	return a.digests[approvalKey{e.File, e.Name}] == shown.digest()
 }
 
 // Knows reports whether an entry was approved in any form.
@@ -49,8 +65,9 @@ func (a Approvals) Knows(e *Entry) bool { return a.digests[approvalKey{e.File, e
 func Approve(ctx context.Context, e *Entry) error {
 	_, err := update(ctx, trustFile, func(_ []byte, doc document) ([]byte, error) {
 		approved := doc.root.Get("approved")
-		approved = approved.With(e.File, approved.Get(e.File).With(e.Name, rawjson.String(e.digest())))
-		return pretty.Pretty([]byte(doc.root.With("version", rawjson.Int(formatVersion)).With("approved", approved).Raw())), nil
+		approved = approved.With(e.File, approved.Get(e.File).With(e.Name, rawjson.String(approvalPrefix+e.digest())))
+		root := doc.root.With("version", rawjson.Int(formatVersion)).With("approved", approved)
+		return pretty.Pretty([]byte(root.Raw())), nil
 	})
 	return err
 }

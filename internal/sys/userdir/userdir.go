@@ -1,4 +1,7 @@
-// Package userdir says where mcpry keeps a user's files.
+// Package userdir says where mcpry keeps a user's files: saved servers, approvals, logins and history.
+//
+// They are all in one folder, which is "mcpry" in the system's folder for settings unless a variable moves it.
+// Use Path to read and Prepare to write, so that a command which only reads leaves nothing behind.
 package userdir
 
 import (
@@ -10,6 +13,9 @@ import (
 
 // Variable names the environment variable that moves the folder.
 const Variable = "MCPRY_CONFIG_DIR"
+
+// ManagedVariable names the one that moves the folder where an administrator lists servers for Claude Code.
+const ManagedVariable = "MCPRY_MANAGED_DIR"
 
 // Path returns the place of a file in mcpry's folder, and creates nothing.
 func Path(name string) (string, error) {

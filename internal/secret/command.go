@@ -1,0 +1,54 @@
+package secret
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+var (
+	scriptFlag = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(-[a-z]?c|-e|--eval|/c|-command)$`)
+	})
+	// scriptWord matches a word of a script, or a whole header with its value.
+	scriptWord = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("(?i)(?:[\\w-]+: +(?:bearer +|basic +)?)?[^\\s;&|()<>`'\"]+")
+	})
+)
+
+// MaskCommand is MaskArgs for a command line that a person must judge. It also hides what only looks like a key,
+// and it masks a script word by word, or "KEY=1; anything" would hide all that the script runs.
+func MaskCommand(words []string) []string {
+	masked := MaskArgs(words)
+	for i, word := range words {
+		isScript := i == 0 || scriptFlag().MatchString(words[i-1]) && !runsContainers(words[0])
+		if isScript && !strings.HasPrefix(word, "http") || masked[i] == word {
+			masked[i] = maskScript(word)
+		}
+		masked[i] = MaskKeys(masked[i])
+	}
+	return masked
+}
+
+// runsContainers recognises the programs whose -e sets a variable.
+func runsContainers(program string) bool {
+	program = strings.TrimSuffix(program, ".exe")
+	return strings.HasSuffix(program, "docker") || strings.HasSuffix(program, "podman")
+}
+
+func maskScript(script string) string {
+	masked := MaskArgs(scriptWord().FindAllString(script, -1))
+	next := -1
+	return scriptWord().ReplaceAllStringFunc(script, func(string) string {
+		next++
+		return masked[next]
+	})
+}
+
+// MaskKeys hides the Keys of a word.
+func MaskKeys(word string) string {
+	for _, key := range Keys(word) {
+		word = strings.ReplaceAll(word, key, Masked)
+	}
+	return word
+}

@@ -1,0 +1,53 @@
+package servers
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"mcpry/internal/mcp/auth"
+	"mcpry/internal/secret"
+	"mcpry/internal/servers/hosts"
+)
+
+// GivenTimeouts says which timeouts the user has set, and so an entry may not.
+type GivenTimeouts struct{ Request, Start bool }
+
+func (g GivenTimeouts) rest(ofEntry hosts.Timeouts) hosts.Timeouts {
+	if g.Request {
+		ofEntry.Request = 0
+	}
+	if g.Start {
+		ofEntry.Start = 0
+	}
+	return ofEntry
+}
+
+// withLogin returns the options for logging in, with the entry's settings where the flags give none.
+func withLogin(o auth.Options, entry hosts.OAuth, values *filler) auth.Options {
+	if o.Scopes == nil {
+		o.Scopes = entry.Scopes
+	}
+	// The entry's secret and redirect URI belong to its client, and to no other.
+	if o.MetadataURL != "" {
+		return o
+	}
+	id := values.fillIfSet(entry.ClientID)
+	if o.ClientID != "" && o.ClientID != id {
+		return o
+	}
+	o.ClientID = id
+	if o.RedirectURI == "" {
+		o.RedirectURI = values.fillIfSet(entry.RedirectURI)
+	}
+	if id == "" || o.SecretVariable+o.SecretFile+o.KeyFile != "" {
+		return o
+	}
+	if clientSecret := values.fillIfSet(entry.ClientSecret); clientSecret != "" {
+		secret.Add(clientSecret)
+		// Package auth takes a secret from a variable or a file. No server gets a variable with this prefix.
+		o.SecretVariable = fmt.Sprintf("%sCLIENT_SECRET_%x", answerPrefix, values.word)
+		values.err = cmp.Or(values.err, os.Setenv(o.SecretVariable, clientSecret))
+	}
+	return o
+}
