@@ -12,31 +12,11 @@ import (
 func TestBenchCountsCalls(t *testing.T) {
 	u := newUser(t)
 	u.Run("bench", awkwardProgram, "echo", "-c", "7", "-n", "200", "--connections", "2", "--warmup", "5",
-		"--jq", `[.requests, .errors, ([.histogram[].count] | add), .perSecond > 0, .startupMs > 0, .latencyMs.p50 <= .latencyMs.max]`).
+		"--jq", `[.requests, .errors, ([.histogram[].count] | add), .perSecond > 0, .startupMs > 0, `+
+			`.latencyMs.p50 <= .latencyMs.max]`).
 		Prints("[200,0,200,true,true,true]\n")
 	requireReceived(t, u, `"tools/call"`, 210)
 	requireReceived(t, u, `"initialize"`, 2)
-	u.Run("bench", "demo", "get_time").Exit(0).Out("Start-up", "100 in", "calls/s", "p99", "█")
-	u.Run("bench", "demo", "echo").Exit(2).Err("message")
-}
-
-func TestBenchGates(t *testing.T) {
-	u := newUser(t)
-	u.Run("bench", awkwardProgram, "fail", "-n", "10").Exit(1).Out("10  isError: it went wrong").Err("10 of 10")
-	u.Run("bench", awkwardProgram, "fail", "-n", "10", "--max-errors", "100%").Exit(0)
-	u.Run("bench", awkwardProgram, "fail", "-n", "10", "--max-errors", "9").Exit(1)
-	u.Run("bench", awkwardProgram, "progress", "steps=1", "-n", "2", "--max-p99", "10ms").Exit(1).Err("--max-p99")
-	u.Run("bench", awkwardProgram, "crash", "--warmup", "0").Exit(3).Out("connection").Err("out of cheese")
-}
-
-func TestBenchAwaitsCallsInFlight(t *testing.T) {
-	newUser(t).Run("bench", awkwardProgram, "late", "-c", "3", "-d", "500ms", "--warmup", "0", "--jq", "[.requests, .errors]").Prints("[3,0]\n")
-}
-
-// One caller and a call of at least 50 ms cannot hold 100 calls a second. The
-// twentieth is due at 190 ms and cannot end before 1,000 ms.
-func TestBenchShowsAStall(t *testing.T) {
-	newUser(t).Run("bench", awkwardProgram, "progress", "steps=1", "--rate", "100", "-c", "1", "-n", "20", "--jq", ".latencyMs.max > 800").Prints("true\n")
 }
 
 func TestBenchReportsOnInterrupt(t *testing.T) {

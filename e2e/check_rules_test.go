@@ -45,7 +45,8 @@ func checkRulesBroken(report rawjson.Value) []string {
 // The failing example of a rule breaks that rule and no other, and the passing one breaks none.
 func TestCheckRuleExamples(t *testing.T) {
 	t.Parallel()
-	checkAtOnce(t, check.Rules(), func(rule *check.Rule) string { return rule.Name }, func(t *testing.T, rule *check.Rule) {
+	name := func(rule *check.Rule) string { return rule.Name }
+	checkAtOnce(t, check.Rules(), name, func(t *testing.T, rule *check.Rule) {
 		u := testkit.NewUser(t)
 		checkFaulty(t, u, rule.Example, rule.Example.Pass, "--strict").Exit(0).Out("No findings.").Lacks("Not checked")
 

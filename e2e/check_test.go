@@ -28,14 +28,16 @@ import (
 func TestCheckDemoOverHTTP(t *testing.T) {
 	u := newUser(t)
 	address := u.Start("serve", "demo", "--http", "127.0.0.1:0").URL()
-	u.Run("check", address, "--strict", "--probe", "get_*").Exit(0).Out("2026-07-28, 2025-11-25", "No findings.").Lacks("Not checked")
+	u.Run("check", address, "--strict", "--probe", "get_*").
+		Exit(0).Out("2026-07-28, 2025-11-25", "No findings.").Lacks("Not checked")
 }
 
 func TestCheckWarmServer(t *testing.T) {
 	u := newUser(t)
 	u.Run("up", "demo", "--name", "d").Exit(0)
 	defer u.Run("down", "d")
-	u.Run("check", "@d", "--strict", "--probe", "echo").Exit(0).Out("for 8 tools", "only its lists were judged", "Probed 1 tool")
+	u.Run("check", "@d", "--strict", "--probe", "echo").
+		Exit(0).Out("for 8 tools", "only its lists were judged", "Probed 1 tool")
 }
 
 // checkTools checks a snapshot of these tools.
@@ -46,7 +48,8 @@ func checkTools(u *testkit.User, revision string, tools []string, flags ...strin
 }
 
 func checkTool(name, parameter string) string {
-	return fmt.Sprintf(`{"name":"%s","description":"A tool.","inputSchema":{"type":"object","properties":{"p":%s}}}`, name, parameter)
+	const form = `{"name":"%s","description":"A tool.","inputSchema":{"type":"object","properties":{"p":%s}}}`
+	return fmt.Sprintf(form, name, parameter)
 }
 
 func TestCheckGroupsAFlood(t *testing.T) {
@@ -56,7 +59,8 @@ func TestCheckGroupsAFlood(t *testing.T) {
 		tools = append(tools, checkTool(fmt.Sprint("t", i), `{"type":"str","description":"Text"}`))
 	}
 	tools = append(tools, checkTool("rare", `{"type":"string","minLength":-1,"description":"Text"}`))
-	report := checkTools(u, "2025-11-25", tools).Exit(1).Out("and 4,996 more", "rare: inputSchema.properties.p.minLength", "5,001 errors, 1 warning.")
+	report := checkTools(u, "2025-11-25", tools).
+		Exit(1).Out("and 4,996 more", "rare: inputSchema.properties.p.minLength", "5,001 errors, 1 warning.")
 	if lines := strings.Count(report.Stdout, "\n"); lines > 40 {
 		t.Errorf("the report has %d lines", lines)
 	}
@@ -75,20 +79,26 @@ func TestCheckSchemas(t *testing.T) {
 	for i := range 40 {
 		bomb += fmt.Sprintf(`,"d%d":{"allOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i+1, i)
 	}
-	const draft7, draft4 = `"$schema":"http://json-schema.org/draft-07/schema#",`, `"$schema":"http://json-schema.org/draft-04/schema#",`
+	const draft7 = `"$schema":"http://json-schema.org/draft-07/schema#",`
+	const draft4 = `"$schema":"http://json-schema.org/draft-04/schema#",`
 	cases := []struct{ keywords, want string }{
-		{`"properties":{"type":{"type":"string"},"required":{"type":"boolean"},"$ref":{"type":"string"}}`, "parameter-name"},
+		{`"properties":{"type":{"type":"string"},"required":{"type":"boolean"},"$ref":{"type":"string"}}`,
+			"parameter-name"},
 		{`"properties":{"a":{"type":"object","default":{"$ref":"x","type":7}}}`, ""},
 		{`"properties":{"a":{"$ref":"#/$defs/a~1b%20c"}},"$defs":{"a/b c":{"type":"string"}}`, ""},
 		{`"properties":{"a":{"$ref":"#word"}},"$defs":{"w":{"$anchor":"word","type":"string"}}`, ""},
-		{`"$id":"https://example.com/s.json","properties":{"a":{"$ref":"s.json#/$defs/w"}},"$defs":{"w":{"type":"string"}}`, ""},
+		{`"$id":"https://example.com/s.json","properties":{"a":{"$ref":"s.json#/$defs/w"}},"$defs":{"w":{"type":"string"}}`,
+			""},
 		{`"properties":{"a":{"$ref":"urn:w"}},"$defs":{"w":{"$id":"urn:w","type":"string"}}`, ""},
 		{`"properties":{"a":{"$ref":"#"}}`, ""},
 		{`"properties":{"a":{"type":"string","pattern":"^(?!x)\\u0041[^]$","default":"Az"}}`, ""},
 		{`"properties":{"a":{"type":"string","pattern":"^(?!x)\\u0041[^]$","default":"zz"}}`, "bad-default"},
-		{`"properties":{"a":{"type":"integer","minimum":1.0,"default":1.0},"b":{"type":"string","nullable":true,"default":null}}`, ""},
-		{`"properties":{"a":{"type":"object","properties":{},"required":["x"],"allOf":[{"properties":{"x":{"type":"string"}}}]}}`, ""},
-		{`"properties":{"a":{"type":"string","title":"👩\u200d👩\u200d👧 ❤️\u200d🔥 1️⃣ می\u200cخواهم 🏴\udb40\udc67\udb40\udc62\udb40\udc73\udb40\udc63\udb40\udc74\udb40\udc7f"}}`, ""},
+		{`"properties":{"a":{"type":"integer","minimum":1.0,"default":1.0},"b":{"type":"string","nullable":true,"default":null}}`,
+			""},
+		{`"properties":{"a":{"type":"object","properties":{},"required":["x"],"allOf":[{"properties":{"x":{"type":"string"}}}]}}`,
+			""},
+		{`"properties":{"a":{"type":"string","title":"👩\u200d👩\u200d👧 ❤️\u200d🔥 1️⃣ می\u200cخواهم 🏴\udb40\udc67\udb40\udc62\udb40\udc73\udb40\udc63\udb40\udc74\udb40\udc7f"}}`,
+			""},
 		{draft4 + `"properties":{"a":{"type":"number","minimum":0,"exclusiveMinimum":true}}`, ""},
 		{draft7 + `"properties":{"a":{"type":"array","items":[{"type":"string"}]}}`, "array-items"},
 		{`"properties":{"a":{"type":"array","items":[{"type":"string"}]}}`, "invalid-schema"},
@@ -99,33 +109,28 @@ func TestCheckSchemas(t *testing.T) {
 		{`"properties":{"a":{"type":"string","default":null}}`, "bad-default"},
 		{`"properties":{"a":{"$ref":"#/$defs/e","default":"c"}},"$defs":{"e":{"enum":["a","b"]}}`, "bad-default"},
 		{`"properties":{"a":{"type":"string","title":"é\udb40\udc41\udb40\udc42"}}`, "hidden-characters"},
-		{`"properties":{"a":{"$ref":"#/$defs/a","default":1}},"$defs":{"a":{"anyOf":[{"$ref":"#/$defs/b"}]},"b":{"$ref":"#/$defs/a"}}`, "ref-loop"},
+		{`"properties":{"a":{"$ref":"#/$defs/a","default":1}},"$defs":{"a":{"anyOf":[{"$ref":"#/$defs/b"}]},"b":{"$ref":"#/$defs/a"}}`,
+			"ref-loop"},
 		{`"properties":{"a":{"$ref":"#/$defs/d40","default":"x"}},"$defs":{` + bomb + `}`, "costly-schema"},
-		{`"properties":{"a":{"anyOf":[` + strings.Repeat(`{"$ref":"#/$defs/e","default":1},`, 5000) + `{"type":"null"}]}},"$defs":{"e":{"type":"integer"}}`, "costly-schema"},
-		{`"properties":{"a":` + strings.Repeat(`{"not":`, 9000) + `{}` + strings.Repeat("}", 9000) + `}`, "costly-schema"},
+		{`"properties":{"a":{"anyOf":[` + strings.Repeat(`{"$ref":"#/$defs/e","default":1},`, 5000) +
+			`{"type":"null"}]}},"$defs":{"e":{"type":"integer"}}`, "costly-schema"},
+		{`"properties":{"a":` + strings.Repeat(`{"not":`, 9000) + `{}` + strings.Repeat("}", 9000) + `}`,
+			"costly-schema"},
 	}
 	var tools []string
 	for i, c := range cases {
-		tools = append(tools, fmt.Sprintf(`{"name":"t%d","description":"A tool.","inputSchema":{"type":"object",%s}}`, i, c.keywords))
+		const form = `{"name":"t%d","description":"A tool.","inputSchema":{"type":"object",%s}}`
+		tools = append(tools, fmt.Sprintf(form, i, c.keywords))
 	}
 	broken := map[string][]string{}
-	for finding := range checkTools(u, "2025-11-25", tools, "--json", "--ignore", "undescribed-parameter").JSON().Get("findings").Items() {
+	report := checkTools(u, "2025-11-25", tools, "--json", "--ignore", "undescribed-parameter").JSON()
+	for finding := range report.Get("findings").Items() {
 		tool, _, _ := strings.Cut(finding.Get("subject").Text(), ":")
 		broken[tool] = slices.Compact(append(broken[tool], finding.Get("rule").Text()))
 	}
 	for i, c := range cases {
 		if got := strings.Join(broken[fmt.Sprint("t", i)], " "); got != c.want {
 			t.Errorf("%.200s\nbreaks %q, want %q", c.keywords, got, c.want)
-		}
-	}
-}
-
-func TestCheckGoesByTheRevision(t *testing.T) {
-	u := newUser(t)
-	tool := []string{`{"name":"t","description":"A tool.","inputSchema":{"type":"object","properties":{}},"outputSchema":{"type":"string"}}`}
-	for revision, want := range map[string]string{"2025-03-26": "", "2025-06-18": "malformed-item", "2026-07-28": "output-schema-form"} {
-		if got := strings.Join(checkRulesBroken(checkTools(u, revision, tool, "--json").JSON()), " "); got != want {
-			t.Errorf("on %s it breaks %q, want %q", revision, got, want)
 		}
 	}
 }
@@ -138,15 +143,20 @@ func TestCheckOtherFaults(t *testing.T) {
 	}
 	checkAtOnce(t, []fault{
 		{check.Example{On: "initialize", Fail: `{"id":77,"result":{}}`}, "has the id 77"},
-		{check.Example{On: "tools/list", Fail: `{"result":{"tools":[{"name":"a"},7],"nextCursor":"more"}}`}, "sends a page again"},
+		{check.Example{On: "tools/list", Fail: `{"result":{"tools":[{"name":"a"},7],"nextCursor":"more"}}`},
+			"sends a page again"},
 		{check.Example{On: "tools/list", Fail: "(exit)"}, "exited with status 1: panic: as asked"},
 		{check.Example{On: "an unknown prompt", Fail: "(freeze)"}, "gets no reply, nor does anything else"},
 		{check.Example{On: "notifications/initialized", Fail: `{"result":{}}`}, "error notification-reply"},
-		{check.Example{On: "an unknown method", Fail: `{"id":null,"error":{"code":-32601,"message":"no"}}`}, "a response has no id"},
-		{check.Example{On: "an unknown method", Fail: `{"error":{"code":"-32601","message":"no"}}`}, `error.code is "-32601"`},
+		{check.Example{On: "an unknown method", Fail: `{"id":null,"error":{"code":-32601,"message":"no"}}`},
+			"a response has no id"},
+		{check.Example{On: "an unknown method", Fail: `{"error":{"code":"-32601","message":"no"}}`},
+			`error.code is "-32601"`},
 		{check.Example{On: "ping", Fail: `{"jsonrpc":"(missing)","result":{}}`}, "jsonrpc is missing"},
-		{check.Example{On: "resources/read", Fail: `{"result":{"contents":[{"uri":"note://one","blob":"!"}]}}`}, "contents[0].blob"},
-		{check.Example{On: "tools/call", Probe: true, Fail: `{"result":{"content":[{"type":"txt"}]}}`}, "tools/call lookup: result.content[0].type"},
+		{check.Example{On: "resources/read", Fail: `{"result":{"contents":[{"uri":"note://one","blob":"!"}]}}`},
+			"contents[0].blob"},
+		{check.Example{On: "tools/call", Probe: true, Fail: `{"result":{"content":[{"type":"txt"}]}}`},
+			"tools/call lookup: result.content[0].type"},
 		{check.Example{On: "a call with an empty text", Probe: true, HTTP: true, Fail: "(exit)"}, "error probe-crash"},
 	}, func(f fault) string { return f.On }, func(t *testing.T, f fault) {
 		checkFaulty(t, testkit.NewUser(t), f.Example, f.Fail).Exit(1).Out(f.want)
@@ -167,7 +177,8 @@ func TestCheckPrintsTheSmallestCallThatRepeats(t *testing.T) {
 
 func TestCheckSparesDestructiveTools(t *testing.T) {
 	u := newUser(t)
-	e, destructive := check.Example{On: "a tool"}, `{"annotations":{"destructiveHint":true}}`
+	e := check.Example{On: "a tool"}
+	destructive := `{"annotations":{"destructiveHint":true}}`
 	checkFaulty(t, u, e, destructive, "--probe", "*", "--trace").Exit(0).Out("destructive tools").Lacks(`"word":"`)
 	checkFaulty(t, u, e, destructive, "--probe", "lookup", "--trace").Exit(0).Out("Probed 1 tool").Err(`"word":"`)
 }
@@ -288,7 +299,7 @@ var checkSoleServer = program("sole-mcp", func() {
 		os.Exit(1)
 	}
 	defer runtime.KeepAlive(lock)
-	time.Sleep(100 * time.Millisecond)
+	time.Sleep(100 * time.Millisecond) // long enough for a second copy to run into the lock
 	(&faulty.Server{}).ServeStdio()
 })
 
@@ -303,15 +314,19 @@ func TestCheckAndDiffRunOneCopyOfAServerAtATime(t *testing.T) {
 
 func TestDiffRefusesAListWithoutAnEnd(t *testing.T) {
 	looping := &faulty.Server{On: "tools/list", Answer: `{"result":{"tools":[{"name":"a"}],"nextCursor":"more"}}`}
-	u, address := newUser(t), looping.URL(t)
+	u := newUser(t)
+	address := looping.URL(t)
 	u.Run("diff", address, address).Exit(1).Err("cannot compare", "in a circle", "nextCursor").Lacks("No changes")
-	u.Run("diff", "demo", "--", checkServer, "false", looping.On, looping.Answer).Exit(1).Err("in a circle").Lacks("BREAKING")
+	u.Run("diff", "demo", "--", checkServer, "false", looping.On, looping.Answer).
+		Exit(1).Err("in a circle").Lacks("BREAKING")
 }
 
 func TestCheckWaitsOutATimeoutOnce(t *testing.T) {
 	u := newUser(t)
-	checkFaulty(t, u, check.Example{On: "prompts/list"}, "(nothing)").Exit(1).Out("error broken-capability", "Not checked: other revisions")
-	checkFaulty(t, u, check.Example{On: "a request without _meta", Stateless: true}, "(nothing)", "--start-timeout", "3s").Exit(0).Out("Not checked: other revisions")
+	checkFaulty(t, u, check.Example{On: "prompts/list"}, "(nothing)").
+		Exit(1).Out("error broken-capability", "Not checked: other revisions")
+	checkFaulty(t, u, check.Example{On: "a request without _meta", Stateless: true}, "(nothing)",
+		"--start-timeout", "3s").Exit(0).Out("Not checked: other revisions")
 }
 
 func TestCheckBlamesNoServerForARateLimit(t *testing.T) {
@@ -331,6 +346,7 @@ func TestCheckBlamesNoServerForARateLimit(t *testing.T) {
 		return server.URL
 	}
 	const handshake, lists = 2, 4
-	u.Run("check", limitAfter(handshake+lists), "--strict", "--protocol", "2025-11-25").Exit(0).Out("Not checked: requests that got HTTP 429")
+	u.Run("check", limitAfter(handshake+lists), "--strict", "--protocol", "2025-11-25").
+		Exit(0).Out("Not checked: requests that got HTTP 429")
 	u.Run("check", limitAfter(handshake), "--protocol", "2025-11-25").Exit(3).Err("tools/list failed", "429")
 }

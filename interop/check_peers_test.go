@@ -31,7 +31,9 @@ const (
 var (
 	statefulScenarios = map[string][]peerFault{
 		"server-initialize": {
-			{"initialize", `{"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{},"prompts":{},"resources":{}}}}`, "malformed-result"},
+			{"initialize",
+				`{"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{},"prompts":{},"resources":{}}}}`,
+				"malformed-result"},
 			{"the revision", `"1.0"`, "unknown-revision"},
 			{"the session id", "a b", "http-session"},
 		},
@@ -41,9 +43,15 @@ var (
 			{"DELETE", "HTTP 500", "http-delete"},
 			{"DELETE", "HTTP 404", "http-delete"},
 		},
-		"ping":                        {{"ping", `{"result":{"pong":1}}`, "bad-ping"}, {"ping", noMethod, "bad-ping"}},
-		"logging-set-level":           {{"logging/setLevel", noMethod, "broken-capability"}, {"logging/setLevel", `{"result":{"ok":1}}`, "surplus-fields"}},
-		"completion-complete":         {{"completion/complete", emptyAnswer, "malformed-result"}, {"completion/complete", noMethod, "broken-capability"}},
+		"ping": {{"ping", `{"result":{"pong":1}}`, "bad-ping"}, {"ping", noMethod, "bad-ping"}},
+		"logging-set-level": {
+			{"logging/setLevel", noMethod, "broken-capability"},
+			{"logging/setLevel", `{"result":{"ok":1}}`, "surplus-fields"},
+		},
+		"completion-complete": {
+			{"completion/complete", emptyAnswer, "malformed-result"},
+			{"completion/complete", noMethod, "broken-capability"},
+		},
 		"resources-subscribe":         {{"resources/subscribe", noMethod, "broken-capability"}},
 		"resources-unsubscribe":       {{"resources/unsubscribe", noMethod, "broken-capability"}},
 		"server-sse-multiple-streams": {{"tools/list", "HTTP 409", "broken-capability"}},
@@ -64,21 +72,28 @@ var (
 		"server-stateless": {
 			{"a request without _meta", brokenDown, "request-meta"},
 			{"a request without protocolVersion", "HTTP 200\n" + badParams, "request-meta"},
-			{"a request without clientCapabilities", `{"id":null,"error":{"code":-32602,"message":"no"}}`, "request-meta"},
+			{"a request without clientCapabilities",
+				`{"id":null,"error":{"code":-32602,"message":"no"}}`, "request-meta"},
 			{"a request without clientInfo", badParams, "request-meta"},
-			{"server/discover", `{"result":{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{},"prompts":{},"resources":{}}}}`, "anonymous-server"},
+			{"server/discover",
+				`{"result":{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{},"prompts":{},"resources":{}}}}`,
+				"anonymous-server"},
 			{"server/discover", `{"result":{"supportedVersions":["2026-07-28"]}}`, "malformed-result"},
 			{"the capabilities", `{"tools":{},"resources":{}}`, "hidden-list"},
 			{"tools/list", brokenDown, "broken-capability"},
 			{"a future revision", badParams, "unsupported-revision"},
-			{"a future revision", `{"error":{"code":-32022,"message":"no","data":{"supported":["2026-07-28"]}}}`, "unsupported-revision"},
+			{"a future revision", `{"error":{"code":-32022,"message":"no","data":{"supported":["2026-07-28"]}}}`,
+				"unsupported-revision"},
 			{"a wrong MCP-Protocol-Version", usualAnswer, "http-mirrored-headers"},
 			{"initialize", emptyAnswer, "surplus-method"},
 			{"logging/setLevel", "HTTP 200\n" + noMethod, "http-unknown-method"},
 			{"an unknown method", "HTTP 200\n" + noMethod, "http-unknown-method"},
 			{"subscriptions/listen", noMethod, "bad-subscription"},
-			{"subscriptions/listen", `{"method":"notifications/subscriptions/acknowledged","params":{"notifications":{}}}`, "bad-subscription"},
-			{"subscriptions/listen", `{"method":"notifications/tools/list_changed"}` + "\n" + usualAnswer, "bad-subscription"},
+			{"subscriptions/listen",
+				`{"method":"notifications/subscriptions/acknowledged","params":{"notifications":{}}}`,
+				"bad-subscription"},
+			{"subscriptions/listen", `{"method":"notifications/tools/list_changed"}` + "\n" + usualAnswer,
+				"bad-subscription"},
 		},
 		"tools-list": {{"the order of tools", "(changing)", "unstable-order"}},
 		"sep-2164-resource-not-found": {
@@ -102,7 +117,8 @@ var (
 		"http-custom-header-server-validation": {
 			{"a missing Mcp-Param-Word", usualAnswer, "http-mirrored-headers"},
 			{"a wrong Mcp-Param-Word", usualAnswer, "http-mirrored-headers"},
-			{"an Mcp-Param-Word in base64", "HTTP 400\n" + `{"error":{"code":-32020,"message":"no"}}`, "http-mirrored-headers"},
+			{"an Mcp-Param-Word in base64", "HTTP 400\n" + `{"error":{"code":-32020,"message":"no"}}`,
+				"http-mirrored-headers"},
 		},
 		"input-required-result-unsupported-methods": {
 			{"tools/list", `{"result":{"resultType":"input_required","requestState":"x"}}`, "malformed-result"},
@@ -113,12 +129,14 @@ var (
 // suiteObjections runs one scenario, and returns what it failed or warned of.
 func suiteObjections(t *testing.T, scenario string, server *faulty.Server) (objections []string) {
 	t.Helper()
-	u, revision := testkit.NewUser(t), mcp.LatestStateful
+	u := testkit.NewUser(t)
+	revision := mcp.LatestStateful
 	if server.Stateless {
 		revision = mcp.Latest
 	}
 	suite := testkit.NodeProgram(t, "@modelcontextprotocol/conformance@0.2.0-alpha.12", "conformance")
-	run := u.StartCommand(u.Command(suite, "server", "--url", server.URL(t), "--scenario", scenario, "--spec-version", string(revision), "-o", "results")).Wait()
+	run := u.StartCommand(u.Command(suite, "server", "--url", server.URL(t), "--scenario", scenario,
+		"--spec-version", string(revision), "-o", "results")).Wait()
 	files, _ := filepath.Glob(filepath.Join(u.Dir, "results", "*", "checks.json"))
 	if len(files) != 1 {
 		t.Fatalf("the suite left no results:\n%s%s", run.Stdout, run.Stderr)
@@ -142,7 +160,8 @@ func checkCatches(t *testing.T, server *faulty.Server, rule string, flags ...str
 }
 
 func TestCheckCatchesWhatTheSuiteDoes(t *testing.T) {
-	for stateless, scenarios := range map[bool]map[string][]peerFault{false: statefulScenarios, true: statelessScenarios} {
+	eras := map[bool]map[string][]peerFault{false: statefulScenarios, true: statelessScenarios}
+	for stateless, scenarios := range eras {
 		for scenario, faults := range scenarios {
 			t.Run(scenario, func(t *testing.T) {
 				t.Parallel()
@@ -151,9 +170,12 @@ func TestCheckCatchesWhatTheSuiteDoes(t *testing.T) {
 				t.Log("on the healthy server:", baseline)
 				for _, f := range faults {
 					t.Run(f.on, func(t *testing.T) {
-						server := func() *faulty.Server { return &faulty.Server{Stateless: stateless, On: f.on, Answer: f.answer} }
+						server := func() *faulty.Server {
+							return &faulty.Server{Stateless: stateless, On: f.on, Answer: f.answer}
+						}
 						objections := suiteObjections(t, scenario, server())
-						if !slices.ContainsFunc(objections, func(id string) bool { return !slices.Contains(baseline, id) }) {
+						isNew := func(id string) bool { return !slices.Contains(baseline, id) }
+						if !slices.ContainsFunc(objections, isNew) {
 							t.Errorf("the suite sees nothing wrong with %s", f.answer)
 						}
 						if strings.Contains(f.on, "Mcp-Param") { // these take a call, as they do in the suite
@@ -191,8 +213,10 @@ func TestCheckCatchesWhatInspectorDoes(t *testing.T) {
 		for _, f := range faults {
 			t.Run(theirs, func(t *testing.T) {
 				t.Parallel()
-				u, server := testkit.NewUser(t), &faulty.Server{On: f.on, Answer: f.answer}
-				u.StartCommand(u.Command(inspector, "--cli", server.URL(t), "--method", "tools/list", "--strict", "--format", "json")).Wait().Out(`"rule":"` + theirs + `"`)
+				u := testkit.NewUser(t)
+				server := &faulty.Server{On: f.on, Answer: f.answer}
+				args := []string{"--cli", server.URL(t), "--method", "tools/list", "--strict", "--format", "json"}
+				u.StartCommand(u.Command(inspector, args...)).Wait().Out(`"rule":"` + theirs + `"`)
 				checkCatches(t, server, f.rule)
 			})
 		}

@@ -18,8 +18,10 @@ func checkErrors(t *testing.T, u *testkit.User, want []string, args ...string) {
 	result := u.Run(append([]string{"check", "--json"}, args...)...)
 	var got []string
 	for finding := range result.JSON().Get("findings").Items() {
-		line := fmt.Sprintf("%s: %s %s", finding.Get("rule").Text(), finding.Get("subject").Text(), finding.Get("message").Text())
-		if t.Log(line); finding.Get("level").Text() == "error" {
+		line := fmt.Sprintf("%s: %s %s",
+			finding.Get("rule").Text(), finding.Get("subject").Text(), finding.Get("message").Text())
+		t.Log(line)
+		if finding.Get("level").Text() == "error" {
 			got = append(got, line)
 		}
 	}
@@ -43,7 +45,8 @@ const (
 func TestCheckEverything(t *testing.T) {
 	// Of the other tools, some wait for minutes and one fetches a URL.
 	probe := []string{"--probe", "echo", "--probe", "get-sum", "--probe", "get-*-*", "--probe", "trigger-*-request"}
-	for mode, want := range map[string][]string{"stdio": nil, "streamableHttp": {openOrigin, endedSession}, "sse": {openOrigin}} {
+	wanted := map[string][]string{"stdio": nil, "streamableHttp": {openOrigin, endedSession}, "sse": {openOrigin}}
+	for mode, want := range wanted {
 		t.Run(mode, func(t *testing.T) {
 			u := testkit.NewUser(t)
 			server := referenceServer(t, "everything") + " stdio"
@@ -65,19 +68,23 @@ func TestCheckPython(t *testing.T) {
 uvicorn.run(server.server.streamable_http_app(), host="127.0.0.1", port=int(sys.argv[1]))`
 	for sdk, want := range map[string][]string{pythonSDK1: {pythonUnknownMethod}, pythonSDK2: nil} {
 		t.Run(sdk, func(t *testing.T) {
-			u, port := testkit.NewUser(t), freePort(t)
+			u := testkit.NewUser(t)
+			port := freePort(t)
 			pythonProject(t, u, sdk)
 			checkErrors(t, u, want, "server.py", "--probe", "*")
-			u.StartCommand(u.Command(filepath.Join(u.Dir, ".venv", "bin", "python"), "-c", overHTTP, port)).Await("Uvicorn running")
+			u.StartCommand(u.Command(filepath.Join(u.Dir, ".venv", "bin", "python"), "-c", overHTTP, port)).
+				Await("Uvicorn running")
 			checkErrors(t, u, want, "http://127.0.0.1:"+port+"/mcp", "--probe", "*")
 		})
 	}
 }
 
 func TestCheckFastMCPBehindALogin(t *testing.T) {
-	u, port := testkit.NewUser(t), freePort(t)
+	u := testkit.NewUser(t)
+	port := freePort(t)
 	python := filepath.Join(testkit.Python(t, "fastmcp==4.1.6"), ".venv", "bin", "python")
-	u.StartCommand(u.Command(python, loginMust(filepath.Abs(filepath.Join("testdata", "guarded.py"))), port)).Await("Uvicorn running")
+	u.StartCommand(u.Command(python, loginMust(filepath.Abs(filepath.Join("testdata", "guarded.py"))), port)).
+		Await("Uvicorn running")
 	address := "http://127.0.0.1:" + port + "/mcp"
 	u.Run("check", address).Exit(3).Err("mcpry login")
 	login := u.Start("login", address)

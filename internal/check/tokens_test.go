@@ -12,7 +12,8 @@ import (
 func TestCountInPiecesIsExact(t *testing.T) {
 	parts := []string{"a", "Word", "URL", "s", "'", "'s", "'LL", " ", "  ", "\n", "/", `"`,
 		`":"`, `{"`, `","`, ":", "_", "7", "2024", "é", "世", "\u0301", "🙂", `\n`}
-	random, counter := rand.New(rand.NewPCG(1, 2)), tokenCounter{}
+	random := rand.New(rand.NewPCG(1, 2))
+	counter := tokenCounter{}
 	for range 20000 {
 		var text strings.Builder
 		for range 1 + random.IntN(8) {

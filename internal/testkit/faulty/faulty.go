@@ -89,7 +89,8 @@ func (s *Server) say(m *jsonrpc.Message, occasions ...string) (lines []string) {
 // there. A member with the value "(missing)" is then taken out.
 func (s *Server) complete(request *jsonrpc.Message, fragment rawjson.Value) rawjson.Value {
 	if result := fragment.Get("result"); s.Stateless && result.IsObject() {
-		fragment = fragment.With("result", overlay(rawjson.MustParse(`{"resultType":"complete","ttlMs":0,"cacheScope":"public"}`), result))
+		stateless := rawjson.MustParse(`{"resultType":"complete","ttlMs":0,"cacheScope":"public"}`)
+		fragment = fragment.With("result", overlay(stateless, result))
 	}
 	envelope := rawjson.MustParse(`{"jsonrpc":"2.0"}`)
 	if !fragment.Get("method").Exists() {

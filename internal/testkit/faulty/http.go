@@ -47,7 +47,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	refusal, occasion := s.judgeRequest(r, m)
 	lines := strings.Split(refusal, "\n")
 	if answer, ok := s.given(occasion); ok || refusal == "" {
-		if lines = s.say(m, occasion); answer == usual && r.Method != http.MethodPost {
+		lines = s.say(m, occasion)
+		if answer == usual && r.Method != http.MethodPost {
 			lines = []string{"HTTP 200"}
 		}
 	} else if len(lines) > 1 {
@@ -62,7 +63,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // judgeRequest applies the rules of HTTP. It returns no refusal for a request that keeps them.
 func (s *Server) judgeRequest(r *http.Request, m *jsonrpc.Message) (refusal, occasion string) {
-	origin, session, revision := r.Header.Get("Origin"), r.Header.Get(mcp.HeaderSession), r.Header.Get(mcp.HeaderRevision)
+	origin := r.Header.Get("Origin")
+	session := r.Header.Get(mcp.HeaderSession)
+	revision := r.Header.Get(mcp.HeaderRevision)
 	_, ended := s.ended.Load(session)
 	switch isLocal := strings.HasPrefix(r.Host, "127.0.0.1:"); {
 	case !isLocal:
