@@ -144,7 +144,8 @@ func (c chaos) interruptREPL() {
 	term.Signal([]syscall.Signal{syscall.SIGTERM, syscall.SIGHUP}[c.random.IntN(2)])
 	c.ends(term.Process, 130, beforeHandlers)
 	const cooked = unix.ICANON | unix.ECHO | unix.ISIG
-	if modes, err := unix.IoctlGetTermios(int(term.Device.Fd()), unix.TCGETS); err != nil || modes.Lflag&cooked != cooked {
+	modes, err := unix.IoctlGetTermios(int(term.Device.Fd()), unix.TCGETS)
+	if err != nil || modes.Lflag&cooked != cooked {
 		c.Errorf("the terminal was left raw: %v", err)
 	}
 }

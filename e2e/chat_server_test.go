@@ -1,7 +1,7 @@
 package e2e
 
 import (
-	"bufio"
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/server"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/testkit"
 	"mcpry/internal/testkit/fakemodel"
@@ -26,7 +29,8 @@ func chatServer(u *testkit.User, name string, tools ...string) string {
 }
 
 func chatTool(name string, fields ...string) string {
-	return `{"name":"` + name + `",` + strings.Join(append([]string{`"inputSchema":{"type":"object"}`}, fields...), ",") + `}`
+	fields = append([]string{`"name":"` + name + `"`, `"inputSchema":{"type":"object"}`}, fields...)
+	return "{" + strings.Join(fields, ",") + "}"
 }
 
 const chatReadOnly = `"annotations":{"readOnlyHint":true}`
@@ -36,59 +40,59 @@ type chatTools struct {
 	tools   []rawjson.Value
 	running atomic.Int32
 	meeting chan struct{}
-	sampled chan rawjson.Value
 }
 
 func runChatServer() {
 	listed, _ := os.ReadFile(os.Args[1])
-	s := &chatTools{tools: slices.Collect(rawjson.MustParse(string(listed)).Items()), meeting: make(chan struct{}), sampled: make(chan rawjson.Value)}
-	lines := bufio.NewScanner(os.Stdin)
-	lines.Buffer(nil, 1<<24)
-	for lines.Scan() {
-		m := rawjson.MustParse(lines.Text())
-		if !m.Get("method").Exists() {
-			s.sampled <- m.Get("result").Or(m.Get("error"))
-		} else if m.Get("id").Exists() {
-			go func() { s.send(`"id":` + m.Get("id").Raw() + "," + s.answer(m.Get("method").Text(), m.Get("params"))) }()
-		}
-	}
+	s := &chatTools{tools: slices.Collect(rawjson.MustParse(string(listed)).Items()), meeting: make(chan struct{})}
+	self := mcp.Server{Info: rawjson.MustParse(`{"name":"demo","version":"1"}`), Instructions: "Be exact."}
+	serveTools(self, func(r *server.Request) { go s.answer(r) })
 }
 
-func (s *chatTools) send(fields string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	fmt.Println(`{"jsonrpc":"2.0",` + strings.ReplaceAll(fields, "\n", " ") + "}")
+// serveTools runs a server of the earlier era that has tools, on stdio, and ends as soon as its input does.
+func serveTools(self mcp.Server, answer func(*server.Request)) {
+	self.Revision = mcp.LatestStateful
+	self.Capabilities = rawjson.MustParse(`{"tools":{}}`)
+	proxy := server.Proxy{Dialer: server.Handler{Self: &self, Answer: answer}}
+	proxy.Limits.Timeout = time.Nanosecond
+	_ = proxy.Stdio(context.Background(), os.Stdin, os.Stdout)
 }
 
-func (s *chatTools) answer(method string, params rawjson.Value) string {
+func textResult(text string) rawjson.Value {
+	return rawjson.MustParse(`{"content":[{"type":"text","text":` + rawjson.String(text).Raw() + "}]}")
+}
+
+func (s *chatTools) answer(r *server.Request) {
 	s.mu.Lock()
 	tools := s.tools
 	s.mu.Unlock()
-	switch name := params.Get("name").Text(); method {
-	case "initialize":
-		return `"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"demo","version":"1"},"instructions":"Be exact."}`
-	case "tools/list":
-		return `"result":{"tools":` + rawjson.Array(tools...).Raw() + "}"
-	case "tools/call":
+	switch name := r.Params.Get("name").Text(); r.Method {
+	case mcp.MethodListTools:
+		r.Reply(rawjson.Object(rawjson.Field("tools", rawjson.Array(tools...))))
+		return
+	case mcp.MethodCallTool:
 		_ = os.WriteFile("called-"+strings.Trim(name[:1], "./"), nil, 0o600)
 		for _, tool := range tools {
 			if tool.Get("name").Text() == name && tool.Get("result").Exists() {
-				return `"result":` + tool.Get("result").Raw()
+				r.Reply(tool.Get("result"))
+				return
 			}
 		}
 		if name == "crash" {
 			os.Exit(1)
 		}
 		if name != "broken" {
-			return `"result":{"content":[{"type":"text","text":` + rawjson.String(s.call(name, params.Get("arguments"))).Raw() + "}]}"
+			r.Reply(textResult(s.call(r, name, r.Params.Get("arguments"))))
+			return
 		}
 	}
-	return `"error":{"code":-32601,"message":"no such thing"}`
+	r.Refuse(jsonrpc.CodeMethodNotFound, "no such thing")
 }
 
-func (s *chatTools) call(name string, arguments rawjson.Value) string {
+func (s *chatTools) call(r *server.Request, name string, arguments rawjson.Value) string {
 	defer s.running.Add(-1)
-	switch s.running.Add(1); name {
+	s.running.Add(1)
+	switch name {
 	case "meet": // ends only when two run at once
 		select {
 		case s.meeting <- struct{}{}:
@@ -96,7 +100,7 @@ func (s *chatTools) call(name string, arguments rawjson.Value) string {
 		}
 		return "met"
 	case "alone":
-		time.Sleep(20 * time.Millisecond)
+		time.Sleep(20 * time.Millisecond) // the time in which another call would show
 		return fmt.Sprintf("%s with %d running", arguments.Get("n").Raw(), s.running.Load())
 	case "hang":
 		select {}
@@ -105,11 +109,14 @@ func (s *chatTools) call(name string, arguments rawjson.Value) string {
 	case "learn": // lists its arguments as a tool, and tells nobody
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.tools = append(slices.DeleteFunc(slices.Clone(s.tools), func(t rawjson.Value) bool { return t.Get("name").Equal(arguments.Get("name")) }), arguments)
+		isReplaced := func(t rawjson.Value) bool { return t.Get("name").Equal(arguments.Get("name")) }
+		s.tools = append(slices.DeleteFunc(slices.Clone(s.tools), isReplaced), arguments)
 		return "learnt"
 	case "sample":
-		s.send(`"id":"s","method":"sampling/createMessage","params":` + arguments.Raw())
-		return (<-s.sampled).Raw()
+		sampled := make(chan rawjson.Value, 1)
+		question := jsonrpc.NewRequest(rawjson.String("s"), mcp.MethodSample, arguments)
+		r.Ask(question, func(answer *jsonrpc.Message) { sampled <- answer.Result.Or(answer.Error) })
+		return (<-sampled).Raw()
 	}
 	return os.Args[1] + " ran " + name + " " + arguments.Raw()
 }

@@ -17,7 +17,8 @@ func TestProxyChangesNoMessage(t *testing.T) {
 	call := `{ "method":"tools/call", "id":9007199254740993, "jsonrpc":"2.0", "odd":1.50, "params":{"name":"mixed"} }`
 	direct := u.Command(awkwardProgram, "unlogged")
 	direct.Stdin = strings.NewReader(initializeLine + call + "\n")
-	u.Pipe(initializeLine+call+"\r\n", "serve", awkwardWith("banner")).Prints(u.StartCommand(direct).Wait().Stdout).Err("Listening on stdio!")
+	u.Pipe(initializeLine+call+"\r\n", "serve", awkwardWith("banner")).
+		Prints(u.StartCommand(direct).Wait().Stdout).Err("Listening on stdio!")
 	requireReceived(t, u, call, 1)
 	u.Pipe("not json\n", "serve", awkwardProgram).Exit(0).Out(`"id":null`, "-32700")
 	u.Pipe(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"crash"}}`, "serve", awkwardProgram).
@@ -28,7 +29,9 @@ func TestProxyHidesTools(t *testing.T) {
 	u := newUser(t)
 	proxy := "mcpry serve " + awkwardProgram + " --hide 'e*' --hide crash"
 	u.Run("tools", proxy).Exit(0).Out("lookahead").Lacks("echo", "crash")
-	for _, params := range []string{`{"name":"echo"}`, `{"name":"echo","name":"count"}`, `{"name":"count","Name":"echo"}`, `{"name":["echo"]}`} {
+	for _, params := range []string{
+		`{"name":"echo"}`, `{"name":"echo","name":"count"}`, `{"name":"count","Name":"echo"}`, `{"name":["echo"]}`,
+	} {
 		u.Run("raw", proxy, "tools/call", params).Exit(1).Out("Unknown tool")
 	}
 	requireReceived(t, u, `"tools/call"`, 0)
@@ -70,6 +73,7 @@ func TestProxyGuards(t *testing.T) {
 	open := u.Start("serve", awkwardProgram, "--http", "0").URL()
 	locked := u.Start("serve", awkwardProgram, "--http", "0", "--token", "sesame").URL()
 	const list = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
+	const statelessList = `{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}}}`
 	for _, c := range []struct {
 		url, body, header, value string
 		want                     int
@@ -82,15 +86,15 @@ func TestProxyGuards(t *testing.T) {
 		{open, "{", "X", "", http.StatusBadRequest},
 		{open, list, "X", "", http.StatusBadRequest},
 		{open, list, "Mcp-Session-Id", "guess", http.StatusNotFound},
-		{open, `{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}}}`,
-			"Mcp-Protocol-Version", "2026-07-28", http.StatusBadRequest},
+		{open, statelessList, "Mcp-Protocol-Version", "2026-07-28", http.StatusBadRequest},
 		{locked, initializeLine, "X", "", http.StatusUnauthorized},
 		{locked, initializeLine, "Authorization", "Bearer wrong", http.StatusUnauthorized},
 		{locked, initializeLine, "Authorization", "Bearer sesame", http.StatusOK},
 	} {
 		request, _ := http.NewRequest(http.MethodPost, c.url, strings.NewReader(c.body))
 		request.Header.Set("Content-Type", "application/json")
-		if request.Header.Set(c.header, c.value); c.header == "Host" {
+		request.Header.Set(c.header, c.value)
+		if c.header == "Host" {
 			request.Host = c.value
 		}
 		response, err := http.DefaultClient.Do(request)
@@ -98,7 +102,8 @@ func TestProxyGuards(t *testing.T) {
 			t.Fatal(err)
 		}
 		body, _ := io.ReadAll(response.Body)
-		if _ = response.Body.Close(); response.StatusCode != c.want {
+		_ = response.Body.Close()
+		if response.StatusCode != c.want {
 			t.Errorf("%s: %s gave %d, want %d: %s", c.header, c.value, response.StatusCode, c.want, body)
 		}
 	}
@@ -112,7 +117,8 @@ func TestProxyPassesTheProgressOfATask(t *testing.T) {
 // A server does not answer a cancelled request, so nothing else would end its response.
 func TestProxyEndsTheResponseOfACancelledRequest(t *testing.T) {
 	u := newUser(t)
-	url, session := u.Start("serve", awkwardProgram, "--http", "0").URL(), ""
+	url := u.Start("serve", awkwardProgram, "--http", "0").URL()
+	var session string
 	post := func(body string) (string, error) {
 		request, _ := http.NewRequest(http.MethodPost, url, strings.NewReader(body))
 		request.Header = http.Header{"Content-Type": {"application/json"}, "Mcp-Session-Id": {session}}

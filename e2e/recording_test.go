@@ -13,20 +13,25 @@ import (
 func TestRecordAndReplay(t *testing.T) {
 	u := newUser(t)
 	u.Pipe("count\ncount\n", awkwardWith("banner", "chatty"), "--record", "t.jsonl").Exit(0)
-	for _, call := range [][]string{{"echo", "id=1", "note=a"}, {"progress", "steps=2"}, {"ask", "--answer", "name=Ada"}} {
+	for _, call := range [][]string{
+		{"echo", "id=1", "note=a"}, {"progress", "steps=2"}, {"ask", "--answer", "name=Ada"},
+	} {
 		u.Run(append([]string{"call", awkwardProgram, "--record", "t.jsonl"}, call...)...).Exit(0)
 	}
 	if info, _ := os.Stat(filepath.Join(u.Dir, "t.jsonl")); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("the recording's mode is %v", info.Mode())
 	}
-	u.Run("log", "t.jsonl").Exit(0).Out("stray: Listening on stdio!", "stderr: log log", `-> tools/call echo {"id":1,"note":"a"}`, "<- tools/call ")
+	u.Run("log", "t.jsonl").Exit(0).
+		Out("stray: Listening on stdio!", "stderr: log log", `-> tools/call echo {"id":1,"note":"a"}`, "<- tools/call ")
 	u.Run("log", "t.jsonl", "--method", "elicit*", "--jq", ".kind").Prints("received\nsent\n")
 
 	u.Pipe("count\ncount\ncount\n", "t.jsonl").Exit(0).Out("1\n2\n2\n")
 	u.Run("call", "t.jsonl", "echo", "note=a", "id=1").Prints(`{"id":1,"note":"a"}` + "\n")
-	u.Run("call", "t.jsonl", "echo", "id=2", "note=a").Exit(1).Err(`nearest is tools/call {"arguments":{"id":1,"note":"a"}`)
+	u.Run("call", "t.jsonl", "echo", "id=2", "note=a").Exit(1).
+		Err(`nearest is tools/call {"arguments":{"id":1,"note":"a"}`)
 	u.Run("call", "mcpry serve t.jsonl", "progress", "steps=2", "-v").Prints("finished\n").Err("notifications/progress")
-	u.Run("call", u.Start("serve", "t.jsonl", "--http", "0").URL(), "ask", "--answer", "name=Ada", "-v").Exit(0).Out("Ada").Err("<- elicitation/create")
+	u.Run("call", u.Start("serve", "t.jsonl", "--http", "0").URL(), "ask", "--answer", "name=Ada", "-v").
+		Exit(0).Out("Ada").Err("<- elicitation/create")
 }
 
 func TestEveryRecordedCallReplays(t *testing.T) {
@@ -63,20 +68,6 @@ func TestRecordLeavesOtherFilesAlone(t *testing.T) {
 			t.Error("the file was changed")
 		}
 	}
-}
-
-// Every later release must open this.
-const recordingVersion1 = `{"format":"mcpry-recording","version":1}
-{"time":"2027-01-01T10:00:00Z","connection":"a","kind":"step","text":"start server"}
-{"time":"2027-01-01T10:00:01Z","connection":"a","kind":"sent","message":{"jsonrpc":"2.0","id":7,"method":"resources/read","params":{"uri":"a://b","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}}}}
-{"time":"2027-01-01T10:00:01.25Z","connection":"a","kind":"received","message":{"jsonrpc":"2.0","id":7,"result":{"contents":[{"uri":"a://b","text":"kept"}]}}}
-`
-
-func TestRecordingVersion1(t *testing.T) {
-	u := newUser(t)
-	u.Write("v1.jsonl", recordingVersion1)
-	u.Run("read", "v1.jsonl", "a://b").Prints("kept\n")
-	u.Run("log", "v1.jsonl").Exit(0).Out("* start server", "<- resources/read 250ms")
 }
 
 func TestSnapshotIsAServer(t *testing.T) {

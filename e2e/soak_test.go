@@ -63,8 +63,10 @@ func TestSoak(t *testing.T) {
 				t.Errorf("it grew from %+v to %+v", first, last)
 			}
 			relay.Signal(syscall.SIGQUIT) // Go then lists its goroutines
-			goroutines := strings.Count(relay.Wait().Stderr, "\ncreated by mcpry/") + strings.Count(relay.Stderr.String(), "\ncreated by net/")
-			if t.Logf("%+v, then %+v and %d goroutines", first, last, goroutines); goroutines == 0 || goroutines > 12 {
+			dump := relay.Wait().Stderr
+			goroutines := strings.Count(dump, "\ncreated by mcpry/") + strings.Count(dump, "\ncreated by net/")
+			t.Logf("%+v, then %+v and %d goroutines", first, last, goroutines)
+			if goroutines == 0 || goroutines > 12 {
 				t.Errorf("%d goroutines are left", goroutines)
 			}
 		})

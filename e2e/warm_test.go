@@ -98,7 +98,9 @@ func TestHundredCommandsOnOneWarmServer(t *testing.T) {
 	}
 	for i, p := range commands {
 		r := p.Wait().Prints(fmt.Sprintf("finished-%d-\n", i))
-		if all, own := strings.Count(r.Stderr, "notifications/progress"), strings.Count(r.Stderr, fmt.Sprintf(`"message":"-%d-"`, i)); all != 3 || own != 3 {
+		all := strings.Count(r.Stderr, "notifications/progress")
+		own := strings.Count(r.Stderr, fmt.Sprintf(`"message":"-%d-"`, i))
+		if all != 3 || own != 3 {
 			t.Errorf("command %d saw %d reports, %d of them its own", i, all, own)
 		}
 	}
@@ -112,7 +114,8 @@ func TestWarmQuestionGoesToItsCause(t *testing.T) {
 	testkit.Eventually(func() bool { return strings.Contains(u.Read("received.jsonl"), `"hang"`) })
 	u.Run("call", "@w", "ask", "--answer", "name=Ada").Prints(`{"action":"decline"}` + "\n").Err("was declined")
 	other.Signal(syscall.SIGKILL)
-	if !testkit.Eventually(func() bool { return strings.Contains(u.Read("received.jsonl"), "notifications/cancelled") }) {
+	wasCancelled := func() bool { return strings.Contains(u.Read("received.jsonl"), "notifications/cancelled") }
+	if !testkit.Eventually(wasCancelled) {
 		t.Error("the call of a command that has gone was not cancelled")
 	}
 }
@@ -156,7 +159,8 @@ func TestWarmTaskKeepsItsProgressAndQuestions(t *testing.T) {
 	task := u.Start("call", "@w", "job", "kind=reports", "--answer", "name=Ada", "--trace")
 	task.Await("halfway")
 	task.Await("Ada")
-	if seen := other.Stderr.String(); strings.Contains(seen, "halfway") || strings.Contains(seen, "elicitation/create") {
+	seen := other.Stderr.String()
+	if strings.Contains(seen, "halfway") || strings.Contains(seen, "elicitation/create") {
 		t.Errorf("another command saw the task's messages:\n%s", seen)
 	}
 }

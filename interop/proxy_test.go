@@ -40,7 +40,8 @@ func TestOfficialClientsThroughTheProxy(t *testing.T) {
 						server = []string{u.Start(slices.Concat(server[1:], []string{"--http", "0"})...).URL()}
 					}
 					u.StartCommand(u.Command(client[0], slices.Concat(client[1:], server)...)).Wait().Exit(0).
-						Out("get-tiny-image", "The sum of 2 and 3 is 5.", "progress 1", "progress 2", "operation completed", "asked", "Name: Ada").
+						Out("get-tiny-image", "The sum of 2 and 3 is 5.",
+							"progress 1", "progress 2", "operation completed", "asked", "Name: Ada").
 						Lacks("get-env")
 				}
 				use(referenceServer(t, "everything")+" stdio", "--record", "trace.jsonl", "--hide", "get-env")

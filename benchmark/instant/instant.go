@@ -1,5 +1,7 @@
 // Package instant is a server that costs next to nothing, so that a benchmark
 // measures its client. It speaks 2025-11-25, which every peer does.
+//
+// It shares no code with mcpry, so that a change to mcpry cannot move the floor.
 package instant
 
 import (
@@ -87,7 +89,8 @@ func call(out *bufio.Writer, params gjson.Result, reply func(...string)) {
 	case "notify":
 		token := params.Get("_meta.progressToken").Raw
 		for n := range params.Get("arguments.count").Int() {
-			write(out, `{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":`, token, `,"progress":`, strconv.FormatInt(n, 10), "}}\n")
+			write(out, `{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":`, token,
+				`,"progress":`, strconv.FormatInt(n, 10), "}}\n")
 		}
 		reply(textStart, `"notified"`, textEnd)
 	default:
@@ -95,9 +98,12 @@ func call(out *bufio.Writer, params gjson.Result, reply func(...string)) {
 	}
 }
 
-const firstTools = `{"name":"echo","description":"Repeat a message.","inputSchema":{"type":"object","properties":{"message":{"type":"string"}},"required":["message"]}},` +
-	`{"name":"big","description":"Return a large result.","inputSchema":{"type":"object","properties":{"mib":{"type":"integer"},"kind":{"type":"string"}}}},` +
-	`{"name":"notify","description":"Report progress.","inputSchema":{"type":"object","properties":{"count":{"type":"integer"}}}}`
+const firstTools = `{"name":"echo","description":"Repeat a message.",` +
+	`"inputSchema":{"type":"object","properties":{"message":{"type":"string"}},"required":["message"]}},` +
+	`{"name":"big","description":"Return a large result.",` +
+	`"inputSchema":{"type":"object","properties":{"mib":{"type":"integer"},"kind":{"type":"string"}}}},` +
+	`{"name":"notify","description":"Report progress.",` +
+	`"inputSchema":{"type":"object","properties":{"count":{"type":"integer"}}}}`
 
 func (s Server) page(start int) string {
 	const size = 100
@@ -114,13 +120,16 @@ func (s Server) page(start int) string {
 			page.WriteByte(',')
 		}
 		number := strconv.Itoa(n)
-		for _, part := range []string{`{"name":"tool_`, number, `","description":"Look up the records of table `, number,
-			` that match a query.","inputSchema":{"type":"object","properties":{"query`, s.Variant, `":{"type":"string","description":"What to find in table `, number,
+		for _, part := range []string{`{"name":"tool_`, number,
+			`","description":"Look up the records of table `, number,
+			` that match a query.","inputSchema":{"type":"object","properties":{"query`, s.Variant,
+			`":{"type":"string","description":"What to find in table `, number,
 			`"},"limit":{"type":"integer","minimum":1,"description":"The most to return"}},"required":["limit"]}}`} {
 			page.WriteString(part)
 		}
 	}
-	if page.WriteByte(']'); start+size < s.Tools {
+	page.WriteByte(']')
+	if start+size < s.Tools {
 		fmt.Fprintf(&page, `,"nextCursor":"%d"`, start+size)
 	}
 	page.WriteByte('}')

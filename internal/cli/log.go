@@ -35,7 +35,8 @@ func (a *app) logCommand() *cobra.Command {
 	}
 	command.BindFormat(cmd.Flags(), &options.Format)
 	cmd.Flags().BoolVarP(&options.Follow, "follow", "f", false, "go on showing what is appended")
-	cmd.Flags().StringArrayVar(&options.Methods, "method", nil, "show only methods that match this `GLOB`, and their replies")
+	cmd.Flags().StringArrayVar(&options.Methods, "method", nil,
+		"show only methods that match this `GLOB`, and their replies")
 	cmd.Flags().BoolVar(&options.Full, "trace", false, "show each message whole")
 	return cmd
 }
@@ -57,15 +58,7 @@ func showLog(ctx context.Context, console *term.Console, path string, o logOptio
 	defer reader.Close()
 	viewer := logViewer{logOptions: o, connections: map[string]*term.WireLog{}}
 	for err == nil && console.Out.Err() == nil {
-		const batch = 500
-		console.Out.Batch(func(out *term.Stream) {
-			for shown := 0; shown < batch && err == nil; shown++ {
-				var entry recording.Entry
-				if entry, err = reader.Next(); err == nil {
-					err = viewer.show(ctx, out, entry)
-				}
-			}
-		})
+		console.Out.Batch(func(out *term.Stream) { err = viewer.showSome(ctx, out, reader) })
 		if errors.Is(err, io.EOF) && o.Follow {
 			transport.Sleep(ctx, 100*time.Millisecond)
 			err = nil
@@ -90,6 +83,21 @@ type logViewer struct {
 	logOptions
 	connections map[string]*term.WireLog
 	current     string
+}
+
+// showSome shows as many entries as are worth one write.
+func (v *logViewer) showSome(ctx context.Context, out *term.Stream, reader *recording.Reader) error {
+	const batch = 500
+	for range batch {
+		entry, err := reader.Next()
+		if err != nil {
+			return err
+		}
+		if err := v.show(ctx, out, entry); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (v *logViewer) show(ctx context.Context, out *term.Stream, entry recording.Entry) error {

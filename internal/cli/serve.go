@@ -44,7 +44,8 @@ or to play a recording as a mock.`,
 				return fault.Usage.Errorf("serve --http does not take --timeout").
 					WithHint("leave it out: each client decides how long it waits")
 			}
-			if name.Word == servers.Demo && cmd.Flags().NFlag() == 0 { // with any flag, a proxy starts this and obeys it
+			// This is the demo's own process. Given any flag, we are a proxy that starts it.
+			if name.Word == servers.Demo && cmd.Flags().NFlag() == 0 {
 				return demo.ServeStdio(cmd.Context())
 			}
 			return a.serve(cmd.Context(), name, o)

@@ -37,5 +37,3 @@ func ServeStdio(ctx context.Context) error { return newServer(ctx).Run(ctx, &sdk
 func text(s string) *sdk.CallToolResult {
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: s}}}
 }
-
-var readOnly = &sdk.ToolAnnotations{ReadOnlyHint: true}

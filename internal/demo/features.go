@@ -25,15 +25,15 @@ type summarizeInput struct {
 
 // addProtocolTools adds one small tool for each thing that a client has to handle.
 func addProtocolTools(server *mcp.Server) {
-	mcp.AddTool(server, &mcp.Tool{Name: "count_slowly", Description: "Count, five numbers a second, and report progress.", Annotations: readOnly,
-		InputSchema: &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{
-			"to": {Type: "integer", Description: "The last number", Minimum: new(1.0), Maximum: new(1000.0), Default: json.RawMessage("10")},
-		}}}, countSlowly)
-	server.AddTool(&mcp.Tool{Name: "ask_name", Description: "Ask the user for their name in a form, and greet them.",
-		InputSchema: noInput(), Annotations: readOnly}, askName)
-	mcp.AddTool(server, &mcp.Tool{Name: "summarize", Description: "Have the client's model summarize a text, by sampling.", Annotations: readOnly}, summarize)
-	server.AddTool(&mcp.Tool{Name: "get_image", Description: "Draw a small PNG image of a colour gradient.",
-		InputSchema: noInput(), Annotations: readOnly}, drawImage)
+	count := readOnlyTool("count_slowly", "Count, five numbers a second, and report progress.")
+	count.InputSchema = &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{
+		"to": {Type: "integer", Description: "The last number",
+			Minimum: new(1.0), Maximum: new(1000.0), Default: json.RawMessage("10")},
+	}}
+	mcp.AddTool(server, count, countSlowly)
+	server.AddTool(toolWithoutInput("ask_name", "Ask the user for their name in a form, and greet them."), askName)
+	mcp.AddTool(server, readOnlyTool("summarize", "Have the client's model summarize a text, by sampling."), summarize)
+	server.AddTool(toolWithoutInput("get_image", "Draw a small PNG image of a colour gradient."), drawImage)
 }
 
 func countSlowly(ctx context.Context, request *mcp.CallToolRequest, in countInput) (*mcp.CallToolResult, any, error) {
@@ -44,7 +44,8 @@ func countSlowly(ctx context.Context, request *mcp.CallToolRequest, in countInpu
 			return nil, nil, ctx.Err()
 		}
 		message := fmt.Sprintf("counted %d", n)
-		_ = request.Session.Log(ctx, &mcp.LoggingMessageParams{Level: "info", Logger: "demo", Data: message}) //nolint:staticcheck // deprecated, but clients must handle it
+		//nolint:staticcheck // deprecated, but clients must handle it
+		_ = request.Session.Log(ctx, &mcp.LoggingMessageParams{Level: "info", Logger: "demo", Data: message})
 		if token := request.Params.GetProgressToken(); token != nil {
 			_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
 				ProgressToken: token, Progress: float64(n), Total: float64(in.To), Message: message})
@@ -61,10 +62,12 @@ func askName(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResu
 		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"name": &mcp.ElicitParams{
 			Mode:    "form",
 			Message: "How should I greet you?",
-			RequestedSchema: &jsonschema.Schema{Type: "object", Required: []string{"name"}, PropertyOrder: []string{"name", "greeting"},
+			RequestedSchema: &jsonschema.Schema{Type: "object", Required: []string{"name"},
+				PropertyOrder: []string{"name", "greeting"},
 				Properties: map[string]*jsonschema.Schema{
-					"name":     {Type: "string", Description: "Your name", MinLength: new(1)},
-					"greeting": {Type: "string", Description: "The word to use", Enum: []any{"Hello", "Bonjour", "Hola"}, Default: json.RawMessage(`"Hello"`)},
+					"name": {Type: "string", Description: "Your name", MinLength: new(1)},
+					"greeting": {Type: "string", Description: "The word to use",
+						Enum: []any{"Hello", "Bonjour", "Hola"}, Default: json.RawMessage(`"Hello"`)},
 				}},
 		}}}, nil
 	case answer.Action != "accept":
@@ -104,5 +107,6 @@ func drawImage(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, erro
 	}
 	var encoded bytes.Buffer
 	err := png.Encode(&encoded, picture)
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.ImageContent{Data: encoded.Bytes(), MIMEType: "image/png"}}}, err
+	content := &mcp.ImageContent{Data: encoded.Bytes(), MIMEType: "image/png"}
+	return &mcp.CallToolResult{Content: []mcp.Content{content}}, err
 }

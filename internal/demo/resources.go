@@ -15,9 +15,11 @@ import (
 func addGreetings(server *mcp.Server) {
 	server.AddPrompt(&mcp.Prompt{Name: "greeting_prompt", Description: "Ask a model to greet someone.",
 		Arguments: []*mcp.PromptArgument{{Name: "name", Description: "Who to greet", Required: true}}}, greetingPrompt)
-	server.AddResource(&mcp.Resource{Name: "greeting_file", URI: "file:///greeting.txt", MIMEType: "text/plain", Description: "A short text file."},
+	server.AddResource(&mcp.Resource{Name: "greeting_file", URI: "file:///greeting.txt", MIMEType: "text/plain",
+		Description: "A short text file."},
 		readText(func(string) string { return "Hello from the demo server!" }))
-	server.AddResourceTemplate(&mcp.ResourceTemplate{Name: "greeting", URITemplate: "greeting://{name}", MIMEType: "text/plain",
+	server.AddResourceTemplate(&mcp.ResourceTemplate{Name: "greeting", URITemplate: "greeting://{name}",
+		MIMEType:    "text/plain",
 		Description: "A greeting for any name."}, readText(greetingAt))
 }
 
@@ -42,7 +44,8 @@ func greetingAt(uri string) string {
 func readText(at func(uri string) string) mcp.ResourceHandler {
 	return func(_ context.Context, request *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 		uri := request.Params.URI
-		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: uri, MIMEType: "text/plain", Text: at(uri)}}}, nil
+		contents := []*mcp.ResourceContents{{URI: uri, MIMEType: "text/plain", Text: at(uri)}}
+		return &mcp.ReadResourceResult{Contents: contents}, nil
 	}
 }
 
@@ -63,7 +66,8 @@ type clock struct {
 }
 
 func (c *clock) add() {
-	c.server.AddResource(&mcp.Resource{Name: "clock", URI: clockURI, MIMEType: "text/plain", Description: "The time, which changes every second."},
+	c.server.AddResource(&mcp.Resource{Name: "clock", URI: clockURI, MIMEType: "text/plain",
+		Description: "The time, which changes every second."},
 		readText(func(string) string { return now() }))
 }
 

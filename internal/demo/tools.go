@@ -19,19 +19,25 @@ type addInput struct {
 	B float64 `json:"b" jsonschema:"The second number"`
 }
 
-// noInput has "properties", without which some models refuse a tool.
-func noInput() *jsonschema.Schema {
-	return &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
+func readOnlyTool(name, description string) *mcp.Tool {
+	return &mcp.Tool{Name: name, Description: description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
+}
+
+// toolWithoutInput has "properties", without which some models refuse a tool.
+func toolWithoutInput(name, description string) *mcp.Tool {
+	tool := readOnlyTool(name, description)
+	tool.InputSchema = &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
+	return tool
 }
 
 func addBasicTools(server *mcp.Server) {
-	mcp.AddTool(server, &mcp.Tool{Name: "echo", Description: "Send a message back unchanged.", Annotations: readOnly},
+	mcp.AddTool(server, readOnlyTool("echo", "Send a message back unchanged."),
 		func(_ context.Context, _ *mcp.CallToolRequest, in echoInput) (*mcp.CallToolResult, any, error) {
 			return text(in.Message), nil, nil
 		})
-	server.AddTool(&mcp.Tool{Name: "get_time", Description: "Get the current date and time.", InputSchema: noInput(), Annotations: readOnly},
+	server.AddTool(toolWithoutInput("get_time", "Get the current date and time."),
 		func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) { return text(now()), nil })
-	mcp.AddTool(server, &mcp.Tool{Name: "add_numbers", Description: "Add two numbers.", Annotations: readOnly},
+	mcp.AddTool(server, readOnlyTool("add_numbers", "Add two numbers."),
 		func(_ context.Context, _ *mcp.CallToolRequest, in addInput) (*mcp.CallToolResult, any, error) {
 			return text(fmt.Sprintf("%s + %s = %s", number(in.A), number(in.B), number(in.A+in.B))), nil, nil
 		})

@@ -43,21 +43,21 @@ func addWeather(server *mcp.Server) {
 	if err != nil {
 		panic(err)
 	}
-	mcp.AddTool(server, &mcp.Tool{
-		Name:        "get_current_weather",
-		Description: "Get the current weather in a city, from a small table of samples.",
-		Annotations: readOnly,
-		InputSchema: &jsonschema.Schema{Type: "object", Required: []string{"city"}, Properties: map[string]*jsonschema.Schema{
-			"city":  {Type: "string", Description: "The city's name, such as London", Examples: []any{"London"}},
-			"units": {Type: "string", Description: "Celsius or Fahrenheit", Enum: []any{"metric", "imperial"}, Default: json.RawMessage(`"metric"`)},
-		}},
-		OutputSchema: output,
-	}, getWeather)
+	properties := map[string]*jsonschema.Schema{
+		"city": {Type: "string", Description: "The city's name, such as London", Examples: []any{"London"}},
+		"units": {Type: "string", Description: "Celsius or Fahrenheit",
+			Enum: []any{"metric", "imperial"}, Default: json.RawMessage(`"metric"`)},
+	}
+	tool := readOnlyTool("get_current_weather", "Get the current weather in a city, from a small table of samples.")
+	tool.InputSchema = &jsonschema.Schema{Type: "object", Required: []string{"city"}, Properties: properties}
+	tool.OutputSchema = output
+	mcp.AddTool(server, tool, getWeather)
 }
 
 func getWeather(_ context.Context, _ *mcp.CallToolRequest, in weatherInput) (*mcp.CallToolResult, any, error) {
 	city, _, _ := strings.Cut(in.City, ",") // models like to add the country
-	i := slices.IndexFunc(sampleWeather, func(w weather) bool { return strings.EqualFold(w.City, strings.TrimSpace(city)) })
+	city = strings.TrimSpace(city)
+	i := slices.IndexFunc(sampleWeather, func(w weather) bool { return strings.EqualFold(w.City, city) })
 	if i < 0 {
 		var known []string
 		for _, w := range sampleWeather {
@@ -67,7 +67,8 @@ func getWeather(_ context.Context, _ *mcp.CallToolRequest, in weatherInput) (*mc
 	}
 	report := sampleWeather[i]
 	if in.Units == "imperial" {
-		report.Temperature, report.Units = report.Temperature*9/5+32, in.Units
+		report.Temperature = report.Temperature*9/5 + 32
+		report.Units = in.Units
 	}
 	// Set by hand, since the SDK would sort the keys and drop the decimal.
 	encoded, err := json.Marshal(report)

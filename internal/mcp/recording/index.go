@@ -32,7 +32,8 @@ type index struct {
 }
 
 func buildIndex(r *Reader) (*index, error) {
-	x := &index{reader: r, answers: map[requestKey][]*answer{}, byMethod: map[string][]span{}, masked: map[string][]span{}}
+	x := &index{reader: r, answers: map[requestKey][]*answer{},
+		byMethod: map[string][]span{}, masked: map[string][]span{}}
 	x.catalogs = map[*mcp.List]*catalog{
 		mcp.Tools:   newCatalog(r, mcp.Tools, mcp.MethodCallTool),
 		mcp.Prompts: newCatalog(r, mcp.Prompts, mcp.MethodGetPrompt),

@@ -183,7 +183,8 @@ func (g *gateway) findSession(r *http.Request) (*session, *httpError) {
 	found, _ := g.sessions.Load(id)
 	switch s, _ := found.(*session); {
 	case id == "":
-		return nil, badRequest(http.StatusBadRequest, "the "+mcp.HeaderSession+" header is missing; start with initialize")
+		const reason = "the " + mcp.HeaderSession + " header is missing; start with initialize"
+		return nil, badRequest(http.StatusBadRequest, reason)
 	case s == nil || s.server.ctx.Err() != nil:
 		return nil, badRequest(http.StatusNotFound, "this session has ended")
 	case revision != "" && !revision.Known():

@@ -2,7 +2,7 @@ package server
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"sync/atomic"
 
 	"mcpry/internal/mcp/jsonrpc"
@@ -13,7 +13,7 @@ import (
 // maxConnections bounds the server processes that clients over HTTP can have us start.
 const maxConnections = 256
 
-var errFull = errors.New("the proxy serves at most 256 clients at once")
+var errFull = fmt.Errorf("the proxy serves at most %d clients at once", maxConnections)
 
 // pool dials the connections of a gateway, and closes each when it or ctx ends.
 type pool struct {
@@ -41,7 +41,8 @@ func (p *pool) dial(ctx context.Context, receiver transport.Receiver) (*pooledCo
 	c.ctx, c.end = context.WithCancelCause(p.ctx)
 	c.handTo(receiver)
 	var err error
-	if c.Transport, err = p.proxy.dial(ctx, c); err != nil {
+	c.Transport, err = p.proxy.dial(ctx, c)
+	if err != nil {
 		c.end(err)
 		p.report(err)
 		<-p.slots

@@ -24,7 +24,8 @@ type Redialer struct {
 func (d Redialer) Dial(ctx context.Context, link transport.Link) (transport.Transport, error) {
 	c := &lastingConn{Redialer: d, link: link}
 	var err error
-	if c.current, err = c.dial(ctx); err != nil {
+	c.current, err = c.dial(ctx)
+	if err != nil {
 		return nil, err
 	}
 	c.ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
