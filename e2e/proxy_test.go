@@ -2,15 +2,18 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
 	"mcpry/internal/testkit"
 )
 
-const initializeLine = `{"jsonrpc":"2.0","id":"first","method":"initialize","params":{"protocolVersion":"2025-11-25"}}` + "\n"
+const initializeLine = `{"jsonrpc":"2.0","id":"first","method":"initialize",` +
+	`"params":{"protocolVersion":"2025-11-25"}}` + "\n"
 
 func TestProxyChangesNoMessage(t *testing.T) {
 	u := newUser(t)
@@ -140,5 +143,65 @@ func TestProxyEndsTheResponseOfACancelledRequest(t *testing.T) {
 	_, err := post(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":7}}`)
 	if err := errors.Join(err, <-ended); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestStatelessClientsShareOneServerAndNoReply(t *testing.T) {
+	u := newUser(t)
+	url := u.Start("serve", awkwardWith("stateless"), "--http", "0").URL()
+	var clients []*testkit.Process
+	for i := range 20 { // each numbers its requests and tokens from 1
+		clients = append(clients, u.Start("call", url, "progress", "steps=3", fmt.Sprintf("tag=-%d-", i), "-v"))
+	}
+	for i, p := range clients {
+		r := p.Wait().Prints(fmt.Sprintf("finished-%d-\n", i))
+		all := strings.Count(r.Stderr, "notifications/progress")
+		if own := strings.Count(r.Stderr, fmt.Sprintf(`"message":"-%d-"`, i)); all != 3 || own != 3 {
+			t.Errorf("client %d saw %d reports, %d of them its own", i, all, own)
+		}
+	}
+	if started := len(strings.Fields(u.Read("pids"))); started != 1 {
+		t.Errorf("%d servers were started", started)
+	}
+
+	hanging := u.Start("call", url, "hang")
+	testkit.Eventually(func() bool { return strings.Contains(u.Read("received.jsonl"), `"hang"`) })
+	hanging.Signal(os.Kill)
+	if !testkit.Eventually(func() bool { return strings.Contains(u.Read("received.jsonl"), "/cancelled") }) {
+		t.Error("the call of a client that hung up was not cancelled")
+	}
+}
+
+func TestProxyConnectsAgainWhenItsStreamDrops(t *testing.T) {
+	u := newUser(t)
+	events, drop := make(chan string, 16), make(chan struct{})
+	w := newWeb(t, func(c webCall) {
+		if c.method != "GET" {
+			c.WriteHeader(http.StatusAccepted)
+			if c.message.Get("params.name").Str == "hang" {
+				drop <- struct{}{}
+			} else if answer := c.answer(); answer != "" {
+				events <- answer
+			}
+			return
+		}
+		c.stream("event: endpoint\ndata: /messages\n\n")
+		for {
+			select {
+			case event := <-events:
+				c.stream("data: " + event + "\n\n")
+			case <-drop:
+				return
+			case <-c.request.Context().Done():
+				return
+			}
+		}
+	})
+	u.Pipe("hang\necho note=back\n", "repl", "mcpry serve --transport sse "+w.URL).Out(`{"note":"back"}`).
+		Err("closed its event stream")
+	for _, method := range []string{"GET", "initialize", "notifications/initialized", "tools/call"} {
+		if got := len(w.headers(method)); got != 2 {
+			t.Errorf("the server got %s %d times, want once on each connection", method, got)
+		}
 	}
 }

@@ -3,16 +3,21 @@
 package e2e
 
 import (
+	"bufio"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 
 	"mcpry/internal/rawjson"
 	"mcpry/internal/testkit"
+	"mcpry/internal/testkit/fakemodel"
 )
 
 // up keeps a server running as @w, and returns its keeper's process id and socket.
@@ -186,4 +191,90 @@ func TestUpHandsInputsToTheKeeper(t *testing.T) {
 	if env := u.Run("call", "@w", "env").Exit(0).Out("SEEN=typed").Stdout; strings.Count(env, "typed") != 1 {
 		t.Errorf("the server got the answer twice:\n%s", env)
 	}
+}
+
+func TestUpReadsAPipeOnce(t *testing.T) {
+	u := newUser(t)
+	u.Env = append(u.Env, "DB=prod")
+	t.Cleanup(func() { u.Run("down", "w") })
+	u.Pipe("DB=staging\n", "up", awkwardProgram, "--name", "w", "--env-file", "/dev/stdin").Exit(0)
+	u.Run("call", "@w", "env").Exit(0).Out("DB=staging").Lacks("DB=prod")
+	u.Run("call", "@w", "crash").Exit(3)
+	u.Run("call", "@w", "env").Exit(0).Out("DB=staging")
+}
+
+func TestKeeperShowsNoSecretToPs(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it reads /proc")
+	}
+	u := newUser(t)
+	w := newWeb(t, webCall.usual)
+	keeper, _ := up(t, u, w.URL+"?key=hush-in-url", "-H", "X-Key: hush-in-header")
+	for _, part := range []string{"cmdline", "environ"} {
+		shown, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", keeper, part))
+		if err != nil || strings.Contains(string(shown), "hush") {
+			t.Errorf("its %s is %q, %v", part, shown, err)
+		}
+	}
+	u.Run("call", "@w", "echo").Exit(0)
+	if got := w.headers("tools/call")[0].Get("X-Key"); got != "hush-in-header" {
+		t.Errorf("the server got the key %q", got)
+	}
+}
+
+func TestSlowReaderOfAWarmServer(t *testing.T) {
+	u := newUser(t)
+	_, socket := up(t, u, awkwardWith("unlogged"))
+	slow, err := net.Dial("unix", socket)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer slow.Close()
+	fmt.Fprintln(slow, `{"jsonrpc":"2.0","id":"slow","method":"tools/call","params":{"name":"flood"}}`)
+	lines := bufio.NewScanner(slow)
+	lines.Scan()
+
+	// The server answers this only once the keeper has taken the whole flood from it.
+	u.Run("call", "@w", "count").Prints("1\n")
+	logs := 1
+	for lines.Scan() && !strings.Contains(lines.Text(), "dry land") {
+		logs++
+	}
+	if logs != 100_000 || !strings.Contains(lines.Text(), `"id":"slow"`) {
+		t.Errorf("the slow reader got %d log messages, and then %q", logs, lines.Text())
+	}
+}
+
+func TestWarmRecordingThatFails(t *testing.T) {
+	u := newUser(t)
+	t.Cleanup(func() { u.Run("down", "w") })
+	inShell(u, "ulimit -f 64; mcpry up '"+awkwardWith("unlogged")+"' --name w --record t.jsonl").Wait().Exit(0)
+	u.Run("call", "@w", "count").Prints("1\n").Lacks("incomplete")
+	u.Run("call", "@w", "big", "mib:=1", "--jq", "1").Exit(0)
+	u.Run("call", "@w", "count").Prints("2\n").Err("the recording is incomplete")
+	u.Run("down", "w").Exit(0).Err("the recording is incomplete")
+}
+
+func TestFlagsAroundAWarmServer(t *testing.T) {
+	u := newUser(t)
+	up(t, u, awkwardProgram, "--meta", "team=blue", "--hide", "crash")
+	u.Run("call", "@w", "count").Prints("1\n")
+	u.Run("call", "@w", "count", "--meta", "team=red").Prints("2\n")
+	for _, want := range []string{`tools/call.*"team":"blue"`, `tools/call.*"team":"red"`} {
+		if !regexp.MustCompile(want).MatchString(u.Read("received.jsonl")) {
+			t.Errorf("the server got no %s", want)
+		}
+	}
+	u.Run("raw", "@w", "tools/call", `{"name":"crash"}`).Exit(2).Err("not on offer")
+
+	for _, flag := range []string{"-eA=b", "-HA: b", "--cwd=.", "--clean-env", "--transport=sse"} {
+		u.Run("tools", "@w", flag).Exit(2).Err("keeps the environment", "mcpry down")
+	}
+	u.Run("diff", "@w", "@w", "-e", "A=b").Exit(0).Err("warning: @w keeps the environment")
+	u.Write("t.yaml", "tests: [{call: echo, args: {note: '${env:A}'}, expect: {contains: given}}]\n")
+	u.Run("test", "t.yaml", "--server", "@w", "-e", "A=given").Exit(0)
+	model := fakemodel.Start(t, fakemodel.Calling())
+	ask := chatArgs(model, fakemodel.APIs[0], "ask", "@w", "hello", "-e", "A=b")
+	u.Run(ask...).Exit(2).Err("keeps the environment")
+	u.Run(append(ask, "--with", "demo")...).Exit(0).Err("warning: @w keeps the environment")
 }

@@ -15,6 +15,9 @@ import (
 	"mcpry/internal/rawjson"
 )
 
+// cancelledRouteLife keeps a route for a moment, so that a question already on its way is not put to someone else.
+const cancelledRouteLife = time.Second
+
 // hub shares one connection among guests, by giving their requests ids and progress tokens of its own.
 // This file has the way to the server, and routing.go the way back. No guest's Receiver may wait.
 type hub struct {
@@ -147,8 +150,7 @@ func (h *hub) forward(r *Request, m *jsonrpc.Message) {
 		return
 	}
 	context.AfterFunc(r.Context(), func() {
-		// The route stays for a moment, so that a question already on its way is not put to someone else.
-		time.AfterFunc(time.Second, func() { h.routes.Take(ours) })
+		time.AfterFunc(cancelledRouteLife, func() { h.routes.Take(ours) })
 		h.tell(mcp.Cancellation(ours, "its client no longer waits for it"))
 	})
 }
