@@ -18,7 +18,8 @@ func asField(text string) rawjson.Value {
 	if defs.Exists() {
 		s = s.With("$defs", rawjson.Value{})
 	}
-	return rawjson.Object(rawjson.Field("properties", rawjson.Object(rawjson.Field("x", s))), rawjson.Field("$defs", defs))
+	properties := rawjson.Object(rawjson.Field("x", s))
+	return rawjson.Object(rawjson.Field("properties", properties), rawjson.Field("$defs", defs))
 }
 
 func verdict(findings []finding) string {
@@ -43,7 +44,8 @@ func expectVerdict(t *testing.T, r role, before, after rawjson.Value, want strin
 	t.Helper()
 	found := compareSchemas(r, before, after)
 	if got := verdict(found); got != want {
-		t.Errorf("%s\nfrom %.300s\nto   %.300s\nis %s, want %s\n%s", r.place(""), before.Raw(), after.Raw(), got, want, summary(found))
+		t.Errorf("%s\nfrom %.300s\nto   %.300s\nis %s, want %s\n%s",
+			r.place(""), before.Raw(), after.Raw(), got, want, summary(found))
 	}
 	return found
 }
@@ -59,29 +61,39 @@ func TestInputsMayWidenAndOutputsMayNarrow(t *testing.T) {
 		{`{'type':'integer'}`, `{'type':'number'}`, ".x: type changed from number to integer"},
 		{`{'type':'string'}`, `{'type':'string','nullable':true}`, ".x: type changed from string|null to string"},
 		{`{'type':'string'}`, `{'type':['string','null']}`, ".x: type changed from string|null to string"},
-		{`{'type':'string'}`, `{'anyOf':[{'type':'string'},{'type':'null'}]}`, ".x: type changed from string|null to string"},
+		{`{'type':'string'}`, `{'anyOf':[{'type':'string'},{'type':'null'}]}`,
+			".x: type changed from string|null to string"},
 		{`{'type':'string'}`, `{}`, ".x: type changed from any to string"},
 		{`false`, `true`, ".x: type changed from any to nothing"},
 		{`{'enum':['a']}`, `{'enum':['b','a']}`, `.x: can no longer be "b"`},
 		{`{'const':'a'}`, `{'oneOf':[{'const':'a'},{'const':'b'}]}`, `.x: can no longer be "b"`},
 		{`{'const':true}`, `{'type':'boolean'}`, ".x: can no longer be false"},
 		{`{'enum':[1,2]}`, `{'type':'integer','minimum':1,'maximum':9}`, ".x: now limited to 1, 2"},
-		{`{'type':'number','maximum':9007199254740992}`, `{'type':'number','maximum':9007199254740993}`, ".x: maximum changed from 9007199254740993 to 9007199254740992"},
-		{`{'type':'number','exclusiveMinimum':0}`, `{'type':'number','minimum':0}`, ".x: minimum changed from 0 to 0 (exclusive)"},
-		{`{'type':'number','multipleOf':0.3}`, `{'type':'number','multipleOf':0.1}`, ".x: multipleOf changed from 0.1 to 0.3"},
+		{`{'type':'number','maximum':9007199254740992}`, `{'type':'number','maximum':9007199254740993}`,
+			".x: maximum changed from 9007199254740993 to 9007199254740992"},
+		{`{'type':'number','exclusiveMinimum':0}`, `{'type':'number','minimum':0}`,
+			".x: minimum changed from 0 to 0 (exclusive)"},
+		{`{'type':'number','multipleOf':0.3}`, `{'type':'number','multipleOf':0.1}`,
+			".x: multipleOf changed from 0.1 to 0.3"},
 		{`{'type':'string','maxLength':5}`, `{'type':'string'}`, ".x: maxLength added: 5"},
 		{`{'type':'string','pattern':'^a'}`, `{'type':'string'}`, `.x: pattern added: "^a"`},
 		{`{'type':'string','format':'uri'}`, `{'type':'string'}`, `.x: format added: "uri"`},
 		{`{'type':'array','uniqueItems':true}`, `{'type':'array'}`, ".x: uniqueItems added: true"},
-		{`{'type':'array','items':{'type':'array','minItems':1}}`, `{'type':'array','items':{'type':'array'}}`, ".x[]: minItems added: 1"},
-		{`{'prefixItems':[{},{'type':'integer'}]}`, `{'items':[{},{'type':'number'}]}`, ".x[1]: type changed from number to integer"},
+		{`{'type':'array','items':{'type':'array','minItems':1}}`, `{'type':'array','items':{'type':'array'}}`,
+			".x[]: minItems added: 1"},
+		{`{'prefixItems':[{},{'type':'integer'}]}`, `{'items':[{},{'type':'number'}]}`,
+			".x[1]: type changed from number to integer"},
 		{`{'properties':{'a':{}},'required':['a']}`, `{'properties':{'a':{}}}`, ".x.a: now required"},
-		{`{'properties':{'a':{}},'additionalProperties':false}`, `{'properties':{'a':{}}}`, ".x: no longer allows other fields"},
-		{`{'additionalProperties':{'type':'integer'}}`, `{'additionalProperties':{'type':'number'}}`, ".x.*: type changed from number to integer"},
-		{`{'allOf':[{'type':'number'},{'minimum':2},{'minimum':1}]}`, `{'type':'number','minimum':1}`, ".x: minimum changed from 1 to 2"},
+		{`{'properties':{'a':{}},'additionalProperties':false}`, `{'properties':{'a':{}}}`,
+			".x: no longer allows other fields"},
+		{`{'additionalProperties':{'type':'integer'}}`, `{'additionalProperties':{'type':'number'}}`,
+			".x.*: type changed from number to integer"},
+		{`{'allOf':[{'type':'number'},{'minimum':2},{'minimum':1}]}`, `{'type':'number','minimum':1}`,
+			".x: minimum changed from 1 to 2"},
 		{cat, `{'oneOf':[` + dog + `,` + cat + `]}`, `.x: no longer takes an object with kind="dog"`},
 		{`{'type':'string','not':{'const':''}}`, `{'type':'string'}`, ".x: not added"},
-		{fmt.Sprintf(tree, `{'type':'integer'}`), fmt.Sprintf(tree, `{'type':'number'}`), ".x.v: type changed from number to integer"},
+		{fmt.Sprintf(tree, `{'type':'integer'}`), fmt.Sprintf(tree, `{'type':'number'}`),
+			".x.v: type changed from number to integer"},
 	} {
 		narrow, wide := asField(c.narrow), asField(c.wide)
 		if said := summary(expectVerdict(t, input, wide, narrow, "breaking")); said != c.says {
@@ -97,9 +109,11 @@ func TestChangesThatAreAlikeInEveryDirection(t *testing.T) {
 	for _, c := range []struct{ a, b, want string }{
 		{`{'type':['null','string'],'enum':['a','b']}`, `{'enum':['b','a'],'type':['string','null']}`, "same"},
 		{`{'type':['string','null']}`, `{'anyOf':[{'type':'null'},{'type':'string'}]}`, "same"},
-		{`{'properties':{'a':{},'b':{}},'required':['a','b']}`, `{'required':['b','a'],'properties':{'b':{},'a':{}}}`, "same"},
+		{`{'properties':{'a':{},'b':{}},'required':['a','b']}`, `{'required':['b','a'],'properties':{'b':{},'a':{}}}`,
+			"same"},
 		{`{'oneOf':[` + cat + `,` + dog + `]}`, `{'anyOf':[` + dog + `,` + cat + `]}`, "same"},
-		{`{'oneOf':[{'required':['a']},{'required':['b']}]}`, `{'oneOf':[{'required':['b']},{'required':['a']}]}`, "same"},
+		{`{'oneOf':[{'required':['a']},{'required':['b']}]}`, `{'oneOf':[{'required':['b']},{'required':['a']}]}`,
+			"same"},
 		{`{'$ref':'#/$defs/A','$defs':{'A':` + cat + `}}`, cat, "same"},
 		{fmt.Sprintf(tree, `{}`), strings.ReplaceAll(fmt.Sprintf(tree, `{}`), "T", "Node"), "same"},
 		{`{'type':'integer','exclusiveMinimum':0}`, `{'type':'integer','minimum':1.0}`, "same"},
@@ -112,10 +126,13 @@ func TestChangesThatAreAlikeInEveryDirection(t *testing.T) {
 		{`{'type':'strng'}`, `{'type':'string'}`, "breaking"},
 		{`{'maximum':1e999999}`, `{'maximum':5}`, "breaking"},
 		{`{'$ref':'https://example.com/a'}`, `{'$ref':'https://example.com/b'}`, "breaking"},
-		{`{'$ref':'#a','$defs':{'A':{'$anchor':'a','type':'string'}}}`, `{'$ref':'#a','$defs':{'A':{'$anchor':'a','type':'null'}}}`, "breaking"},
-		{`{'not':{'$ref':'#/$defs/A'},'$defs':{'A':{'minimum':1}}}`, `{'not':{'$ref':'#/$defs/A'},'$defs':{'A':{'minimum':2}}}`, "breaking"},
+		{`{'$ref':'#a','$defs':{'A':{'$anchor':'a','type':'string'}}}`,
+			`{'$ref':'#a','$defs':{'A':{'$anchor':'a','type':'null'}}}`, "breaking"},
+		{`{'not':{'$ref':'#/$defs/A'},'$defs':{'A':{'minimum':1}}}`,
+			`{'not':{'$ref':'#/$defs/A'},'$defs':{'A':{'minimum':2}}}`, "breaking"},
 		{`{'oneOf':[{'minimum':5},{'maximum':3}]}`, `{'oneOf':[{'minimum':1},{'maximum':3}]}`, "breaking"},
-		{`{'allOf':[{'properties':{'a':{}}}],'unevaluatedProperties':false}`, `{'allOf':[{'unevaluatedProperties':false}],'properties':{'a':{}}}`, "breaking"},
+		{`{'allOf':[{'properties':{'a':{}}}],'unevaluatedProperties':false}`,
+			`{'allOf':[{'unevaluatedProperties':false}],'properties':{'a':{}}}`, "breaking"},
 	} {
 		for _, r := range []role{input, output} {
 			expectVerdict(t, r, asField(c.a), asField(c.b), c.want)
@@ -129,11 +146,13 @@ func TestAddedAndRemovedFields(t *testing.T) {
 	for _, c := range []struct{ before, after, asInput, asOutput string }{
 		{a, ab, "harmless", "harmless"},
 		{`'type':'object'`, `'type':'object',` + ab, "harmless", "harmless"},
-		{`'properties':{'x':{'type':'object'}}`, `'properties':{'x':{'type':'object',` + ab + `}}`, "breaking", "harmless"},
+		{`'properties':{'x':{'type':'object'}}`, `'properties':{'x':{'type':'object',` + ab + `}}`,
+			"breaking", "harmless"},
 		{a, ab + `,'required':['b']`, "breaking", "harmless"},
 		{a + `,'additionalProperties':false`, ab + `,'additionalProperties':false`, "harmless", "breaking"},
 		{a + `,'additionalProperties':true`, ab + `,'additionalProperties':true`, "breaking", "harmless"},
-		{a + `,'additionalProperties':{'type':'string'}`, ab + `,'additionalProperties':{'type':'string'}`, "harmless", "harmless"},
+		{a + `,'additionalProperties':{'type':'string'}`, ab + `,'additionalProperties':{'type':'string'}`,
+			"harmless", "harmless"},
 		{ab, a, "breaking", "breaking"},
 	} {
 		before, after := parse("{"+c.before+"}"), parse("{"+c.after+"}")
@@ -156,7 +175,8 @@ func TestReferencesThatLoopOrMultiplyAreBounded(t *testing.T) {
 	const narrow, wide = `{'type':'integer'}`, `{'type':'number'}`
 	fields := func(next string) string { return `{'properties':{'a':` + next + `,'b':` + next + `}}` }
 	expectVerdict(t, input, definitions(fields, narrow), definitions(fields, wide), "harmless")
-	if found := expectVerdict(t, input, definitions(fields, wide), definitions(fields, narrow), "breaking"); len(found) > maxRepeats {
+	found := expectVerdict(t, input, definitions(fields, wide), definitions(fields, narrow), "breaking")
+	if len(found) > maxRepeats {
 		t.Errorf("one change is reported %d times", len(found))
 	}
 	for _, level := range []func(string) string{
@@ -191,7 +211,8 @@ func TestLargeOrdinarySchemasAreClassified(t *testing.T) {
 		{5000, `{'properties':{%s}}`, `'pN':{'type':'string'}`},
 		{5000, `{'enum':[%s]}`, `'vN'`},
 		{5000, `{'oneOf':[%s]}`, `{'const':N,'title':'tN'}`},
-		{200, `{'oneOf':[%s]}`, `{'type':'object','properties':{'op':{'const':'oN'},'n':{'type':'integer'}},'required':['op']}`},
+		{200, `{'oneOf':[%s]}`,
+			`{'type':'object','properties':{'op':{'const':'oN'},'n':{'type':'integer'}},'required':['op']}`},
 	} {
 		expectVerdict(t, input, build(c.n, c.format, c.item), build(c.n+1, c.format, c.item), "harmless")
 	}
@@ -200,9 +221,12 @@ func TestLargeOrdinarySchemasAreClassified(t *testing.T) {
 // A is first met within a branch that then fails, and must not be remembered as alike.
 func TestACycleThatFailsInOneBranchIsNotTrustedInAnother(t *testing.T) {
 	const document = `{'properties':{'first':{'anyOf':[{'$ref':'#/$defs/P'}%s]},'second':{'$ref':'#/$defs/Q'}},'$defs':{
-		'P':{'type':'object','properties':{'q':{'$ref':'#/$defs/Q'},'v':{'type':'%s'}}},'Q':{'type':'object','properties':{'p':{'$ref':'#/$defs/P'}}},
-		'OldP':{'type':'object','properties':{'q':{'$ref':'#/$defs/OldQ'},'v':{'type':'number'}}},'OldQ':{'type':'object','properties':{'p':{'$ref':'#/$defs/OldP'}}}}}`
-	found := expectVerdict(t, input, parse(fmt.Sprintf(document, "", "number")), parse(fmt.Sprintf(document, `,{'$ref':'#/$defs/OldP'}`, "integer")), "breaking")
+		'P':{'type':'object','properties':{'q':{'$ref':'#/$defs/Q'},'v':{'type':'%s'}}},
+		'Q':{'type':'object','properties':{'p':{'$ref':'#/$defs/P'}}},
+		'OldP':{'type':'object','properties':{'q':{'$ref':'#/$defs/OldQ'},'v':{'type':'number'}}},
+		'OldQ':{'type':'object','properties':{'p':{'$ref':'#/$defs/OldP'}}}}}`
+	found := expectVerdict(t, input, parse(fmt.Sprintf(document, "", "number")),
+		parse(fmt.Sprintf(document, `,{'$ref':'#/$defs/OldP'}`, "integer")), "breaking")
 	if !strings.Contains(summary(found), ".second.p.v: type changed") {
 		t.Errorf("it says %s", summary(found))
 	}
@@ -210,7 +234,8 @@ func TestACycleThatFailsInOneBranchIsNotTrustedInAnother(t *testing.T) {
 
 func FuzzCompareSchemas(f *testing.F) {
 	f.Add(asField(cat).Raw(), asField(fmt.Sprintf(tree, `{'enum':[1,'a'],'multipleOf':2}`)).Raw())
-	f.Add(`{"oneOf":[{"$ref":"#"},{"not":{"minimum":1e3}}]}`, `{"items":[true],"patternProperties":{"a":{}},"required":["a"]}`)
+	f.Add(`{"oneOf":[{"$ref":"#"},{"not":{"minimum":1e3}}]}`,
+		`{"items":[true],"patternProperties":{"a":{}},"required":["a"]}`)
 	f.Fuzz(func(t *testing.T, a, b string) {
 		before, errBefore := rawjson.Parse(a)
 		after, errAfter := rawjson.Parse(b)

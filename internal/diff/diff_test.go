@@ -30,16 +30,20 @@ func TestReport(t *testing.T) {
 	before := offering(`{'server':{'name':'s','version':'1'},'protocolVersion':'2025-11-25','instructions':'Hi',
 		'capabilities':{'tools':{'listChanged':true},'logging':{},'resources':{'subscribe':false}},
 		'tools':[{'name':'gone'},{'name':'twice','title':'a'},{'name':'twice','title':'b'},
-			{'name':'find','description':'Old','annotations':{'readOnlyHint':true},'outputSchema':{},'inputSchema':{'properties':{'q':{}}}},
-			{'name':'job','execution':{'taskSupport':'optional'},'odd':1,'outputSchema':{'properties':{'id':{'type':'integer'}}}}],
+			{'name':'find','description':'Old','annotations':{'readOnlyHint':true},'outputSchema':{},
+				'inputSchema':{'properties':{'q':{}}}},
+			{'name':'job','execution':{'taskSupport':'optional'},'odd':1,
+				'outputSchema':{'properties':{'id':{'type':'integer'}}}}],
 		'prompts':[{'name':'p','arguments':[{'name':'a'},{'name':'b','title':'B'}]}],
 		'resources':[{'uri':'x://1','mimeType':'text/plain','annotations':{'audience':['user','assistant']}}],
 		'resourceTemplates':[{'uriTemplate':'x://{n}'}]}`)
 	after := offering(`{'server':{'name':'s','version':'2'},'protocolVersion':'2025-06-18','instructions':'Hello',
 		'capabilities':{'tools':{},'completions':{},'resources':{'subscribe':true}},
 		'tools':[{'name':'twice','title':'b'},{'name':'twice','title':'a'},{'name':'new'},
-			{'name':'job','execution':{'taskSupport':'required'},'odd':2,'outputSchema':{'properties':{'id':{'type':['integer','null']}}}},
-			{'name':'find','description':'New','annotations':{'readOnlyHint':false},'inputSchema':{'properties':{'q':{},'n':{}}}}],
+			{'name':'job','execution':{'taskSupport':'required'},'odd':2,
+				'outputSchema':{'properties':{'id':{'type':['integer','null']}}}},
+			{'name':'find','description':'New','annotations':{'readOnlyHint':false},
+				'inputSchema':{'properties':{'q':{},'n':{}}}}],
 		'prompts':[{'name':'p','arguments':[{'name':'b','title':'Bee'},{'name':'a','required':true}]}],
 		'resources':[{'uri':'x://1','mimeType':'text/html','annotations':{'audience':['assistant','user']}}]}`)
 	const want = `
@@ -117,9 +121,12 @@ func BenchmarkCompare(b *testing.B) {
 	tools := func(n, limit int) Interface {
 		list := make([]string, n)
 		for i := range list {
-			list[i] = fmt.Sprintf(`{'name':'t%d','description':'Finds up to %[2]d.','inputSchema':{'type':'object','required':['q'],'properties':{
-				'q':{'type':'string','description':'What to find'},'top':{'type':'integer','maximum':%[2]d},'pet':{'anyOf':[{'$ref':'#/$defs/Cat'},{'type':'null'}]}},
-				'$defs':{'Cat':%[3]s}},'outputSchema':{'type':'object','properties':{'hits':{'type':'array','maxItems':%[2]d}}}}`, i, limit, cat)
+			list[i] = fmt.Sprintf(`{'name':'t%d','description':'Finds up to %[2]d.',
+				'inputSchema':{'type':'object','required':['q'],'properties':{
+				'q':{'type':'string','description':'What to find'},'top':{'type':'integer','maximum':%[2]d},
+				'pet':{'anyOf':[{'$ref':'#/$defs/Cat'},{'type':'null'}]}},
+				'$defs':{'Cat':%[3]s}},
+				'outputSchema':{'type':'object','properties':{'hits':{'type':'array','maxItems':%[2]d}}}}`, i, limit, cat)
 		}
 		return offering(`{'tools':[` + strings.Join(list, ",") + `]}`)
 	}

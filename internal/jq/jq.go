@@ -1,4 +1,7 @@
-// Package jq runs jq expressions on raw JSON.
+// Package jq runs jq expressions on raw JSON, with gojq.
+//
+// Compile finds a mistake in an expression before any call is made. Run decodes only the part of its input that
+// the expression can reach, so picking one field from a large result costs little memory.
 package jq
 
 import (

@@ -2,6 +2,7 @@ package jq
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -23,7 +24,7 @@ func outputs(t *rapid.T, expression string, input rawjson.Value) (shown []string
 // A query that starts with `. |` has all of its input decoded.
 func TestDecodingLessChangesNoOutput(t *testing.T) {
 	input := rawjson.MustParse(`{"a":{"a":[{"b":1},[2,9007199254740993]],"b":"a"},"b":[{"a":null},"x"],"n":1,"n":0}`)
-	steps := rapid.SampledFrom([]string{".a", ".b", ".a", ".c", "[0]", "[1]", "[5]", "[-1]", "[]", "?", "[.n]", `["a"]`, "[1:]", "[0,1]"})
+	steps := rapid.SampledFrom(strings.Fields(`.a .b .a .c [0] [1] [5] [-1] [] ? [.n] ["a"] [1:] [0,1]`))
 	endings := rapid.SampledFrom([]string{"", " | length", ", .n", " as $x | .n", " = 3", " // .n", " | keys | .[0]"})
 	rapid.Check(t, func(t *rapid.T) {
 		expression := rapid.SampledFrom([]string{".a", ".b", ".n"}).Draw(t, "start")
@@ -31,7 +32,8 @@ func TestDecodingLessChangesNoOutput(t *testing.T) {
 			expression += next
 		}
 		expression += endings.Draw(t, "ending")
-		if got, want := outputs(t, expression, input), outputs(t, ". | "+expression, input); fmt.Sprint(got) != fmt.Sprint(want) {
+		got, want := outputs(t, expression, input), outputs(t, ". | "+expression, input)
+		if fmt.Sprint(got) != fmt.Sprint(want) {
 			t.Fatalf("%s gave %q, want %q", expression, got, want)
 		}
 	})

@@ -79,7 +79,8 @@ func stepFlags(flags *pflag.FlagSet, o *Options) {
 	flags.StringVarP(&o.Output, "output", "o", "",
 		"save binary content, or else the text, to this `PATH`; - is standard output")
 	flags.BoolVar(&o.Force, "force", false, "let -o replace a file")
-	flags.BoolVar(&o.NoValidate, "no-validate", false, "send names and arguments unchecked, and hold no result to its schema")
+	flags.BoolVar(&o.NoValidate, "no-validate", false,
+		"send names and arguments unchecked, and hold no result to its schema")
 }
 
 // runStep is the Run of a command that sends one step.
@@ -157,7 +158,8 @@ func (env *Env) Request(verb session.Verb, args []string, unchecked bool) sessio
 	}
 	request.Arguments = func(wanted schema.Schema) (rawjson.Value, error) {
 		if i := slices.IndexFunc(words, func(word string) bool { return !utf8.ValidString(word) }); i >= 0 {
-			return rawjson.Value{}, fault.Usage.Errorf("the argument %s is not UTF-8 text", fault.Excerpt(words[i], 60)).
+			word := fault.Excerpt(words[i], 60)
+			return rawjson.Value{}, fault.Usage.Errorf("the argument %s is not UTF-8 text", word).
 				WithHint("set the terminal or the script to UTF-8, and send binary data as base64")
 		}
 		parser := schema.Parser{Schema: wanted, Lenient: unchecked}

@@ -86,7 +86,8 @@ func (from source) compile() (*Validator, error) {
 	if err := compiler.AddResource(location, tree); err != nil {
 		return nil, err
 	}
-	if v.root, err = compiler.Compile(location); err != nil {
+	v.root, err = compiler.Compile(location)
+	if err != nil {
 		return nil, unusable(err, tree)
 	}
 	return v, nil

@@ -40,7 +40,9 @@ func asClientsRead(format *jsonschema.Format, name string) func(any) error {
 			return standard(text) == nil && strings.Contains(domain, ".")
 		})
 	case "uri", "uri-reference":
-		return onText(func(text string) bool { return standard(text) == nil && !strings.ContainsFunc(text, needsEscape) })
+		return onText(func(text string) bool {
+			return standard(text) == nil && !strings.ContainsFunc(text, needsEscape)
+		})
 	case "uuid":
 		return onText(func(text string) bool { return standard(strings.TrimPrefix(text, "urn:uuid:")) == nil })
 	case "byte":

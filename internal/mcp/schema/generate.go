@@ -39,7 +39,8 @@ func (s Schema) generate(random *rand.Rand, rich bool) rawjson.Value {
 }
 
 func (g *generator) value(s Schema, depth int) rawjson.Value {
-	if g.steps--; g.steps < 0 {
+	g.steps--
+	if g.steps < 0 {
 		return rawjson.Null
 	}
 	// What the author suggests is likeliest to get past the server's own checks.
@@ -49,7 +50,8 @@ func (g *generator) value(s Schema, depth int) rawjson.Value {
 	if choices := slices.DeleteFunc(s.Choices(), func(c Choice) bool { return !c.Value.IsSet() }); len(choices) > 0 {
 		return pick(g.random, choices).Value
 	}
-	if alternatives := s.alternativesButNull(); len(alternatives) > 0 && !s.node.Get("properties").Exists() && !s.node.Get("type").Exists() {
+	saysItself := s.node.Get("properties").Exists() || s.node.Get("type").Exists()
+	if alternatives := s.alternativesButNull(); len(alternatives) > 0 && !saysItself {
 		return g.value(pick(g.random, alternatives), depth)
 	}
 	switch kind := s.mainType(); kind {
@@ -137,11 +139,13 @@ func (g *generator) number(s Schema, kind rawjson.Kind) rawjson.Value {
 	if low > high { // two open ends, less than 2 apart
 		return number((low + high) / 2)
 	}
-	if n = min(max(n, low), high); kind == TypeInteger {
+	n = min(max(n, low), high)
+	if kind == TypeInteger {
 		n = math.Ceil(n)
 	}
 	if step := s.Keyword("multipleOf").Float(); step > 0 {
-		if n = math.Ceil(n/step) * step; n != math.Trunc(n) {
+		n = math.Ceil(n/step) * step
+		if n != math.Trunc(n) {
 			n, _ = strconv.ParseFloat(strconv.FormatFloat(n, 'g', 15, 64), 64) // 1.2, not 1.2000000000000002
 		}
 	}
@@ -185,7 +189,8 @@ func (g *generator) text(s Schema) string {
 	case "uuid":
 		return "123e4567-e89b-42d3-a456-426614174000"
 	}
-	if pattern, err := syntax.Parse(s.Keyword("pattern").Text(), syntax.Perl); err == nil && pattern.Op != syntax.OpEmptyMatch {
+	pattern, err := syntax.Parse(s.Keyword("pattern").Text(), syntax.Perl)
+	if err == nil && pattern.Op != syntax.OpEmptyMatch {
 		var text strings.Builder
 		g.match(&text, pattern, s.size("Length", 1, longestText))
 		return text.String()
@@ -220,7 +225,8 @@ func (g *generator) match(text *strings.Builder, pattern *syntax.Regexp, wanted 
 		}
 		for i := 0; i < most && (i < fewest || text.Len() < wanted) && text.Len() < longestText; i++ {
 			before := text.Len()
-			if g.match(text, pattern.Sub[0], wanted); text.Len() == before {
+			g.match(text, pattern.Sub[0], wanted)
+			if text.Len() == before {
 				break
 			}
 		}

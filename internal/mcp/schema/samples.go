@@ -125,7 +125,8 @@ func (w *varier) inside(s Schema, value rawjson.Value, depth int) (variants []va
 			variants = append(variants, variant{value: value.With(p.Name, field)})
 		}
 		for _, v := range w.at(p.Schema, field, depth+1) {
-			variants = append(variants, variant{value.With(p.Name, v.value), v.untidy || !p.Required && !v.value.IsSet()})
+			untidy := v.untidy || !p.Required && !v.value.IsSet()
+			variants = append(variants, variant{value.With(p.Name, v.value), untidy})
 		}
 	}
 	return append(variants, variant{value.With("mcpry_undeclared", rawjson.True), true})
@@ -161,7 +162,8 @@ func (s Schema) edges(value rawjson.Value) (edges []rawjson.Value) {
 	case rawjson.KindBool:
 		edges = append(edges, rawjson.True, rawjson.False)
 	case rawjson.KindNumber:
-		for _, n := range s.around([]float64{0, -1, 0.5}, "minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum") {
+		usual := []float64{0, -1, 0.5}
+		for _, n := range s.around(usual, "minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum") {
 			edges = append(edges, number(n))
 		}
 	case rawjson.KindString:

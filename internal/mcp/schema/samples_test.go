@@ -16,7 +16,8 @@ const orderSchema = `{"type":"object","additionalProperties":false,"required":["
 	"note":{"anyOf":[{"type":"string","maxLength":3},{"type":"null"}]},
 	"lines":{"type":"array","minItems":1,"maxItems":3,"items":{"$ref":"#/$defs/line"}}},
 	"$defs":{"line":{"type":"object","required":["count"],"properties":{
-		"count":{"type":"integer","minimum":5,"maximum":50,"multipleOf":5},"unit":{"enum":["kg","l"]},"part":{"$ref":"#/$defs/line"}}}}}`
+		"count":{"type":"integer","minimum":5,"maximum":50,"multipleOf":5},
+		"unit":{"enum":["kg","l"]},"part":{"$ref":"#/$defs/line"}}}}}`
 
 func TestSamplesAreSeededAndTrulyJudged(t *testing.T) {
 	s := New(rawjson.MustParse(orderSchema))
@@ -43,18 +44,23 @@ func TestSamplesAreSeededAndTrulyJudged(t *testing.T) {
 func TestSamplesReachTheEdges(t *testing.T) {
 	samples := New(rawjson.MustParse(orderSchema)).Sampler().Samples(1, 1000)
 	for part, verdict := range map[string]Verdict{
-		`"count":50}`: Valid, `"count":51}`: Invalid, `"count":4}`: Invalid, `"lines":[]`: Invalid, `"lines":[{}]`: Invalid,
-		`"note":"aaa"`: Valid, `"note":"aaaa"`: Invalid, `"note":null`: Valid, `"ratio":0.5`: Valid, `"ratio":1}`: Invalid,
-		`"ratio":null`: Untidy, `],"mcpry_undeclared"`: Untidy, `"unit":"l"`: Valid, `"mail":"name@example.invalid"`: Valid,
+		`"count":50}`: Valid, `"count":51}`: Invalid, `"count":4}`: Invalid,
+		`"lines":[]`: Invalid, `"lines":[{}]`: Invalid,
+		`"note":"aaa"`: Valid, `"note":"aaaa"`: Invalid, `"note":null`: Valid,
+		`"ratio":0.5`: Valid, `"ratio":1}`: Invalid,
+		`"ratio":null`: Untidy, `],"mcpry_undeclared"`: Untidy,
+		`"unit":"l"`: Valid, `"mail":"name@example.invalid"`: Valid,
 	} {
-		if !slices.ContainsFunc(samples, func(s Sample) bool { return s.Verdict == verdict && strings.Contains(s.Value.Raw(), part) }) {
+		isIt := func(s Sample) bool { return s.Verdict == verdict && strings.Contains(s.Value.Raw(), part) }
+		if !slices.ContainsFunc(samples, isIt) {
 			t.Errorf("no sample with %s has verdict %d", part, verdict)
 		}
 	}
 }
 
 func TestShrinkKeepsOnlyWhatMatters(t *testing.T) {
-	sampler := New(rawjson.MustParse(`{"type":"object","required":["a"],"properties":{"a":{"type":"string"},"b":{"type":"array"},"c":{}}}`)).Sampler()
+	sampler := New(rawjson.MustParse(`{"type":"object","required":["a"],
+		"properties":{"a":{"type":"string"},"b":{"type":"array"},"c":{}}}`)).Sampler()
 	large := Sample{Value: rawjson.MustParse(`{"a":"long text","b":[1,"say \"it\"",3],"c":{"d":1}}`)}
 	got := sampler.Shrink(large, 100, func(s Sample) bool { return strings.Contains(s.Value.Get("b").Raw(), `\"`) })
 	if want := `{"a":"l","b":["\""]}`; got.Value.Raw() != want {
@@ -63,7 +69,8 @@ func TestShrinkKeepsOnlyWhatMatters(t *testing.T) {
 }
 
 func FuzzSamples(f *testing.F) {
-	for _, seed := range []string{orderSchema, `{"$ref":"#"}`, `{"properties":{"a":{"$ref":"#"},"b":{"$ref":"#"}},"required":["a","b"]}`,
+	for _, seed := range []string{orderSchema, `{"$ref":"#"}`,
+		`{"properties":{"a":{"$ref":"#"},"b":{"$ref":"#"}},"required":["a","b"]}`,
 		`{"properties":{"a":{"type":"array","minItems":1e9,"items":{"minLength":1e99}},"n":{"type":"integer","minimum":1e999}},"required":["a","n"]}`,
 		`{"properties":{"a":{"pattern":"((a*)*)*[^\\s\\S]","minLength":9999}},"required":["a"]}`} {
 		f.Add(seed)

@@ -18,7 +18,8 @@ func (p Sampler) Shrink(sample Sample, tries int, fails func(Sample) bool) Sampl
 			if candidate.Verdict != Valid {
 				continue
 			}
-			if tries--; tries < 0 {
+			tries--
+			if tries < 0 {
 				return sample
 			}
 			if fails(candidate) {
@@ -35,7 +36,9 @@ func smaller(v rawjson.Value) iter.Seq[rawjson.Value] {
 	return func(yield func(rawjson.Value) bool) {
 		if text := []rune(v.Text()); v.IsString() && len(text) > 1 {
 			half := len(text) / 2
-			_ = yield(rawjson.String(string(text[:half]))) && yield(rawjson.String(string(text[half:])))
+			if yield(rawjson.String(string(text[:half]))) {
+				yield(rawjson.String(string(text[half:])))
+			}
 			return
 		}
 		members := v.Members()

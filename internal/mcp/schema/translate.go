@@ -27,8 +27,9 @@ func (t *translator) translate(node any) {
 	for name, value := range schema {
 		keyword := KeywordNamed(name)
 		list, isList := value.([]any)
+		saysNothing := value == nil && name != "const" || name == "required" && isList && len(list) == 0
 		switch {
-		case keyword.Role == Annotation, value == nil && name != "const", name == "required" && isList && len(list) == 0:
+		case keyword.Role == Annotation, saysNothing:
 			delete(schema, name)
 		case keyword.NamesSchemas():
 			named, _ := value.(map[string]any)

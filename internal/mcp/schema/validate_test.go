@@ -53,7 +53,8 @@ func TestValidationIsBounded(t *testing.T) {
 	for _, c := range []struct{ name, schema, value, want string }{
 		{"a bomb", doubling(60), `{"a":"x"}`, "too costly"},
 		{"a bomb that the value does not set off", doubling(60), `{"a":1}`, "fits"},
-		{"a bomb under not", `{"not":{"$ref":"#/$defs/a"},"$defs":{"a":` + twice + `}}`, nested("[", "1", "]", 60), "too costly"},
+		{"a bomb under not", `{"not":{"$ref":"#/$defs/a"},"$defs":{"a":` + twice + `}}`,
+			nested("[", "1", "]", 60), "too costly"},
 		{"a pattern that backtracks", `{"pattern":"^(a|aa)+$"}`, `"` + strings.Repeat("a", 90) + `b"`, "too costly"},
 		{"a long text under a group", `{"pattern":"^([a-z]{2})*$"}`, `"` + strings.Repeat("a", 1<<18) + `"`, "fits"},
 		{"a vast number", `{"minimum":1}`, `1e999999999`, "too costly"},
@@ -63,7 +64,7 @@ func TestValidationIsBounded(t *testing.T) {
 		{"a remote reference", `{"$ref":"https://example.invalid/a.json"}`, `1`, "unusable"},
 		{"a reference to a file", `{"$ref":"file://` + file + `"}`, `1`, "unusable"},
 		{"a small bomb", doubling(10), `{"a":1}`, "fits"},
-		{"a small bomb that quotes a large value", doubling(10), `{"a":"` + strings.Repeat("x", 1<<20) + `"}`, "too costly"},
+		{"a small bomb on a large value", doubling(10), `{"a":"` + strings.Repeat("x", 1<<20) + `"}`, "too costly"},
 		{"a loop", `{"not":{"$ref":"#"}}`, `1`, "too costly"},
 		{"a fork at each level of a shallow value", forking, nested("[", "1", "]", 5), "breaks"},
 		{"a fork at each level of a deep value", forking, nested("[", "1", "]", 60), "too costly"},
@@ -85,7 +86,8 @@ func TestValidationIsBounded(t *testing.T) {
 
 func TestLookaheads(t *testing.T) {
 	const noA, noB = `{"type":"string","pattern":"^(?!a)"}`, `{"type":"string","pattern":"^(?!b)"}`
-	const form = `{"properties":{"mail":` + noA + `,"not":{"minimum":1},"pattern":{"pattern":"^p"}},"additionalProperties":false}`
+	const form = `{"properties":{"mail":` + noA + `,
+		"not":{"minimum":1},"pattern":{"pattern":"^p"}},"additionalProperties":false}`
 	for _, c := range []struct{ schema, value, want string }{
 		{form, `{"mail":"b","not":1,"pattern":"p"}`, "fits"},
 		{form, `{"mail":"a"}`, "breaks"},
@@ -133,7 +135,8 @@ func TestDecimalStepsAndJavaScriptPatterns(t *testing.T) {
 		{`{"pattern":"^[a\\s-_]$"}`, `"!"`, `pattern: "!" does not match regular expression "^[a\\s-_]$"`},
 		{`{"items":{"anyOf":[{"multipleOf":0.1},{"type":"null"}]}}`, `[0.3,0.7,null]`, "<nil>"},
 		{`{"pattern":"^a\\sb[\\s,]$"}`, `"a\u00a0b\u3000"`, "<nil>"},
-		{`{"pattern":"^[^\\s]+$"}`, `"1/2\u00a0"`, "pattern: \"1/2\u00a0\"" + ` does not match regular expression "^[^\\s]+$"`},
+		{`{"pattern":"^[^\\s]+$"}`, `"1/2\u00a0"`,
+			"pattern: \"1/2\u00a0\"" + ` does not match regular expression "^[^\\s]+$"`},
 		{`{"pattern":"^\\\\s$"}`, `"\\s"`, "<nil>"},
 		{`{"pattern":"^[\\u4e00-\\u9fa5]$"}`, `"晴"`, "<nil>"},
 		{`{"pattern":"^\\u4e00$"}`, `"a"`, `pattern: "a" does not match regular expression "^\\u4e00$"`},
@@ -194,8 +197,9 @@ func TestAUnionIsExplainedByTheBranchThatWasMeant(t *testing.T) {
 		`{"kind":"card","last4":1}`:               `pay[0].last4: expected string, got 1`,
 		`{"kind":"card","last4":"1","brand":"c"}`: `pay[0].brand: expected one of "a", "b", got "c"`,
 		`{"kind":"cash"}`:                         `pay[0].kind: expected one of "bank", "card", got "cash"`,
-		`{}`:                                      `pay[0]: kind is required (it fits none of the allowed forms; this is the nearest)`,
-		`5`:                                       `pay[0]: expected null or object, got 5`,
+
+		`{}`: `pay[0]: kind is required (it fits none of the allowed forms; this is the nearest)`,
+		`5`:  `pay[0]: expected null or object, got 5`,
 	} {
 		for _, union := range []string{"anyOf", "oneOf"} {
 			text := `{"properties":{"pay":{"items":{"` + union + `":` + branches + `}}},` + definitions + `}`
@@ -232,7 +236,8 @@ func TestAFormatAloneIsToldApart(t *testing.T) {
 
 func TestNullableArgumentsTakeNull(t *testing.T) {
 	for _, field := range []string{`"type":"string"`, `"type":"string","enum":["a"]`, `"$ref":"#/$defs/a"`} {
-		s := New(rawjson.MustParse(`{"properties":{"x":{"nullable":true,` + field + `}},"$defs":{"a":{"type":"string"}}}`))
+		s := New(rawjson.MustParse(`{"properties":{"x":{"nullable":true,` + field + `}},
+			"$defs":{"a":{"type":"string"}}}`))
 		if err := s.CheckArguments(rawjson.MustParse(`{"x":null}`)); err != nil {
 			t.Errorf("%s: %v", field, err)
 		}

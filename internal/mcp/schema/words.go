@@ -26,7 +26,8 @@ func (p Parser) Parse(words []string) (rawjson.Value, error) {
 	arguments := rawjson.EmptyObject
 	if len(words) > 0 && (words[0] == "-" || strings.HasPrefix(strings.TrimSpace(words[0]), "{")) {
 		var err error
-		if arguments, err = p.JSON(words[0]); err != nil {
+		arguments, err = p.JSON(words[0])
+		if err != nil {
 			return arguments, err
 		}
 		if !arguments.IsObject() {
@@ -38,7 +39,8 @@ func (p Parser) Parse(words []string) (rawjson.Value, error) {
 	byName := map[string][]string{}
 	for _, word := range words {
 		name, _, ok := strings.Cut(word, "=")
-		if name = strings.TrimSuffix(strings.TrimSuffix(name, ":"), "@"); !ok || name == "" {
+		name = strings.TrimSuffix(strings.TrimSuffix(name, ":"), "@")
+		if !ok || name == "" {
 			return arguments, p.notAnAssignment(word)
 		}
 		if byName[name] == nil {
@@ -66,7 +68,8 @@ func (p Parser) Parse(words []string) (rawjson.Value, error) {
 func (p Parser) JSON(word string) (rawjson.Value, error) {
 	if word == "-" {
 		var err error
-		if word, err = p.read(word); err != nil {
+		word, err = p.read(word)
+		if err != nil {
 			return rawjson.Value{}, err
 		}
 	}
@@ -109,7 +112,8 @@ func (p Parser) combine(field Schema, assignments []string) (rawjson.Value, erro
 	items, schemaAt := make([]rawjson.Value, len(assignments)), field.ItemsByPlace()
 	for i, assignment := range assignments {
 		var err error
-		if items[i], err = p.value(schemaAt(i), assignment); err != nil {
+		items[i], err = p.value(schemaAt(i), assignment)
+		if err != nil {
 			return rawjson.Value{}, err
 		}
 	}
@@ -123,7 +127,8 @@ func (p Parser) value(field Schema, assignment string) (rawjson.Value, error) {
 		return p.JSON(text)
 	case "@":
 		var err error
-		if text, err = p.read(text); err != nil {
+		text, err = p.read(text)
+		if err != nil {
 			return rawjson.Value{}, err
 		}
 	}
@@ -136,7 +141,8 @@ func (p Parser) value(field Schema, assignment string) (rawjson.Value, error) {
 		return rawjson.String(text), nil
 	}
 	if err != nil && strings.Contains(text, ",") && slices.Contains(field.Types(), rawjson.KindArray) {
-		err = fault.Usage.Errorf("%w", err).WithHint("repeat the name for each item, or write a JSON array such as [1,2]")
+		err = fault.Usage.Errorf("%w", err).
+			WithHint("repeat the name for each item, or write a JSON array such as [1,2]")
 	}
 	return value, err
 }
@@ -147,7 +153,8 @@ func (p Parser) read(path string) (string, error) {
 		return string(data), err
 	}
 	if p.Stdin == nil {
-		return "", fault.Usage.Errorf("standard input cannot be read here").WithHint("write the value out, or use name@=FILE")
+		return "", fault.Usage.Errorf("standard input cannot be read here").
+			WithHint("write the value out, or use name@=FILE")
 	}
 	data, err := textfile.ReadAll(p.Stdin)
 	return string(data), err

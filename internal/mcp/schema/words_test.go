@@ -20,7 +20,8 @@ var search = New(rawjson.MustParse(`{"type":"object","required":["city"],"proper
 	"unit":{"enum":["metric","imperial",3]}, "a.b":{"type":"integer"}, "free":{},
 	"filter":{"anyOf":[{"$ref":"#/$defs/Filter"},{"type":"null"}]},
 	"counts":{"type":"object","additionalProperties":{"type":"integer"}}},
-	"$defs":{"Filter":{"type":"object","required":["top"],"properties":{"top":{"type":"integer","maximum":9},"next":{"$ref":"#/$defs/Filter"}}}}}`))
+	"$defs":{"Filter":{"type":"object","required":["top"],"properties":{"top":{"type":"integer","maximum":9},
+		"next":{"$ref":"#/$defs/Filter"}}}}}`))
 
 func parseAndCheck(words ...string) (rawjson.Value, error) {
 	arguments, err := Parser{Schema: search}.Parse(words)
@@ -49,7 +50,8 @@ func TestWordsAreTypedByTheSchema(t *testing.T) {
 		`free@=notes.md either=a=b:=c`:    `"free":"a\r\nb","either":"a=b:=c"`,
 	} {
 		got, err := parseAndCheck(append([]string{"city=01234"}, strings.Fields(line)...)...)
-		if want = `{"city":"01234",` + want + `}`; err != nil || got.Raw() != want {
+		want = `{"city":"01234",` + want + `}`
+		if err != nil || got.Raw() != want {
 			t.Errorf("%s: got %s, %v; want %s", line, got.Raw(), err, want)
 		}
 	}
@@ -106,7 +108,8 @@ func TestWordsGiveTheArgumentsBack(t *testing.T) {
 		value := rapid.OneOf(
 			rapid.Map(rapid.String(), rawjson.String),
 			rapid.Map(rapid.Int64(), rawjson.Int),
-			rapid.Map(rapid.SampledFrom([]string{`null`, `true`, `"5"`, `"null"`, `["a"]`, `[]`, `{"top":1}`, `"[1]"`}), rawjson.MustParse))
+			rapid.Map(rapid.SampledFrom(strings.Fields(`null true "5" "null" ["a"] [] {"top":1} "[1]"`)),
+				rawjson.MustParse))
 		arguments := rawjson.EmptyObject
 		for range rapid.IntRange(0, 4).Draw(t, "count") {
 			arguments = arguments.With(name.Draw(t, "name"), value.Draw(t, "value"))
@@ -120,7 +123,8 @@ func TestWordsGiveTheArgumentsBack(t *testing.T) {
 
 func FuzzArguments(f *testing.F) {
 	f.Add(search.JSON().Raw(), "filter.next.top=1", "tags=a")
-	f.Add(`{"$ref":"#","items":{"$ref":"#"},"type":"array","properties":{"a":{"$ref":"#"}},"required":["a"]}`, "a=1", "a.a:=[")
+	f.Add(`{"$ref":"#","items":{"$ref":"#"},"type":"array","properties":{"a":{"$ref":"#"}},"required":["a"]}`,
+		"a=1", "a.a:=[")
 	f.Add(`{"properties":{"a":{"$ref":"#/properties/a/anyOf/0","anyOf":[false]}},"type":7}`, `{"a":1}`, "=")
 	f.Fuzz(func(t *testing.T, text, first, second string) {
 		root, err := rawjson.Parse(text)
@@ -144,7 +148,10 @@ func FuzzArguments(f *testing.F) {
 func TestHintsForArraysCanBeFollowed(t *testing.T) {
 	s := New(rawjson.MustParse(`{"properties":{"values":{"type":"array","items":{"type":"number"}},
 		"people":{"type":"array","items":{"properties":{"age":{}},"required":["age"]}}}}`))
-	for word, want := range map[string]string{"values=1,2": "repeat the name", "people=[{}]": "add age to the JSON of people[0]"} {
+	for word, want := range map[string]string{
+		"values=1,2":  "repeat the name",
+		"people=[{}]": "add age to the JSON of people[0]",
+	} {
 		arguments, err := Parser{Schema: s}.Parse([]string{word})
 		if err == nil {
 			err = s.CheckArguments(arguments)
@@ -157,7 +164,8 @@ func TestHintsForArraysCanBeFollowed(t *testing.T) {
 
 func TestTupleItemsAreTypedByPlace(t *testing.T) {
 	for _, keyword := range []string{"prefixItems", "items"} {
-		s := New(rawjson.MustParse(`{"properties":{"p":{"type":"array","` + keyword + `":[{"type":"integer"},{"type":"string"}]}}}`))
+		s := New(rawjson.MustParse(`{"properties":{"p":{"type":"array",
+			"` + keyword + `":[{"type":"integer"},{"type":"string"}]}}}`))
 		if got, err := (Parser{Schema: s}).Parse([]string{"p=1", "p=2"}); err != nil || got.Raw() != `{"p":[1,"2"]}` {
 			t.Errorf("%s: got %s, %v", keyword, got.Raw(), err)
 		}
