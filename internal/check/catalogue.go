@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"mcpry/internal/mcp"
-	"mcpry/internal/mcp/schema"
 )
 
 // catalogue is what a server offers on one revision.
@@ -55,9 +54,8 @@ type listJudge struct {
 	entry                     *entry // what they are judging
 	node                      *schemaNode
 
-	validators schema.Validators
-	patterns   map[string]string // what is wrong with each, if anything
-	keywords   [foreignDialect + 1]map[holding]shape
+	patterns map[string]string // what is wrong with each, if anything
+	keywords [foreignDialect + 1]map[holding]shape
 }
 
 type boundRule struct {
@@ -67,7 +65,7 @@ type boundRule struct {
 
 func newListJudge() *listJudge {
 	j := &listJudge{strictest: newGrammar(mcp.Revision20251125),
-		wellFormed: map[string]bool{}, validators: schema.Validators{}, patterns: map[string]string{}}
+		wellFormed: map[string]bool{}, patterns: map[string]string{}}
 	for _, rule := range Rules() {
 		// A subject is spelt out only for a finding, which most parts do not have.
 		bound := boundRule{rule, func(path, format string, args ...any) {

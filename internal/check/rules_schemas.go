@@ -204,7 +204,7 @@ var badDefault = &Rule{
 		if !value.Exists() || s.hasUnfollowedRefs() || value.Kind() == rawjson.KindNull && s.Get("nullable").Bool() {
 			return
 		}
-		if err := s.doc.validators.Check(s.view(), value); err != nil {
+		if err := s.view().CheckDefault(value); err != nil {
 			report(".default", "does not fit: %v", err)
 		}
 	},

@@ -21,7 +21,7 @@ func (s Schema) CheckArguments(arguments rawjson.Value) error {
 	if err := s.findMistake(arguments, ""); err != nil {
 		return err
 	}
-	validator, err := validators.get(source{text: s.node.Raw(), nullInEnums: true})
+	validator, err := validators.get(source{text: s.node.Raw(), forArguments: true})
 	if err != nil {
 		return nil
 	}

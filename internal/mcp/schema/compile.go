@@ -22,9 +22,9 @@ func (s Schema) Compile() (*Validator, error) { return validators.get(source{tex
 // source is what a Validator is made from.
 type source struct {
 	text string
-	// nullInEnums lets nullable win over an enum that lacks null. Clients refuse such a null in a result, but
-	// in an argument it is the server's to judge.
-	nullInEnums bool
+	// forArguments leaves to the server two things that clients refuse in a result: a nullable's null that its enum
+	// lacks, and a breach of the keywords beside a $ref, which drafts before 2019-09 ignore.
+	forArguments bool
 }
 
 // cache holds compiled schemas, and starts afresh when it is full.
@@ -66,10 +66,7 @@ func (from source) compile() (*Validator, error) {
 	if New(root).expansion() == endless {
 		return nil, limitError("its references loop")
 	}
-	rewriter := translator{
-		isDraft4:    strings.Contains(root.Get("$schema").Text(), "draft-04"),
-		nullInEnums: from.nullInEnums,
-	}
+	rewriter := translator{dialect: root.Get("$schema").Text(), forArguments: from.forArguments}
 	rewriter.translate(tree)
 
 	v := &Validator{}

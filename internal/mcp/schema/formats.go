@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"net/url"
 	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/yosida95/uritemplate/v3"
 
 	"mcpry/internal/rawjson"
 )
@@ -39,9 +41,16 @@ func asClientsRead(format *jsonschema.Format, name string) func(any) error {
 			_, domain, _ := strings.Cut(text, "@")
 			return standard(text) == nil && strings.Contains(domain, ".")
 		})
-	case "uri", "uri-reference":
+	case "uri":
+		return onText(func(text string) bool { return isEscaped(text) && standard(text) == nil })
+	case "uri-reference": // clients let a relative one start as in 12:00
 		return onText(func(text string) bool {
-			return standard(text) == nil && !strings.ContainsFunc(text, needsEscape)
+			return isEscaped(text) && (standard(text) == nil || standard("./"+text) == nil)
+		})
+	case "uri-template":
+		return onText(func(text string) bool {
+			_, err := uritemplate.New(text)
+			return err == nil
 		})
 	case "uuid":
 		return onText(func(text string) bool { return standard(strings.TrimPrefix(text, "urn:uuid:")) == nil })
@@ -80,7 +89,12 @@ func strictTime(text string) string {
 	return strings.TrimSuffix(text, match[1]) + ":" + match[1]
 }
 
-func needsEscape(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("\"<>\\^`{|}", r) }
+// isEscaped reports whether a text has only the characters of a URI, and whole escapes.
+func isEscaped(text string) bool {
+	needsEscape := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("\"<>\\^`{|}", r) }
+	_, err := url.PathUnescape(text)
+	return err == nil && !strings.ContainsFunc(text, needsEscape)
+}
 
 func wholeWithin(low, high float64) func(any) error {
 	return func(value any) error {

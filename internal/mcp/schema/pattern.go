@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"sync"
@@ -20,11 +21,13 @@ type pattern struct {
 	source  string
 	compile func() (*regexp2.Regexp, error)
 	meter   *meter
+	// hopeless is the length of the shortest text that it gave up on. Each further one would take as long.
+	hopeless int
 }
 
 func (m *meter) newPattern(source string) (jsonschema.Regexp, error) {
 	compile := sync.OnceValues(func() (*regexp2.Regexp, error) { return compilePattern(source) })
-	return &pattern{source, compile, m}, nil
+	return &pattern{source, compile, m, math.MaxInt}, nil
 }
 
 func (p *pattern) String() string { return p.source }
@@ -40,12 +43,17 @@ func (p *pattern) MatchString(text string) bool {
 		p.meter.err = fmt.Errorf("its pattern %q is not a regular expression", fault.Excerpt(p.source, 100))
 		return false
 	}
-	matches, err := compiled.MatchString(text)
-	p.meter.patternTime -= time.Since(start)
-	if err != nil || p.meter.patternTime < 0 {
-		p.meter.err = limitError("its pattern %q backtracks too much", fault.Excerpt(p.source, 100))
+	if len(text) < p.hopeless {
+		matches, err := compiled.MatchString(text)
+		p.meter.patternTime -= time.Since(start)
+		if err != nil {
+			p.hopeless = len(text)
+		} else if p.meter.patternTime >= 0 {
+			return matches
+		}
 	}
-	return matches
+	p.meter.err = limitError("its pattern %q backtracks too much", fault.Excerpt(p.source, 100))
+	return false
 }
 
 var surrogatePair = sync.OnceValue(func() *regexp.Regexp {

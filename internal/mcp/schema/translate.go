@@ -1,16 +1,19 @@
 package schema
 
 import (
+	"encoding/json"
 	"maps"
+	"math/big"
 	"slices"
+	"strings"
 )
 
 // translator rewrites a decoded schema, in place, from what servers write and real clients accept to what the
 // meta-schema demands. It knows OpenAPI 3.0's keywords, and forgives slips that change no meaning.
 type translator struct {
-	isDraft4    bool
-	nullInEnums bool // as in source
-	sawOldTuple bool // "items" held a list, which 2020-12 does not allow
+	dialect      string // the root's $schema
+	forArguments bool   // as in source
+	sawOldTuple  bool   // "items" held a list, which 2020-12 does not allow
 }
 
 // translate takes a schema or a list of them.
@@ -41,12 +44,17 @@ func (t *translator) translate(node any) {
 			schema[name] = distinct(list)
 		}
 	}
-	if !t.isDraft4 {
+	if !strings.Contains(t.dialect, "draft-04") {
 		openBound(schema, "exclusiveMinimum", "minimum")
 		openBound(schema, "exclusiveMaximum", "maximum")
 	}
 	if schema["nullable"] == true {
 		t.admitNull(schema)
+	}
+	if ref, ok := schema["$ref"]; ok && len(schema) > 1 && strings.Contains(t.dialect, "draft-0") && !t.forArguments {
+		all, _ := schema["allOf"].([]any)
+		schema["allOf"] = append(all, map[string]any{"$ref": ref})
+		delete(schema, "$ref")
 	}
 }
 
@@ -54,9 +62,12 @@ func (t *translator) translate(node any) {
 func distinct(list []any) []any {
 	seen := map[any]bool{}
 	return slices.DeleteFunc(list, func(item any) bool {
-		switch item.(type) {
+		switch scalar := item.(type) {
 		case map[string]any, []any:
 			return false
+		case json.Number:
+			exact, _ := new(big.Rat).SetString(scalar.String()) // measure has ruled out one that is too large
+			item = json.Number(exact.String())
 		}
 		repeated := seen[item]
 		seen[item] = true
@@ -83,7 +94,7 @@ func (t *translator) admitNull(schema map[string]any) {
 	case []any:
 		schema["type"] = distinct(append(types, "null"))
 	}
-	if choices, ok := schema["enum"].([]any); ok && t.nullInEnums {
+	if choices, ok := schema["enum"].([]any); ok && t.forArguments {
 		schema["enum"] = distinct(append(choices, nil))
 	}
 	others := map[string]any{}

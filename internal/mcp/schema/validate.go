@@ -82,12 +82,6 @@ func (v *Validator) breach(value rawjson.Value) *Violation {
 	return nil
 }
 
-// Validators checks values against parts of schemas.
-type Validators struct{}
-
-// Check is s.CheckDefault.
-func (Validators) Check(s Schema, value rawjson.Value) error { return s.CheckDefault(value) }
-
 // CheckDefault returns how value breaks s, which may be a part of a schema, and nil if it fits or cannot be
 // judged. Behind a reference, only the type and the choices are held against it.
 func (s Schema) CheckDefault(value rawjson.Value) error {

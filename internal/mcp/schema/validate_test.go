@@ -174,6 +174,7 @@ func TestVerdictsAreExact(t *testing.T) {
 		{`{"$ref":"#/components/a","components":{"a":{"type":"string","nullable":true}}}`, `null`, `1`},
 		{`{"properties":{"title":{"type":"string"},"nullable":true}}`, `{"title":"a"}`, `{"title":null}`},
 		{`{"format":"date-time"}`, `"2030-01-31 12:00:00+0100"`, `"2030-01-31T12:00:00.123456"`},
+		{`{` + draft4 + `"$ref":"#/definitions/a","minimum":2,"definitions":{"a":{"enum":[1,1.0,2]}}}`, `2`, `1`},
 		{`{"format":"regex"}`, `"(?=a)"`, `"("`},
 		{`{"oneOf":[{"format":"date"},{"format":"email"}]}`, `"2030-01-31"`, `"neither"`},
 	} {
