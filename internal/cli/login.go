@@ -19,8 +19,13 @@ func (f *sharedFlags) bindLogin(flags *pflag.FlagSet) {
 	o, tls := &f.server.Remote.Login, &f.server.Remote.TLS
 	o.Timeout = auth.DefaultTimeout
 	flags.BoolVar(&o.NoBrowser, "no-browser", false, "print the login page's address, and take the redirect pasted")
+	flags.BoolVar(&o.Device, "device", false, "log in with a code, on another device")
 	flags.StringArrayVar(&o.Scopes, "scope", nil, "ask for this `SCOPE`, in place of those the server suggests")
 	flags.StringVar(&o.Issuer, "issuer", "", "accept only the authorization server at this `URL`")
+	flags.StringVar(&o.AcceptIssuer, "accept-issuer", "", "accept metadata that calls its issuer this `NAME`")
+	flags.BoolVar(&o.AssumePKCE, "assume-pkce", false, "use S256 though the issuer does not list it")
+	flags.StringVar(&o.Resource, "resource", "", "ask for a token for this `URI`; none names no resource")
+	flags.StringArrayVar(&o.LoginParams, "login-param", nil, "add `name=value` to the login page's address")
 	flags.Var(duration(&o.Timeout), "login-timeout", "wait this `TIME` for the browser to come back")
 	flags.StringVar(&o.ClientID, "client-id", "", "use the registered client with this `ID`")
 	flags.StringVar(&o.SecretVariable, "client-secret-env", "", "read its secret from this `VARIABLE`, not "+auth.SecretVariable)
@@ -49,7 +54,11 @@ func (f *sharedFlags) loginVariables() []string {
 }
 
 func (a *app) loginCommands() []*cobra.Command {
-	commands := []*cobra.Command{{
+	return []*cobra.Command{a.loginCommand(), a.logoutCommand()}
+}
+
+func (a *app) loginCommand() *cobra.Command {
+	cmd := &cobra.Command{
 		Use:   "login <server>",
 		Short: "Log in to a server with OAuth",
 		Long: `Log in to a server with OAuth, and store the login for later commands.
@@ -58,6 +67,7 @@ On a terminal a command logs in when a server asks. Use this one ahead of tests 
 a script, to change account or scope, or with -v to see where a set-up breaks.
 
   --no-browser             over SSH: open the page elsewhere, and paste the redirect
+  --device                 or enter a code on another device
   --scope SCOPE            ask for these scopes, not those the server suggests
   --client-id ID           use an app that you registered, with its --redirect-uri;
                            its secret, if any, is in ` + auth.SecretVariable + `
@@ -71,54 +81,67 @@ is none or ` + auth.KeyringVariable + `=off, in a file that only you can read.`,
 			`login https://mcp.example.com/mcp --client-id ci --client-key ci.pem --client-credentials`),
 		ValidArgsFunction: a.completeAfterServer(nil),
 		RunE:              a.withAccount(a.logIn),
-	}, {
-		Use:               "logout <server>",
-		Short:             "Remove a server's stored login",
-		Long:              "Remove a server's stored login, and ask its issuer to revoke the tokens.",
-		Example:           examples(`logout https://mcp.example.com/mcp`),
-		ValidArgsFunction: a.completeAfterServer(nil),
-		RunE:              a.withAccount(a.logOut),
-	}}
-	for _, cmd := range commands {
-		takes(cmd, a.flags.groups.forClient()...)
 	}
-	return commands
+	g := a.flags.groups
+	return takes(cmd, g.logs, g.launch, g.saved, g.protocol, g.login, g.limits)
 }
 
-// withAccount runs a command on the login layer of the server that it names.
-func (a *app) withAccount(run func(context.Context, *session.Session, *auth.Transport) error) func(*cobra.Command, []string) error {
+func (a *app) logoutCommand() *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "logout <server>",
+		Short: "Remove a server's stored login",
+		Long: `Have the issuer revoke a server's stored login, and remove it.
+
+If the revocation fails, the login is kept for another try.`,
+		Example:           examples(`logout https://mcp.example.com/mcp`),
+		ValidArgsFunction: a.completeAfterServer(nil),
+		RunE: a.withAccount(func(ctx context.Context, s *session.Session, account *auth.Account) error {
+			return a.logOut(ctx, s, account, force)
+		}),
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "remove the login even if its tokens cannot be revoked")
+	g := a.flags.groups
+	return takes(cmd, g.logs, g.launch, g.saved, g.protocol, g.login)
+}
+
+type accountCommand func(context.Context, *session.Session, *auth.Account) error
+
+// withAccount runs a command on the account at the server that it names.
+func (a *app) withAccount(run accountCommand) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		name, err := onlyServer(cmd, args)
 		if err != nil {
 			return err
 		}
-		session, err := a.open(cmd.Context(), name)
-		if err != nil {
+		s, err := a.open(cmd.Context(), name)
+		switch {
+		case err != nil:
 			return err
-		}
-		if session.Server.Kind == servers.Kept {
-			return fault.Usage.Errorf("%s has no login of its own", name).WithHint("name the server that you gave to mcpry up")
-		} else if session.Server.Kind != servers.Remote {
-			return fault.Usage.Errorf("%s is not at a URL, so it has no login", session.Server.Label).
+		case s.Server.Kind == servers.Kept:
+			return fault.Usage.Errorf("%s has no login of its own", name).
+				WithHint("name the server that you gave to mcpry up")
+		case s.Server.Account == nil:
+			return fault.Usage.Errorf("%s is not at a URL, so it has no login", s.Server.Label).
 				WithHint("a local server takes its keys from the environment: -e NAME=value")
 		}
-		network, err := session.Server.Endpoint.Network(session.Tap)
+		account, err := s.Server.Account()
 		if err != nil {
 			return err
 		}
-		return run(cmd.Context(), session, network.(*auth.Transport))
+		return run(cmd.Context(), s, account)
 	}
 }
 
-func (a *app) logIn(ctx context.Context, session *session.Session, account *auth.Transport) error {
-	label := session.Server.Label
+func (a *app) logIn(ctx context.Context, s *session.Session, account *auth.Account) error {
+	label := s.Server.Label
 	if account.Header["Authorization"] != nil {
 		return fault.Usage.Errorf("%s is given credentials of your own, so no login would be used", label).
 			WithHint("leave out the Authorization header, or the user name in the URL")
 	}
 	connected := false
-	summary, err := account.LogIn(ctx, func() error {
-		_, err := session.Client(ctx)
+	summary, err := account.LogIn(ctx, s.Tap, func() error {
+		_, err := s.Client(ctx)
 		connected = err == nil
 		return err
 	})
@@ -138,18 +161,22 @@ func (a *app) logIn(ctx context.Context, session *session.Session, account *auth
 		out.Printf("  expires  %s, and cannot be refreshed\n", humanize.Time(summary.Expiry))
 	}
 	out.Printf("  kept in  %s\n", summary.Place)
+	if !summary.Expiry.IsZero() {
+		a.console.Err.Printf("For a login that lasts, issuers want offline_access in --scope, or a parameter of their own,\n" +
+			"such as Google's: --login-param access_type=offline\n")
+	}
 	return nil
 }
 
-func (a *app) logOut(ctx context.Context, session *session.Session, account *auth.Transport) error {
-	found, err := account.LogOut(ctx)
+func (a *app) logOut(ctx context.Context, s *session.Session, account *auth.Account, force bool) error {
+	found, err := account.LogOut(ctx, s.Tap, force)
 	switch {
 	case err != nil:
 		return err
 	case found:
-		a.console.Out.Printf("Logged out of %s.\n", session.Server.Label)
+		a.console.Out.Printf("Logged out of %s.\n", s.Server.Label)
 	default:
-		a.console.Out.Printf("There is no stored login for %s.\n", session.Server.Label)
+		a.console.Out.Printf("There is no stored login for %s.\n", s.Server.Label)
 	}
 	return nil
 }

@@ -51,15 +51,23 @@ func (o Options) remote(address string) (*Server, error) {
 			o.Tap.Warnf("your credentials go to %s in plain HTTP, for anyone on the way to read", u.Host)
 		}
 		name := shellquote.Join(append([]string{cmp.Or(t.Name.Masked(), t.Label)}, o.Remote.TLS.flags()...)...)
-		return auth.NewAccount(auth.Config{Options: o.Remote.Login, Server: u, Label: t.Label, Name: name, Header: header,
-			Tap: o.Tap, Prompter: o.Prompter})
+		return auth.NewAccount(auth.Config{
+			Options:    o.Remote.Login,
+			Server:     u,
+			Label:      t.Label,
+			Name:       name,
+			Header:     header,
+			NewNetwork: func() http.RoundTripper { return newNetwork(trust) },
+			Tap:        o.Tap,
+			Prompter:   o.Prompter,
+		})
 	})
 	endpoint.Network = func(tap wire.Tap) (http.RoundTripper, error) {
 		shared, err := t.Account()
 		if err != nil {
 			return nil, err
 		}
-		return shared.Transport(newNetwork(trust), tap), nil
+		return shared.Transport(tap), nil
 	}
 	return t, nil
 }

@@ -11,56 +11,107 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-var errNeedsUser = errors.New("needs a login")
+// ErrNeedsUser means that only a person can log in, and none is there.
+var ErrNeedsUser = errors.New("needs a login")
 
-// authorize carries out a whole login. previous, if any, lends it its client and its scopes.
-func (t *Transport) authorize(ctx context.Context, c *challenge, previous *login) (*login, error) {
-	if !IsConfidential(t.Server) {
-		return nil, failure("its token would cross the network in plain HTTP").WithHint("use its https URL, or a tunnel to localhost")
-	}
+// authorize carries out a whole login. previous, if any, lends it its client, its scopes and its adjustments.
+func (t *Transport) authorize(ctx context.Context, c *Challenge, previous *login) (*login, error) {
 	previous = cmp.Or(previous, &login{})
-	if c.wantsScope() && previous.token() != "" && previous.covers(c.scopes) {
-		return nil, failure("it wants more scope, but names none that the login did not ask for").WithDetails(c.evidence...).
-			WithHint("this account may lack the right; try another, or other scopes: mcpry login %s --scope SCOPE", t.Name)
-	}
-	l := &login{identity: t.identityAfter(previous)}
-	if l.Grant.Kind == byBrowser && (t.Prompter == nil || !t.Attended && !t.Prompter.CanAsk()) {
+	id := t.identityAfter(previous)
+	hasPerson := t.Prompter != nil && (t.Attended || t.Prompter.CanAsk())
+	switch {
+	case !IsConfidential(t.Server):
+		return nil, failure("its token would cross the network in plain HTTP").
+			WithHint("use its https URL, or a tunnel to localhost")
+	case c.wantsScope() && previous.token() != "" && previous.covers(c.Scopes):
+		return nil, failure("it wants more scope, but names none that the login did not ask for").
+			WithDetails(c.evidence...).
+			WithHint("this account may lack the right; try another, or other scopes: mcpry login %s --scope SCOPE",
+				t.Name)
+	case id.Grant.Kind == byPerson && !hasPerson:
 		return nil, t.needsUser(c, previous)
 	}
-	p, err := t.discover(ctx, c, previous.Issuer)
+	adjustments := t.Adjustments
+	for {
+		l, err := t.tryLogin(ctx, c, id, previous, adjustments)
+		if err == nil {
+			l.authorized = time.Now()
+			t.keep(ctx, l)
+			return l, nil
+		}
+		cure, err := t.offerCure(ctx, err)
+		if err != nil {
+			return nil, err
+		}
+		adjustments = cure.over(adjustments)
+	}
+}
+
+func (t *Transport) tryLogin(
+	ctx context.Context, c *Challenge, id identity, previous *login, given Adjustments,
+) (*login, error) {
+	p, err := t.discover(ctx, c, previous, given)
 	if err != nil {
 		return nil, err
 	}
-	if p.guessed != nil && c.status == 0 {
+	if p.guessed != nil && c.Status == 0 {
 		return nil, p.guessed
 	}
-	if previous.Issuer != "" && !sameIssuer(previous.Issuer, p.Issuer) {
-		if err := t.checkMove(l.identity, previous, p.Issuer); err != nil {
+	if previous.Issuer != "" && !sameIssuer(previous.Issuer, p.address) {
+		if err := t.checkMove(id, previous, p.address); err != nil {
 			return nil, err
 		}
 		previous = &login{}
 	}
-	l.Issuer, l.Resource, l.TokenURL, l.RevocationURL = p.Issuer, p.resource, p.TokenEndpoint, p.RevocationEndpoint
-	l.Scopes = union(previous.Scopes, t.chooseScopes(c, p))
-	l.Client.Method = secretMethod(p.TokenEndpointAuthMethodsSupported)
-	if l.Grant.Kind == byBrowser {
-		err = t.grantInBrowser(ctx, l, p)
-	} else {
+	l := p.newLogin(id, union(previous.Scopes, t.chooseScopes(c, p)))
+	if !given.Device && (t.NoBrowser || t.RedirectURI != "") { // these ask for the browser again
+		l.Adjustments.Device = false
+	}
+	// Where a server takes both kinds, a bearer token is the one that survives a gateway's rewriting of the URL.
+	if c.DPoP && !c.Bearer || p.resource.DPOPBoundAccessTokensRequired {
+		if l.ProofKey, err = newProofKey(); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case l.Grant.Kind != byPerson:
 		err = t.grantUnattended(ctx, l)
+	case l.Adjustments.Device:
+		err = t.grantOnDevice(ctx, l, p)
+	default:
+		err = t.grantInBrowser(ctx, l, p)
 	}
-	if err != nil {
-		return nil, err
+	if r, ok := errors.AsType[refusal](err); ok && r.blamesResource() && l.Resource != "" {
+		err = withCure(failure("%w", err), Adjustments{Resource: NoResource},
+			"the issuer takes no resource indicator, and has no other name for this server")
 	}
-	l.authorized = time.Now()
-	t.keep(ctx, l)
-	return l, nil
+	return l, err
+}
+
+// newLogin returns a login at this provider, which has no tokens yet.
+func (p *provider) newLogin(id identity, scopes []string) *login {
+	l := &login{
+		identity:      id,
+		Issuer:        p.Issuer,
+		Resource:      p.adjustments.indicator(p.resource.Resource),
+		TokenURL:      p.TokenEndpoint,
+		RevocationURL: p.RevocationEndpoint,
+		Scopes:        scopes,
+		Adjustments:   p.adjustments,
+	}
+	l.Client.Method = secretMethod(p.TokenEndpointAuthMethodsSupported)
+	// Anyone can claim a name, so credentials stay tied to the address that the name was accepted from.
+	if !sameIssuer(p.Issuer, p.address) {
+		l.Issuer, l.IssuerAlias = p.address, p.Issuer
+	}
+	return l
 }
 
 // identityAfter returns who logs in: whom the options name, or else whom they named last time.
 func (t *Transport) identityAfter(previous *login) identity {
 	id := t.given
 	switch {
-	case id.Grant.Kind != byBrowser:
+	case id.Grant.Kind != byPerson:
 	case id.Client.Source == "" && previous.Issuer != "" && previous.Client.Source != fromRegistration:
 		id = previous.identity
 	case id.Client.ID != previous.Client.ID:
@@ -69,6 +120,9 @@ func (t *Transport) identityAfter(previous *login) identity {
 	default:
 		id.Client.RedirectURI = previous.Client.RedirectURI
 	}
+	if t.Device {
+		id.Grant = grant{Kind: byPerson}
+	}
 	id.Client.RedirectURI = cmp.Or(t.RedirectURI, id.Client.RedirectURI)
 	return id
 }
@@ -76,7 +130,7 @@ func (t *Transport) identityAfter(previous *login) identity {
 // checkMove keeps credentials from following a server to an issuer that they were not made for.
 func (t *Transport) checkMove(id identity, previous *login, issuer string) error {
 	t.stepf("the authorization server has changed from %s", previous.Issuer)
-	isPortable := id.Grant.Kind == byBrowser && id.Client.Source != fromUser
+	isPortable := id.Grant.Kind == byPerson && id.Client.Source != fromUser
 	if isPortable || id.Client.ID != previous.Client.ID {
 		return nil
 	}
@@ -84,42 +138,52 @@ func (t *Transport) checkMove(id identity, previous *login, issuer string) error
 		WithHint("if you expected that, run mcpry logout %s, and log in with credentials for the new one", t.Name)
 }
 
-func (t *Transport) chooseScopes(c *challenge, p *provider) []string {
+func (t *Transport) chooseScopes(c *Challenge, p *provider) []string {
 	switch {
 	case c.wantsScope():
-		return slices.Concat(t.Scopes, c.scopes)
+		return slices.Concat(t.Scopes, c.Scopes)
 	case len(t.Scopes) > 0:
 		return t.Scopes
-	case len(c.scopes) > 0:
-		return c.scopes
+	case len(c.Scopes) > 0:
+		return c.Scopes
 	}
-	return p.suggested
+	return p.resource.ScopesSupported
 }
 
 // needsUser names the command that gets what the server asks for.
-func (t *Transport) needsUser(c *challenge, previous *login) error {
-	command, scopes := "mcpry login "+t.Name, union(t.Scopes)
-	if t.ClientID != "" {
-		command += " --client-id " + shellquote.Join(t.ClientID)
-	}
-	if c.wantsScope() {
-		scopes = union(previous.Scopes, scopes, c.scopes)
-	} else if len(scopes) == 0 {
-		scopes = previous.Scopes
-	}
-	if len(scopes) > 0 {
-		command += " --scope " + shellquote.Join(strings.Join(scopes, " "))
-	}
-	err := failure("%w (HTTP %d)", errNeedsUser, c.status)
+func (t *Transport) needsUser(c *Challenge, previous *login) error {
+	command := t.loginCommand(c, previous)
+	err := failure("%w (HTTP %d)", ErrNeedsUser, c.Status)
 	switch {
 	case c.wantsScope():
-		err = failure("%w with more scope (HTTP %d)", errNeedsUser, c.status).WithHint("run `%s`", command)
+		err = failure("%w with more scope (HTTP %d)", ErrNeedsUser, c.Status).WithHint("run `%s`", command)
 	case previous.token() != "":
-		err = failure("%w, since the stored one no longer works", errNeedsUser).WithHint("run `%s`", command)
+		err = failure("%w, since the stored one no longer works", ErrNeedsUser).WithHint("run `%s`", command)
 	case t.given.Client.Secret+t.given.Client.KeyFile != "":
 		err.Hint = "run `" + command + "`, or add --client-credentials to log in as the client itself"
 	default:
 		err.Hint = "run `" + command + "`; or, " + keyHint
 	}
 	return err.WithDetails(c.evidence...)
+}
+
+func (t *Transport) loginCommand(c *Challenge, previous *login) string {
+	var flags []string
+	if t.ClientID != "" {
+		flags = append(flags, "--client-id", t.ClientID)
+	}
+	scopes := union(t.Scopes)
+	if c.wantsScope() {
+		scopes = union(previous.Scopes, scopes, c.Scopes)
+	} else if len(scopes) == 0 {
+		scopes = previous.Scopes
+	}
+	if len(scopes) > 0 {
+		flags = append(flags, "--scope", strings.Join(scopes, " "))
+		if previous.Offline && !slices.Contains(scopes, scopeOffline) { // nothing is added to --scope
+			flags = append(flags, "--scope", scopeOffline)
+		}
+	}
+	flags = append(flags, t.Adjustments.flags()...)
+	return strings.TrimSpace("mcpry login " + t.Name + " " + shellquote.Join(flags...))
 }

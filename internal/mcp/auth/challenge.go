@@ -7,63 +7,68 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
-	"mcpry/internal/fault"
 	"mcpry/internal/mcp/transport"
-	"mcpry/internal/secret"
 )
 
-// challenge is a server's demand for a token, or for one with more scope.
-type challenge struct {
-	status      int // 0 where the user asks for a login that the server has not demanded
-	metadataURL string
-	scopes      []string
-	evidence    []string // the server's own words
+// Challenge is a server's demand for a token, or for one with more scope.
+type Challenge struct {
+	Status       int // 0 where the user asks for a login that the server has not demanded
+	Bearer, DPoP bool
+	MetadataURL  string
+	Scopes       []string
+
+	code, description string   // of its OAuth error
+	evidence          []string // the server's own words
 }
 
-func (c *challenge) wantsScope() bool { return c.status == http.StatusForbidden }
+func (c *Challenge) wantsScope() bool { return c.Status == http.StatusForbidden }
 
-// readChallenge returns nil for a response that a login cannot help. Otherwise it closes the body.
-func readChallenge(response *http.Response, token string) *challenge {
-	if response.StatusCode != http.StatusUnauthorized && response.StatusCode != http.StatusForbidden {
-		return nil
+// wantsNonce means that the token is fine, and its DPoP proof must be made again.
+func (c *Challenge) wantsNonce() bool {
+	return c.Status == http.StatusUnauthorized && c.code == errorUseNonce
+}
+
+// parseChallenge reads the header. A malformed one counts as empty,
+// since the well-known addresses may still lead to a login.
+func parseChallenge(response *http.Response) *Challenge {
+	const longest = 16 << 10
+	c := &Challenge{Status: response.StatusCode}
+	scope := ""
+	for _, header := range response.Header.Values("WWW-Authenticate") {
+		offers, _ := oauthex.ParseWWWAuthenticate([]string{header[:min(len(header), longest)]})
+		for _, offer := range offers {
+			switch offer.Scheme {
+			case "bearer":
+				c.Bearer = true
+			case "dpop":
+				c.DPoP = true
+			default:
+				continue
+			}
+			c.MetadataURL = cmp.Or(c.MetadataURL, offer.Params["resource_metadata"])
+			c.code = cmp.Or(c.code, offer.Params["error"])
+			c.description = cmp.Or(c.description, offer.Params["error_description"])
+			scope = cmp.Or(scope, offer.Params["scope"])
+		}
 	}
-	headers := response.Header.Values("WWW-Authenticate")
-	params := bearerParams(headers)
-	c := &challenge{status: response.StatusCode, metadataURL: params["resource_metadata"], scopes: strings.Fields(params["scope"])}
-	if c.wantsScope() && params["error"] != "insufficient_scope" {
-		return nil
-	}
-	body := transport.BodyStart(response, 64<<10)
-	words := secret.MaskEchoes(cmp.Or(params["error_description"], string(body), params["error"]), response.Request)
-	if said := quote(words, token); said != "" {
-		c.evidence = []string{"it says: " + said}
-	}
+	c.Scopes = strings.Fields(scope)
 	return c
 }
 
-// bearerParams reads the Bearer challenge. A malformed one counts as empty,
-// since the well-known addresses may still lead to a login.
-func bearerParams(headers []string) map[string]string {
-	const longest = 16 << 10
-	for _, header := range headers {
-		challenges, _ := oauthex.ParseWWWAuthenticate([]string{header[:min(len(header), longest)]})
-		for _, c := range challenges {
-			if c.Scheme == "bearer" {
-				return c.Params
-			}
-		}
+// readChallenge returns nil for a response that a login cannot help. Otherwise it closes the body.
+func readChallenge(response *http.Response) *Challenge {
+	if response.StatusCode != http.StatusUnauthorized && response.StatusCode != http.StatusForbidden {
+		return nil
 	}
-	return nil
-}
-
-// quote shortens a server's words to a line, and hides the secrets that it may have echoed.
-func quote(text string, secrets ...string) string {
-	for _, credential := range secrets {
-		if credential != "" {
-			text = strings.ReplaceAll(text, credential, secret.Masked)
-		}
+	c := parseChallenge(response)
+	if c.wantsNonce() || c.wantsScope() && c.code != "insufficient_scope" {
+		return nil
 	}
-	return fault.Excerpt(strings.Join(strings.Fields(text), " "), 300)
+	body := transport.BodyStart(response, 64<<10)
+	if said := excerpt(cmp.Or(c.description, string(body), c.code)); said != "" {
+		c.evidence = []string{"it says: " + said}
+	}
+	return c
 }
 
 // denial marks a failed login as the refusal that it began with, so that the

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -10,14 +11,19 @@ import (
 // it is never changed. Its JSON is a stored format.
 type login struct {
 	identity
-	Issuer        string    `json:"issuer"`
-	Resource      string    `json:"resource"`
-	TokenURL      string    `json:"tokenUrl"`
-	RevocationURL string    `json:"revocationUrl,omitempty"`
-	Scopes        []string  `json:"scopes,omitempty"` // as asked for
-	AccessToken   string    `json:"accessToken"`
-	RefreshToken  string    `json:"refreshToken,omitempty"`
-	Expiry        time.Time `json:"expiry,omitzero"`
+	Issuer        string      `json:"issuer"`
+	IssuerAlias   string      `json:"issuerAlias,omitempty"` // what it calls itself, if the user accepted another name
+	Resource      string      `json:"resource"`              // empty for none
+	TokenURL      string      `json:"tokenUrl"`
+	RevocationURL string      `json:"revocationUrl,omitempty"`
+	Scopes        []string    `json:"scopes,omitempty"`  // as asked for
+	Offline       bool        `json:"offline,omitempty"` // offline_access was added to them
+	Adjustments   Adjustments `json:"adjustments,omitzero"`
+	AccessToken   string      `json:"accessToken"`
+	RefreshToken  string      `json:"refreshToken,omitempty"`
+	Expiry        time.Time   `json:"expiry,omitzero"`
+	ProofKey      proofKey    `json:"dpopKey,omitempty"`
+	Bound         bool        `json:"dpop,omitempty"` // the access token works only with a proof by that key
 
 	authorized time.Time // set only by the process that did it, and not by a refresh
 }
@@ -57,7 +63,7 @@ type grant struct {
 type grantKind string
 
 const (
-	byBrowser           grantKind = "browser"
+	byPerson            grantKind = "browser" // on this device or another
 	byClientCredentials grantKind = "client-credentials"
 	byAssertion         grantKind = "assertion"
 	byEnterprise        grantKind = "enterprise"
@@ -73,9 +79,11 @@ func (l *login) token() string {
 	return l.AccessToken
 }
 
+func (l *login) issuerName() string { return cmp.Or(l.IssuerAlias, l.Issuer) }
+
 // renewable reports whether a new token can be had without the user.
 func (l *login) renewable() bool {
-	return l.token() != "" && (l.RefreshToken != "" || l.Grant.Kind != byBrowser)
+	return l.token() != "" && (l.RefreshToken != "" || l.Grant.Kind != byPerson)
 }
 
 func (l *login) expiresWithin(margin time.Duration) bool {
@@ -84,7 +92,10 @@ func (l *login) expiresWithin(margin time.Duration) bool {
 
 // suits reports whether a stored login is one that these options could have led to.
 func (l *login) suits(o Options) bool {
-	return (o.ClientID == "" || o.ClientID == l.Client.ID) && (o.Issuer == "" || sameIssuer(o.Issuer, l.Issuer)) && l.covers(o.Scopes)
+	return (o.ClientID == "" || o.ClientID == l.Client.ID) &&
+		(o.Issuer == "" || sameIssuer(o.Issuer, l.Issuer)) &&
+		o.indicator(l.Resource) == l.Resource &&
+		l.covers(o.Scopes)
 }
 
 func (l *login) covers(scopes []string) bool {
@@ -96,7 +107,7 @@ func (l *login) withoutTokens() *login {
 	if l == nil {
 		return nil
 	}
-	return &login{identity: l.identity, Issuer: l.Issuer}
+	return &login{identity: l.identity, Issuer: l.Issuer, Adjustments: l.Adjustments}
 }
 
 // union joins lists of scopes in order, each scope once. An item may hold several.

@@ -23,6 +23,7 @@ const DefaultTimeout = 10 * time.Minute
 
 // Options say how to log in. The zero value registers a client and uses the browser.
 type Options struct {
+	Adjustments
 	Scopes []string // asked for in place of those that the server suggests
 	Issuer string   // the only authorization server to accept
 
@@ -59,6 +60,7 @@ func (o Options) check() error {
 		{o.KeyID != "" && o.KeyFile == "", "--client-key-id needs --client-key"},
 		{several(o.ClientCredentials, o.AssertionFile != "", enterprise != ""), "give only one of --client-credentials, --assertion and --id-token"},
 		{enterprise != "" && (o.IDTokenFile == "" || o.IDP == "" || o.IDPClientID == ""), "--id-token, --idp and --idp-client-id go together"},
+		{(o.Device || len(o.LoginParams) > 0) && (o.ClientCredentials || o.AssertionFile+enterprise != ""), "--device and --login-param are for a login by a person"},
 		{o.MetadataURL != "" && (err != nil || document.Scheme != "https" || len(document.Path) < 2), "--client-metadata must be an https URL with a path"},
 		{o.RedirectURI != "" && !isRedirectURI(o.RedirectURI), "--redirect-uri must be https, or http on loopback as in http://127.0.0.1:8976/callback"},
 	} {
@@ -66,7 +68,7 @@ func (o Options) check() error {
 			return fault.Usage.Errorf("%s", rule.message).WithHint("see mcpry login --help")
 		}
 	}
-	return nil
+	return o.checkParams()
 }
 
 func several(conditions ...bool) bool {
@@ -134,7 +136,7 @@ func (o Options) grant() (g grant, err error) {
 	case o.IDTokenFile != "":
 		g = grant{Kind: byEnterprise, TokenFile: o.IDTokenFile, IDP: o.IDP, IDPClientID: o.IDPClientID, IDPSecret: os.Getenv(IDPSecretVariable)}
 	default:
-		return grant{Kind: byBrowser}, nil
+		return grant{Kind: byPerson}, nil
 	}
 	if _, err = readSecret(g.TokenFile); err == nil {
 		g.TokenFile, err = filepath.Abs(g.TokenFile)

@@ -3,6 +3,7 @@ package auth
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"mcpry/internal/fault"
@@ -20,14 +23,14 @@ import (
 // redirect is the way back from the browser: a listener on loopback, or a pasted address.
 type redirect struct {
 	uri     string
-	state   string
+	state   atomic.Value // the string that marks the answer to the latest visit
 	answers chan url.Values
 	server  *http.Server // nil for an https URI, which can only be pasted
 }
 
 // listen opens the way back, on a free port unless uri names one.
-func listen(uri, state string) (*redirect, error) {
-	r := &redirect{uri: uri, state: state, answers: make(chan url.Values, 1)}
+func listen(uri string) (*redirect, error) {
+	r := &redirect{uri: uri, answers: make(chan url.Values, 1)}
 	address := "127.0.0.1:0"
 	if uri != "" {
 		u, err := url.Parse(uri)
@@ -38,12 +41,23 @@ func listen(uri, state string) (*redirect, error) {
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, failure("cannot wait for the browser: %w", err).WithHint("free that port, or name another with --redirect-uri")
+		return nil, failure("cannot wait for the browser: %w", err).WithHint("free that port, name another with --redirect-uri, or log in with --device")
 	}
 	r.uri = cmp.Or(uri, "http://"+listener.Addr().String()+"/callback")
 	r.server = &http.Server{Handler: r, ReadHeaderTimeout: stepTimeout}
 	go func() { _ = r.server.Serve(listener) }()
 	return r, nil
+}
+
+// newState starts a visit, and ends the one before it.
+func (r *redirect) newState() string {
+	state := rand.Text()
+	r.state.Store(state)
+	select {
+	case <-r.answers:
+	default:
+	}
+	return state
 }
 
 // ServeHTTP repeats nothing of the request, and lets no stray one end the login.
@@ -59,7 +73,7 @@ func (r *redirect) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 func (r *redirect) accept(address *url.URL) bool {
 	answer := address.Query()
-	if answer.Get("state") != r.state {
+	if answer.Get("state") != r.state.Load() {
 		return false
 	}
 	select {
@@ -85,12 +99,22 @@ func (r *redirect) close() {
 	}
 }
 
+// waitForPerson stops the connection's clocks, and starts that of --login-timeout.
+func (t *Transport) waitForPerson(ctx context.Context, missed, hint string) (_ context.Context, done func()) {
+	resume := transport.WaitForUser(ctx)
+	limit := cmp.Or(t.Timeout, DefaultTimeout)
+	cause := fault.Timeout.Errorf("%s within %s", missed, limit).WithHint("%s", hint)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, cause)
+	return ctx, sync.OnceFunc(func() {
+		cancel()
+		resume()
+	})
+}
+
 // visit sends the user to a page, and returns the query that they come back with.
 func (t *Transport) visit(ctx context.Context, page *url.URL, back *redirect) (url.Values, error) {
-	defer transport.WaitForUser(ctx)()
-	limit := cmp.Or(t.Timeout, DefaultTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fault.Timeout.Errorf("the browser did not come back within %s", limit).
-		WithHint("allow longer with --login-timeout; if the browser is on another machine, add --no-browser"))
+	ctx, cancel := t.waitForPerson(ctx, "the browser did not come back",
+		"allow longer with --login-timeout; if the browser is on another machine, add --no-browser or --device")
 	defer cancel()
 
 	opened := !t.NoBrowser && browser.Open(page) == nil

@@ -3,12 +3,11 @@ package auth
 import (
 	"context"
 	"errors"
-	"net/http"
 	"net/url"
 	"time"
-
-	"golang.org/x/oauth2"
 )
+
+const grantRefresh = "refresh_token"
 
 // refresh returns the latest login, renewed if that is allowed and still needed.
 // A refresh token may work only once, so it is read and spent under the lock.
@@ -22,19 +21,27 @@ func (t *Transport) refresh(ctx context.Context, used *login, mayRenew bool) (*l
 		}
 		return used, nil
 	}
-	// A store that cannot be read was reported at the start, and counts as empty.
-	if latest, _ := t.load(); !isDue(latest) {
-		return latest, nil
+	latest, err := t.reload(ctx)
+	if err != nil || !isDue(latest) {
+		return latest, err
 	}
 	unlock, err := t.store.lock(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	latest, _ := t.load()
+	if latest, err = t.reload(ctx); err != nil {
+		return nil, err
+	}
 	if !isDue(latest) {
 		t.stepf("another process has renewed the token")
 		return latest, nil
+	}
+	if latest.RefreshToken != "" {
+		if err := t.store.checkWritable(); err != nil {
+			return nil, failure("the login is kept but not refreshed, since new tokens could not be stored: %w", err).
+				WithHint(folderHint)
+		}
 	}
 	t.spending <- struct{}{}
 	defer func() { <-t.spending }()
@@ -42,11 +49,21 @@ func (t *Transport) refresh(ctx context.Context, used *login, mayRenew bool) (*l
 		return nil, ctx.Err()
 	}
 	// Giving up halfway would spend the old refresh token and lose the new one.
-	renewed, err := t.renew(context.WithoutCancel(ctx), latest)
+	ctx = context.WithoutCancel(ctx)
+	renewed, err := t.renew(ctx, latest)
 	if err == nil && renewed != latest {
-		t.noteSaved(t.store.save(renewed))
+		t.noteSaved(t.store.save(ctx, renewed))
 	}
 	return renewed, err
+}
+
+// reload reads the store again. One that is damaged was reported at the start, and counts as empty.
+func (t *Transport) reload(ctx context.Context) (*login, error) {
+	latest, err := t.load(ctx)
+	if isFatal(err) {
+		return nil, err
+	}
+	return latest, nil
 }
 
 // renew gets a new access token without the user. Where the refresh token is
@@ -54,20 +71,21 @@ func (t *Transport) refresh(ctx context.Context, used *login, mayRenew bool) (*l
 func (t *Transport) renew(ctx context.Context, old *login) (*login, error) {
 	l := *old
 	l.authorized = time.Time{}
-	if l.Grant.Kind != byBrowser {
+	if l.Grant.Kind != byPerson {
 		return &l, t.grantUnattended(ctx, &l)
 	}
 	t.stepf("refreshing the token")
-	err := t.requestToken(ctx, &l, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {l.RefreshToken}})
-	refusal, refused := errors.AsType[*oauth2.RetrieveError](err)
-	if !refused || refusal.Response.StatusCode >= http.StatusInternalServerError || refusal.Response.StatusCode == http.StatusTooManyRequests {
-		if err != nil {
-			err = failure("%w", err).WithHint("the login is kept, so try again later; or start anew with: mcpry login %s", t.Name)
-		}
-		return &l, err
+	err := t.requestToken(ctx, &l, url.Values{"grant_type": {grantRefresh}, "refresh_token": {l.RefreshToken}})
+	if err == nil {
+		return &l, nil
+	}
+	r, refused := errors.AsType[refusal](err)
+	if !refused || r.isOutage() {
+		return nil, failure("%w", err).
+			WithHint("the login is kept, so try again later; or start anew with: mcpry login %s", t.Name)
 	}
 	t.stepf("%v", err)
-	if refusal.ErrorCode != "invalid_grant" { // the fault may not be the token's
+	if r.code != "invalid_grant" { // the fault may not be the token's
 		return old, nil
 	}
 	l.RefreshToken = ""
@@ -79,13 +97,14 @@ func (t *Transport) keep(ctx context.Context, l *login) {
 	if t.transient {
 		return
 	}
-	unlock, err := t.store.lock(context.WithoutCancel(ctx))
+	ctx = context.WithoutCancel(ctx)
+	unlock, err := t.store.lock(ctx)
 	if err != nil {
 		t.noteSaved("", err)
 		return
 	}
 	defer unlock()
-	t.noteSaved(t.store.save(l))
+	t.noteSaved(t.store.save(ctx, l))
 }
 
 func (t *Transport) noteSaved(place string, err error) {

@@ -22,7 +22,7 @@ func newTestStore(t *testing.T) (_ store, path string) {
 	keyring.MockInit()
 	t.Setenv(KeyringVariable, "")
 	t.Setenv(userdir.Variable, t.TempDir())
-	s := newStore(mustParse("https://mcp.invalid/mcp?key=SECRET"), "label")
+	s := newStore(mustParse("https://mcp.invalid/mcp?key=SECRET"), "label", nil)
 	path, err := userdir.Prepare(s.name)
 	if err != nil {
 		t.Fatal(err)
@@ -43,10 +43,10 @@ func TestKeyringHoldsAnyLoginAndNothingStale(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		token := "SECRET" + strings.Repeat(rapid.String().Draw(t, "piece"), rapid.IntRange(0, 900).Draw(t, "times"))
 		want := &login{AccessToken: token, RefreshToken: "SECRET"}
-		if place, err := s.save(want); err != nil || !strings.Contains(place, "keyring") {
+		if place, err := s.save(t.Context(), want); err != nil || !strings.Contains(place, "keyring") {
 			t.Fatalf("saved in %q: %v", place, err)
 		}
-		if got, err := s.load(); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := s.load(t.Context()); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("loaded %v: %v", got, err)
 		}
 		if file, _ := os.ReadFile(path); strings.Contains(string(file), "SECRET") {
@@ -63,9 +63,9 @@ func TestKeyringHoldsAnyLoginAndNothingStale(t *testing.T) {
 			}
 		}
 	})
-	found, err := s.remove()
-	if names, _ := keyring.ListUsers(keyringService); !found || err != nil || len(names) > 0 {
-		t.Errorf("remove: %v, %v, leaving %v", found, err, names)
+	err := s.remove(t.Context(), false)
+	if names, _ := keyring.ListUsers(keyringService); err != nil || len(names) > 0 {
+		t.Errorf("remove: %v, leaving %v", err, names)
 	}
 }
 
@@ -73,25 +73,25 @@ func TestKeyringThatFails(t *testing.T) {
 	s, path := newTestStore(t)
 	locked, want := errors.New("locked"), &login{AccessToken: "a"}
 	keyring.MockInitWithError(locked)
-	if got, err := s.load(); got != nil || err != nil {
+	if got, err := s.load(t.Context()); got != nil || err != nil {
 		t.Errorf("a server with no login reached the keyring: %v, %v", got, err)
 	}
 
 	keyring.MockInit()
-	if _, err := s.save(want); err != nil {
+	if _, err := s.save(t.Context(), want); err != nil {
 		t.Fatal(err)
 	}
 	keyring.MockInitWithError(locked)
-	if _, err := s.load(); !errors.Is(err, locked) {
+	if _, err := s.load(t.Context()); !errors.Is(err, locked) {
 		t.Errorf("load: %v", err)
 	}
-	if _, err := s.remove(); !errors.Is(err, locked) {
+	if err := s.remove(t.Context(), false); !errors.Is(err, locked) {
 		t.Errorf("remove claims too much: %v", err)
 	}
-	if place, err := s.save(want); place != path || err != nil {
+	if place, err := s.save(t.Context(), want); place != path || err != nil {
 		t.Errorf("saved in %q: %v", place, err)
 	}
-	if got, err := s.load(); !reflect.DeepEqual(got, want) {
+	if got, err := s.load(t.Context()); !reflect.DeepEqual(got, want) {
 		t.Errorf("loaded %v: %v", got, err)
 	}
 }
@@ -113,14 +113,14 @@ func TestVersion1StillOpens(t *testing.T) {
 	_, _ = keyring.Set("mcpry", "x", stored[:9]), keyring.Set("mcpry", "y", stored[9:])
 	for _, file := range []string{`{"version":1,"login":` + stored + `}`, `{"version":1,"keyring":["x","y"]}`} {
 		_ = os.WriteFile(path, []byte(file), 0o600)
-		if got, err := s.load(); !reflect.DeepEqual(got, want) {
+		if got, err := s.load(t.Context()); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s gave %+v: %v", file, got, err)
 		}
 	}
 }
 
 func TestSpellingsOfOneServerShareALogin(t *testing.T) {
-	name := newStore(mustParse("https://mcp.invalid/mcp"), "").name
+	name := newStore(mustParse("https://mcp.invalid/mcp"), "", nil).name
 	for address, same := range map[string]bool{
 		"HTTPS://MCP.invalid:443/mcp/#top": true,
 		"http://mcp.invalid/mcp":           false,
@@ -128,7 +128,7 @@ func TestSpellingsOfOneServerShareALogin(t *testing.T) {
 		"https://mcp.invalid/MCP":          false,
 		"https://mcp.invalid/mcp?tenant=b": false,
 	} {
-		if got := newStore(mustParse(address), "").name == name; got != same {
+		if got := newStore(mustParse(address), "", nil).name == name; got != same {
 			t.Errorf("%s shares it: %v", address, got)
 		}
 	}

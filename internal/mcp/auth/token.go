@@ -1,63 +1,51 @@
 package auth
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
-
-	"mcpry/internal/mcp/transport"
-	"mcpry/internal/secret"
 )
-
-// The ways in which a client proves itself with a secret, or without.
-const (
-	methodNone  = "none"
-	methodBasic = "client_secret_basic"
-	methodPost  = "client_secret_post"
-)
-
-// secretMethod picks Basic, which is the standard's default, unless a server offers only the other.
-func secretMethod(supported []string) string {
-	if slices.Contains(supported, methodPost) && !slices.Contains(supported, methodBasic) {
-		return methodPost
-	}
-	return methodBasic
-}
-
-func (c client) usesBasic() bool { return c.Secret != "" && c.Method == methodBasic }
 
 // requestToken sends any grant to the token endpoint, and puts the tokens in l.
 func (t *Transport) requestToken(ctx context.Context, l *login, grant url.Values) error {
-	form, err := l.signedAssertion()
-	if err != nil {
-		return err
+	if l.Resource != "" {
+		grant.Set("resource", l.Resource)
 	}
-	maps.Copy(form, grant)
-	form.Set("resource", l.Resource)
 	// Of the library's flows, only this one lets every grant carry a resource.
-	config := clientcredentials.Config{ClientID: l.Client.ID, ClientSecret: l.Client.Secret, TokenURL: l.TokenURL,
-		EndpointParams: form, AuthStyle: oauth2.AuthStyleInParams}
-	if l.Client.usesBasic() {
-		config.AuthStyle = oauth2.AuthStyleInHeader
-	}
-	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, t.web()))
+	config := clientcredentials.Config{TokenURL: l.TokenURL, EndpointParams: grant, AuthStyle: oauth2.AuthStyleInParams}
+	return t.fetchToken(ctx, l, config.Token)
+}
+
+// fetchToken runs one of the library's flows as the login's client, and puts the tokens in l.
+func (t *Transport) fetchToken(ctx context.Context, l *login, flow func(context.Context) (*oauth2.Token, error)) error {
+	token, err := flow(context.WithValue(ctx, oauth2.HTTPClient, t.webAs(l)))
 	if err != nil {
-		return explainTokenError(err, l.TokenURL, l.Client.Secret, form.Get("code"), form.Get("refresh_token"), form.Get("assertion"), form.Get("client_assertion"))
+		err = explainRequest(err, l.TokenURL, "token")
+		r, refused := errors.AsType[refusal](err)
+		if !refused || !r.mentions("dpop") || l.ProofKey != nil {
+			return err
+		}
+		t.stepf("the issuer wants DPoP")
+		if l.ProofKey, err = newProofKey(); err != nil {
+			return err
+		}
+		return t.fetchToken(ctx, l, flow)
 	}
-	if strings.EqualFold(token.TokenType, "DPoP") {
-		return failure("%s issues DPoP tokens, which mcpry cannot use", l.Issuer)
+	l.AccessToken, l.RefreshToken = token.AccessToken, token.RefreshToken
+	l.Expiry = token.Expiry.Round(0)
+	l.Bound = strings.EqualFold(token.TokenType, schemeDPoP)
+	t.hideSecrets(l)
+	idToken, _ := token.Extra("id_token").(string)
+	t.grants.Add(idToken)
+	if l.Bound && l.ProofKey == nil {
+		return failure("%s issued a DPoP token, though it was given no key to bind it to", l.Issuer)
 	}
-	l.AccessToken, l.RefreshToken, l.Expiry = token.AccessToken, token.RefreshToken, token.Expiry.Round(0)
 	granted, _ := token.Extra("scope").(string)
 	t.stepf("got a token: %s", describe(l, granted))
 	return nil
@@ -71,43 +59,13 @@ func describe(l *login, grantedScope string) string {
 	if l.RefreshToken != "" {
 		facts[1] = "can be refreshed"
 	}
+	if l.Bound {
+		facts = append(facts, "bound by DPoP")
+	}
 	if grantedScope != "" {
 		facts = append(facts, "scope "+grantedScope)
 	}
 	return strings.Join(facts, ", ")
-}
-
-// tokenRefusal rewords the library's error, which quotes a whole body.
-type tokenRefusal struct {
-	message string
-	cause   *oauth2.RetrieveError
-}
-
-func (e tokenRefusal) Error() string { return e.message }
-func (e tokenRefusal) Unwrap() error { return e.cause }
-
-func explainTokenError(err error, endpoint string, secrets ...string) error {
-	endpoint = secret.MaskURL(endpoint)
-	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
-	if !ok {
-		return failure("no token came from %s: %w", endpoint, transport.WithoutURL(err))
-	}
-	reason := cmp.Or(oauthReason(refusal.ErrorCode, refusal.ErrorDescription), "HTTP "+refusal.Response.Status)
-	explained := failure("%w", tokenRefusal{fmt.Sprintf("%s gave no token: %s", endpoint, quote(reason, secrets...)), refusal})
-	switch refusal.ErrorCode {
-	case "invalid_client", "unauthorized_client":
-		explained.Hint = "check --client-id and its secret or key, and that the client may use this grant"
-	case "invalid_scope":
-		explained.Hint = "name the scopes to ask for with --scope"
-	}
-	return explained
-}
-
-func oauthReason(code, description string) string {
-	if description == "" {
-		return code
-	}
-	return code + " (" + description + ")"
 }
 
 // grantUnattended gets a token by one of the grants that need no person.
@@ -121,11 +79,14 @@ func (t *Transport) grantUnattended(ctx context.Context, l *login) error {
 		return t.requestToken(ctx, l, form)
 	}
 	assertion, err := readSecret(l.Grant.TokenFile)
-	if err == nil && l.Grant.Kind == byEnterprise {
-		assertion, err = t.exchangeIDToken(ctx, l, assertion)
-	}
 	if err != nil {
 		return err
+	}
+	t.grants.Add(assertion)
+	if l.Grant.Kind == byEnterprise {
+		if assertion, err = t.exchangeIDToken(ctx, l, assertion); err != nil {
+			return err
+		}
 	}
 	form.Set("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer")
 	form.Set("assertion", assertion)
@@ -134,7 +95,7 @@ func (t *Transport) grantUnattended(ctx context.Context, l *login) error {
 
 // exchangeIDToken has the company's identity provider vouch for the user to the server's issuer.
 func (t *Transport) exchangeIDToken(ctx context.Context, l *login, idToken string) (string, error) {
-	idp, err := t.fetchIssuer(ctx, l.Grant.IDP)
+	idp, err := t.readIssuer(ctx, l.Grant.IDP, l.Adjustments)
 	if err != nil {
 		return "", err
 	}
@@ -143,11 +104,16 @@ func (t *Transport) exchangeIDToken(ctx context.Context, l *login, idToken strin
 		credentials.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: l.Grant.IDPSecret}
 	}
 	token, err := oauthex.ExchangeToken(ctx, idp.TokenEndpoint, &oauthex.TokenExchangeRequest{
-		RequestedTokenType: oauthex.TokenTypeIDJAG, Audience: l.Issuer, Resource: l.Resource, Scope: l.Scopes,
-		SubjectToken: idToken, SubjectTokenType: oauthex.TokenTypeIDToken,
+		RequestedTokenType: oauthex.TokenTypeIDJAG,
+		Audience:           l.issuerName(),
+		Resource:           l.Resource,
+		Scope:              l.Scopes,
+		SubjectToken:       idToken,
+		SubjectTokenType:   oauthex.TokenTypeIDToken,
 	}, credentials, t.web())
 	if err != nil {
-		return "", explainTokenError(err, idp.TokenEndpoint, idToken, l.Grant.IDPSecret)
+		return "", explainRequest(err, idp.TokenEndpoint, "token")
 	}
+	t.grants.Add(token.AccessToken)
 	return token.AccessToken, nil
 }

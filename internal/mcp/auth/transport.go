@@ -1,13 +1,9 @@
-// Package auth logs in to a server with OAuth, as a layer under its HTTP requests.
 package auth
 
 import (
 	"context"
 	"errors"
 	"net/http"
-	"net/url"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"mcpry/internal/fault"
@@ -17,71 +13,6 @@ import (
 	"mcpry/internal/secret"
 )
 
-// Config names the server that an Account belongs to.
-type Config struct {
-	Options
-	Server   *url.URL
-	Label    string      // names it in messages
-	Name     string      // as the user would type it again, without credentials
-	Header   http.Header // the user's; sent to the server's origin only
-	Tap      wire.Tap    // for warnings
-	Prompter Prompter    // nil where nobody could log in
-}
-
-// Account is the user's standing with one server, shared by all connections to it.
-type Account struct {
-	Config
-	origin  string
-	given   identity // from the options
-	store   store
-	restore func() error // reads the store, once
-	current atomic.Pointer[login]
-
-	spending chan struct{} // holds a token from when a refresh token is sent until the next is stored
-
-	turn chan struct{} // holds a token while the login is being replaced, and guards the rest
-	// transient means that the store is left alone, as for credentials given to one command.
-	transient bool
-	// detached means that the store does not hold the current login.
-	detached bool
-	place    string // where the login was last saved
-	failed   error  // the last failure, for the requests that were waiting on it
-	failedAt time.Time
-}
-
-// NewAccount checks the options. It contacts nobody.
-func NewAccount(config Config) (*Account, error) {
-	given, err := config.identity()
-	if err != nil {
-		return nil, err
-	}
-	a := &Account{Config: config, origin: transport.Origin(config.Server), given: given,
-		store: newStore(config.Server, config.Label), spending: make(chan struct{}, 1), turn: make(chan struct{}, 1),
-		transient: given.Grant.Kind != byBrowser}
-	a.restore = sync.OnceValue(func() error {
-		if a.transient {
-			return nil
-		}
-		stored, err := a.load()
-		a.current.Store(stored)
-		if err != nil && !errors.Is(err, errNewer) {
-			a.Tap.Warnf("cannot use the stored login for %s: %v", a.Label, err)
-			return nil
-		}
-		return err
-	})
-	return a, nil
-}
-
-// load reads the store, and leaves out tokens that the options rule out.
-func (a *Account) load() (*login, error) {
-	stored, err := a.store.load()
-	if stored != nil && !stored.suits(a.Options) {
-		stored = stored.withoutTokens()
-	}
-	return stored, err
-}
-
 // Transport is one connection's use of an Account.
 type Transport struct {
 	*Account
@@ -90,8 +21,8 @@ type Transport struct {
 }
 
 // Transport returns a round tripper that adds the token, and gets one when the server asks.
-func (a *Account) Transport(next http.RoundTripper, tap wire.Tap) *Transport {
-	return &Transport{a, next, tap}
+func (a *Account) Transport(tap wire.Tap) *Transport {
+	return &Transport{Account: a, next: a.NewNetwork(), tap: tap}
 }
 
 // CloseIdleConnections is called as a connection ends, and the program may end
@@ -110,7 +41,7 @@ func (t *Transport) CloseIdleConnections() {
 type attempt struct {
 	started   time.Time
 	login     *login
-	challenge *challenge // nil while the token is merely about to expire
+	challenge *Challenge // nil while the token is merely about to expire
 	renewed   bool
 }
 
@@ -122,21 +53,23 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Header["Authorization"] != nil || request.URL != t.Server && transport.Origin(request.URL) != t.origin {
 		return t.next.RoundTrip(request)
 	}
-	if err := t.restore(); err != nil {
+	ctx := request.Context()
+	if err := t.restore(ctx); err != nil {
 		return nil, err
 	}
-	ctx, x := request.Context(), attempt{started: time.Now(), login: t.current.Load()}
+	x := attempt{started: time.Now(), login: t.current.Load()}
 	if needsRenewal(request, x.login) {
 		if err := t.advance(ctx, &x); err != nil {
 			return nil, err
 		}
 	}
 	for round := 0; ; round++ {
-		response, err := t.send(request, x.login.token(), round > 0)
+		response, err := t.send(request, x.login, round > 0)
 		if err != nil || isBackground(request) || round == maxChallenges {
 			return response, err
 		}
-		if x.challenge = readChallenge(response, x.login.token()); x.challenge == nil {
+		x.challenge = readChallenge(response)
+		if x.challenge == nil {
 			return response, nil
 		}
 		t.stepf("the server answered %s", response.Status)
@@ -160,18 +93,38 @@ func needsRenewal(request *http.Request, l *login) bool {
 	return request.Method != http.MethodDelete && l.renewable() && l.expiresWithin(margin)
 }
 
-func (t *Transport) send(request *http.Request, token string, again bool) (_ *http.Response, err error) {
-	if token == "" && !again {
-		return t.next.RoundTrip(request)
+// send sends a request with a login's token, and again where the server wants its nonce in the proof.
+func (t *Transport) send(request *http.Request, l *login, isRepeat bool) (*http.Response, error) {
+	for round := 0; ; round++ {
+		response, err := t.sendOnce(request, l, isRepeat || round > 0)
+		if err != nil || l == nil || !l.Bound || round == maxNonceRounds || !parseChallenge(response).wantsNonce() {
+			return response, err
+		}
+		_ = response.Body.Close()
 	}
-	request = request.Clone(request.Context())
-	if token != "" && IsConfidential(request.URL) {
-		request.Header["Authorization"] = []string{"Bearer " + token}
+}
+
+func (t *Transport) sendOnce(original *http.Request, l *login, isRepeat bool) (_ *http.Response, err error) {
+	if l.token() == "" && !isRepeat {
+		return t.next.RoundTrip(original)
 	}
-	if again && request.GetBody != nil {
+	request := original.Clone(original.Context())
+	if isRepeat && request.GetBody != nil {
 		if request.Body, err = request.GetBody(); err != nil {
 			return nil, err
 		}
+	}
+	switch {
+	case l.token() == "" || !IsConfidential(request.URL):
+	case l.Bound:
+		request.Header.Set("Authorization", schemeDPoP+" "+l.AccessToken)
+		response, err := t.sendWithProof(t.next, request, l.ProofKey, l.AccessToken)
+		if err == nil {
+			response.Request = original // or each proof would be taken for one more secret to hide for ever
+		}
+		return response, err
+	default:
+		request.Header.Set("Authorization", "Bearer "+l.AccessToken)
 	}
 	return t.next.RoundTrip(request)
 }
@@ -204,20 +157,6 @@ func (t *Transport) advance(ctx context.Context, x *attempt) error {
 	return t.failed
 }
 
-func (t *Transport) takeTurn(ctx context.Context) (release func(), err error) {
-	select {
-	case t.turn <- struct{}{}:
-	default:
-		defer transport.WaitForUser(ctx)() // the turn may be another connection's
-		select {
-		case t.turn <- struct{}{}:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-	return func() { <-t.turn }, nil
-}
-
 // replace tries the cheapest source of a token first: the store, a renewal, then a whole login.
 func (t *Transport) replace(ctx context.Context, x *attempt) (*login, error) {
 	c := x.challenge
@@ -236,16 +175,16 @@ func (t *Transport) replace(ctx context.Context, x *attempt) (*login, error) {
 }
 
 // deny words a failure as being about this server.
-func (t *Transport) deny(err error, c *challenge) error {
+func (t *Transport) deny(err error, c *Challenge) error {
 	status := &transport.StatusError{URL: t.Label, Code: http.StatusUnauthorized}
 	if c != nil && c.wantsScope() {
-		status.Code = c.status
+		status.Code = c.Status
 	}
 	kind := fault.Unreachable
 	if explained, ok := errors.AsType[*fault.Error](err); ok {
 		kind = explained.Kind
 	}
-	if errors.Is(err, errNeedsUser) {
+	if errors.Is(err, ErrNeedsUser) {
 		return kind.Errorf("%s %w", status.URL, denial{err, status})
 	}
 	denied := kind.Errorf("cannot log in to %s: %w", status.URL, denial{err, status})

@@ -24,6 +24,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"mcpry/internal/mcp"
+	"mcpry/internal/secret"
 )
 
 // inMemory is a network with no sockets.
@@ -41,16 +42,12 @@ func (handle inMemory) RoundTrip(request *http.Request) (*http.Response, error) 
 func loggedIn(t *testing.T, expiry time.Time, tokenStatus int) (_ *Transport, refreshes *atomic.Int32) {
 	t.Helper()
 	s, _ := newTestStore(t)
-	if _, err := s.save(&login{identity: identity{Grant: grant{Kind: byBrowser}}, TokenURL: "https://as.invalid/token",
+	if _, err := s.save(t.Context(), &login{identity: identity{Grant: grant{Kind: byPerson}}, TokenURL: "https://as.invalid/token",
 		AccessToken: "old", RefreshToken: "r", Expiry: expiry}); err != nil {
 		t.Fatal(err)
 	}
-	account, err := NewAccount(Config{Server: mustParse("https://mcp.invalid/mcp?key=SECRET")})
-	if err != nil {
-		t.Fatal(err)
-	}
 	refreshes = new(atomic.Int32)
-	return account.Transport(inMemory(func(w http.ResponseWriter, r *http.Request) {
+	network := inMemory(func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(time.Second)
 		switch {
 		case r.URL.Path == "/token":
@@ -61,7 +58,15 @@ func loggedIn(t *testing.T, expiry time.Time, tokenStatus int) (_ *Transport, re
 		case r.Header.Get("Authorization") != "Bearer new":
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-	}), nil), refreshes
+	})
+	account, err := NewAccount(Config{
+		Server:     mustParse("https://mcp.invalid/mcp?key=SECRET"),
+		NewNetwork: func() http.RoundTripper { return network },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return account.Transport(nil), refreshes
 }
 
 func succeeds(network *Transport, method string) bool {
@@ -116,11 +121,11 @@ func TestEachKindOfKeySigns(t *testing.T) {
 		text := string(pem.EncodeToMemory(&pem.Block{Type: "EC PARAMETERS", Bytes: []byte{6}})) + string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
 		l := login{identity: identity{Client: client{ID: "app", KeyID: "k1", KeyFile: filepath.Join(t.TempDir(), "key")}}, Issuer: "https://as.invalid"}
 		_ = os.WriteFile(l.Client.KeyFile, []byte(strings.ReplaceAll(text, "\n", "\r\n")), 0o600)
-		form, err := l.signedAssertion()
+		assertion, err := l.signAssertion()
 		if err != nil {
 			t.Fatal(err)
 		}
-		token, err := jwt.Parse(form.Get("client_assertion"), func(*jwt.Token) (any, error) { return key.Public(), nil },
+		token, err := jwt.Parse(assertion, func(*jwt.Token) (any, error) { return key.Public(), nil },
 			jwt.WithValidMethods([]string{algorithm}), jwt.WithAudience(l.Issuer), jwt.WithIssuer("app"), jwt.WithSubject("app"), jwt.WithExpirationRequired())
 		if err != nil || token.Header["kid"] != "k1" {
 			t.Errorf("%s: %v, %v", algorithm, token, err)
@@ -149,12 +154,16 @@ func TestAddresses(t *testing.T) {
 }
 
 func FuzzChallenge(f *testing.F) {
-	f.Add(`Basic realm="a", Bearer error="invalid_token", scope="a b", error_description="not TOKEN"`, "TOKEN is bad")
-	f.Add(`Bearer realm="`, "line\nTOKEN")
+	f.Add(`Basic realm="a", Bearer error="invalid_token", scope="a b", error_description="not secret-0"`, "secret-0 is bad")
+	f.Add(`Bearer realm="`, "line\nsecret-0")
+	secret.Add("secret-0")
 	f.Fuzz(func(t *testing.T, header, body string) {
 		c := readChallenge(&http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": {header}},
-			Body: io.NopCloser(strings.NewReader(body)), Request: httptest.NewRequest(http.MethodPost, "/", nil)}, "TOKEN")
-		if shown := strings.Join(c.evidence, ""); strings.Contains(shown, "TOKEN") || strings.Contains(shown, "\n") || len(shown) > 400 {
+			Body: io.NopCloser(strings.NewReader(body))})
+		if c == nil {
+			return
+		}
+		if shown := strings.Join(c.evidence, ""); strings.Contains(shown, "secret-0") || strings.Contains(shown, "\n") || len(shown) > 400 {
 			t.Errorf("shows %q", shown)
 		}
 	})

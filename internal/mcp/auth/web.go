@@ -12,6 +12,7 @@ import (
 
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/secret"
+	"mcpry/internal/sys/browser"
 )
 
 // stepTimeout bounds each request that a login makes.
@@ -33,6 +34,24 @@ func isLoopback(u *url.URL) bool {
 func (t *Transport) checkAddress(u *url.URL) error {
 	if !IsConfidential(u) || u.Scheme != "https" && !isLoopback(t.Server) {
 		return fmt.Errorf("refused %s, which is not an https URL", secret.MaskURL(u.String()))
+	}
+	return nil
+}
+
+// parsePage vets an address that a person or a secret will be sent to.
+func (t *Transport) parsePage(address string) (*url.URL, error) {
+	page, err := browser.Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	return page, t.checkAddress(page)
+}
+
+func (t *Transport) checkEndpoints(p *provider, addresses ...string) error {
+	for _, address := range addresses {
+		if _, err := t.parsePage(address); err != nil {
+			return failure("the metadata of %s: %w", p.Issuer, err)
+		}
 	}
 	return nil
 }

@@ -1,0 +1,99 @@
+package auth
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/secret"
+)
+
+// maxDocument bounds what is read of a reply during a login.
+const maxDocument = 1 << 20
+
+// ResourceMetadata is what a server says about its own login (RFC 9728).
+type ResourceMetadata = oauthex.ProtectedResourceMetadata
+
+// IssuerMetadata is what an authorization server says about itself (RFC 8414, or OpenID Connect Discovery).
+type IssuerMetadata struct {
+	oauthex.AuthServerMeta
+	DeviceEndpoint string `json:"device_authorization_endpoint"`
+}
+
+// Lookup is the search for a document at the addresses where it may be.
+//
+// The SDK's getters are too strict for this: they want a resource spelt exactly
+// as its URL, and PKCE even of a server that is used without a browser.
+type Lookup[T any] struct {
+	Document *T       // nil if it was at none
+	URL      string   // where it was
+	Misses   []string // what was wrong at each address before that
+}
+
+func (t *Transport) lookUpResource(ctx context.Context, c *Challenge) Lookup[ResourceMetadata] {
+	wellKnown := site(t.Server) + "/.well-known/oauth-protected-resource"
+	isComplete := func(m *ResourceMetadata) bool { return m.Resource != "" }
+	return lookUp(ctx, t.web(), isComplete, c.MetadataURL, wellKnown+trimmedPath(t.Server), wellKnown)
+}
+
+// lookUpIssuer fails only for an address that must not be contacted.
+func (t *Transport) lookUpIssuer(ctx context.Context, issuer string) (Lookup[IssuerMetadata], error) {
+	u, err := url.Parse(issuer)
+	if err == nil {
+		err = t.checkAddress(u)
+	}
+	if err != nil {
+		return Lookup[IssuerMetadata]{}, failure("its authorization server: %w", transport.WithoutURL(err))
+	}
+	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
+	host, path := site(u), trimmedPath(u)
+	isComplete := func(m *IssuerMetadata) bool { return m.TokenEndpoint != "" }
+	return lookUp(ctx, t.web(), isComplete, host+oauth+path, host+openID+path, host+path+openID), nil
+}
+
+// lookUp finds the first complete document at these addresses.
+func lookUp[T any](ctx context.Context, web *http.Client, isComplete func(*T) bool, addresses ...string) Lookup[T] {
+	var misses []string
+	for i, address := range addresses {
+		if address == "" || slices.Index(addresses, address) < i {
+			continue
+		}
+		document := new(T)
+		err := fetchJSON(ctx, web, address, document)
+		if err == nil && !isComplete(document) {
+			err = errors.New("a required field is missing")
+		}
+		if err == nil {
+			return Lookup[T]{Document: document, URL: address, Misses: misses}
+		}
+		misses = append(misses, fmt.Sprintf("%s: %v", secret.MaskURL(address), transport.WithoutURL(err)))
+	}
+	return Lookup[T]{Misses: misses}
+}
+
+func fetchJSON(ctx context.Context, web *http.Client, address string, document any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	response, err := web.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("HTTP %s", response.Status)
+	}
+	if err := json.NewDecoder(io.LimitReader(response.Body, maxDocument)).Decode(document); err != nil {
+		return fmt.Errorf("not JSON metadata of up to 1 MiB: %w", err)
+	}
+	return nil
+}
