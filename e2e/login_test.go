@@ -59,7 +59,7 @@ func TestLoginFindsOpenIDConfigurationUnderAPath(t *testing.T) {
 func TestLoginFromFirstRefusalToLogout(t *testing.T) {
 	u, s := newLogin(t)
 	u.Run("call", s.URL, "hello").Exit(3).Err("needs a login", "mcpry login "+s.URL)
-	s.saw(t, 1, "POST /mcp")
+	s.saw(t, 2, "POST /mcp") // the probe, and initialize in case only the probe is refused
 	if entries, _ := os.ReadDir(u.Home); len(entries) > 0 {
 		t.Errorf("a refusal left %v behind", entries)
 	}
