@@ -101,7 +101,11 @@ func TestNamesFilterOfAProjectIsApprovedToo(t *testing.T) {
 
 	// An approval of the first release holds, and covers the filter from its first use on.
 	approveAsBefore := func(definition string) {
-		approvals := fmt.Sprintf(`{"version": 1, "approved": {%q: {"db": "%x"}}}`, file, sha256.Sum256([]byte(definition)))
+		approvals := fmt.Sprintf(
+			`{"version": 1, "approved": {%q: {"db": "%x"}}}`,
+			file,
+			sha256.Sum256([]byte(definition)),
+		)
 		namesWrite(u, "~/mcpry/trusted.json", approvals)
 	}
 	approveAsBefore(`{"command":[[{"value":"guarded-mcp"}]]}`)

@@ -23,12 +23,18 @@ import (
 // namesMirror is a server whose one tool, show, tells how it was started. It
 // adds a line to the file "started" in the home folder.
 var namesMirror = program("mirror-mcp", func() {
-	if log, err := os.OpenFile(filepath.Join(os.Getenv("HOME"), "started"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+	if log, err := os.OpenFile(
+		filepath.Join(os.Getenv("HOME"), "started"),
+		os.O_WRONLY|os.O_CREATE|os.O_APPEND,
+		0o600,
+	); err == nil {
 		_, _ = log.WriteString(strings.Join(os.Args[1:], " ") + "\n")
 		_ = log.Close()
 	}
 	dir, _ := os.Getwd()
-	_ = namesServer(namesReport{os.Args[1:], dir, os.Getenv("SEEN"), os.Getenv("PATH") != ""}).Run(context.Background(), &mcp.StdioTransport{})
+	_ = namesServer(
+		namesReport{os.Args[1:], dir, os.Getenv("SEEN"), os.Getenv("PATH") != ""},
+	).Run(context.Background(), &mcp.StdioTransport{})
 })
 
 type namesReport struct {
@@ -40,9 +46,13 @@ type namesReport struct {
 
 func namesServer(report namesReport) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "mirror"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "show"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, namesReport, error) {
-		return nil, report, nil
-	})
+	mcp.AddTool(
+		server,
+		&mcp.Tool{Name: "show"},
+		func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, namesReport, error) {
+			return nil, report, nil
+		},
+	)
 	return server
 }
 
@@ -112,11 +122,14 @@ func namesWant[T any](t *testing.T, got, want T) {
 
 // namesFiles says where each host keeps the file that testdata/hosts has a sample of.
 var namesFiles = map[string][]string{
-	"mcpry":          {"~/mcpry/servers.json"},
-	"claude-desktop": {"APP/Claude/claude_desktop_config.json", "~/Local/Packages/Claude_x1/LocalCache/Roaming/Claude/claude_desktop_config.json"},
-	"claude-code":    {"~/.claude.json", ".mcp.json", "~/managed/managed-mcp.json"},
-	"cursor":         {"~/.cursor/mcp.json", ".cursor/mcp.json"},
-	"vscode":         {"APP/Code/User/mcp.json", "APP/Code/User/profiles/4f1/mcp.json", ".vscode/mcp.json"},
+	"mcpry": {"~/mcpry/servers.json"},
+	"claude-desktop": {
+		"APP/Claude/claude_desktop_config.json",
+		"~/Local/Packages/Claude_x1/LocalCache/Roaming/Claude/claude_desktop_config.json",
+	},
+	"claude-code": {"~/.claude.json", ".mcp.json", "~/managed/managed-mcp.json"},
+	"cursor":      {"~/.cursor/mcp.json", ".cursor/mcp.json"},
+	"vscode":      {"APP/Code/User/mcp.json", "APP/Code/User/profiles/4f1/mcp.json", ".vscode/mcp.json"},
 	"windsurf": {"~/.codeium/windsurf/mcp_config.json", ".windsurf/mcp_config.json",
 		"~/.config/devin/mcp_config.json", ".devin/mcp_config.json", ".devin/mcp_config.local.json"},
 	"gemini":   {"~/.gemini/settings.json", ".gemini/settings.json"},
@@ -160,11 +173,18 @@ func TestNamesOfEveryHostRun(t *testing.T) {
 					}
 					prefix, flag = "", "--config="+file
 				}
-				namesWant(t, namesShow(t, u, "local", flag), namesReport{[]string{"two words", "dé"}, u.Dir, namesToken, true})
+				namesWant(
+					t,
+					namesShow(t, u, "local", flag),
+					namesReport{[]string{"two words", "dé"}, u.Dir, namesToken, true},
+				)
 				if host != "claude-desktop" {
 					namesWant(t, namesShow(t, u, prefix+"remote", flag).Seen, "Bearer "+namesToken)
 				}
-				u.Run("servers", flag).Exit(0).Out(filepath.Base(path), "local", namesMirror).Lacks(namesToken, "warning")
+				u.Run("servers", flag).
+					Exit(0).
+					Out(filepath.Base(path), "local", namesMirror).
+					Lacks(namesToken, "warning")
 			})
 		}
 	}
@@ -178,14 +198,25 @@ func TestNamesExportedRunAgain(t *testing.T) {
 		t.Run(host, func(t *testing.T) {
 			u := namesUser(t)
 			data, home := u.Write("sub/data.txt", ""), u.Dir
-			u.Run("servers", "add", "local", "--cwd", "sub", "-e", "SEEN=it's", "--", namesMirror, "data.txt", `a "b" \c`).Exit(0)
-			u.Run("servers", "add", "remote", url+"/sse", "--transport", "sse", "-H", "Authorization: Bearer abc").Exit(0)
+			u.Run("servers", "add", "local", "--cwd", "sub", "-e", "SEEN=it's",
+				"--", namesMirror, "data.txt", `a "b" \c`).
+				Exit(0)
+			u.Run("servers", "add", "remote", url+"/sse", "--transport", "sse", "-H", "Authorization: Bearer abc").
+				Exit(0)
 			u.Dir = u.Home
 			export := func(name string) {
-				namesWrite(u, namesFiles[host][0], u.Run("servers", "export", name, "--for", host).Exit(0).Lacks("warning", `"`+namesMirror).Stdout)
+				namesWrite(
+					u,
+					namesFiles[host][0],
+					u.Run("servers", "export", name, "--for", host).Exit(0).Lacks("warning", `"`+namesMirror).Stdout,
+				)
 			}
 			export("mcpry:local")
-			namesWant(t, namesShow(t, u, host+":local"), namesReport{[]string{data, `a "b" \c`}, filepath.Join(home, "sub"), "it's", true})
+			namesWant(
+				t,
+				namesShow(t, u, host+":local"),
+				namesReport{[]string{data, `a "b" \c`}, filepath.Join(home, "sub"), "it's", true},
+			)
 			export("remote")
 			namesWant(t, namesShow(t, u, host+":remote").Seen, "Bearer abc")
 		})
@@ -195,7 +226,9 @@ func TestNamesExportedRunAgain(t *testing.T) {
 func TestNamesExportKeepsVariables(t *testing.T) {
 	u := namesUser(t)
 	u.Run("servers", "add", "local", namesMirror, "-e", "TOKEN").Exit(0)
-	u.Run("servers", "add", "remote", "https://example.com/mcp", "-H", "Authorization: Bearer ${TOKEN}", "-H", "X-Team: ${TEAM}").Exit(0)
+	u.Run("servers", "add", "remote", "https://example.com/mcp",
+		"-H", "Authorization: Bearer ${TOKEN}", "-H", "X-Team: ${TEAM}").
+		Exit(0)
 	export := func(name, host string) testkit.Result {
 		return u.Run("servers", "export", name, "--for", host).Exit(0).Lacks(namesToken)
 	}

@@ -16,7 +16,10 @@ import (
 func namesList(namesAndArguments ...string) string {
 	var entries []string
 	for i := 0; i < len(namesAndArguments); i += 2 {
-		entries = append(entries, fmt.Sprintf(`%q: {"command": %q, "args": [%q]}`, namesAndArguments[i], namesMirror, namesAndArguments[i+1]))
+		entries = append(
+			entries,
+			fmt.Sprintf(`%q: {"command": %q, "args": [%q]}`, namesAndArguments[i], namesMirror, namesAndArguments[i+1]),
+		)
 	}
 	return `{"mcpServers": {` + strings.Join(entries, ",\n") + `}}`
 }
@@ -28,35 +31,27 @@ func namesWantArg(t *testing.T, u *testkit.User, want string, args ...string) {
 
 func TestNamesFileAsPeopleSaveIt(t *testing.T) {
 	u := namesUser(t)
-	namesWrite(u, "~/.cursor/mcp.json", "\ufeff// mine\r\n{\r\n\"MCPServers\": {\"//\": \"a remark\",\r\n/* one */ \"a\": "+
-		`{"Command": "mirror-mcp", "args": ["//not a comment", 8080, true,], "colour": {"new": [1]}, "env": {"SEEN": 1.50},},`+"\r\n},} // the end")
+	namesWrite(u, "~/.cursor/mcp.json", "\ufeff// mine\r\n{\r\n\"MCPServers\": {\"//\": \"a remark\",\r\n"+
+		"/* one */ \"a\": "+
+		`{"Command": "mirror-mcp", "args": ["//not a comment", 8080, true,], `+
+		`"colour": {"new": [1]}, "env": {"SEEN": 1.50},},`+"\r\n},} // the end")
 	namesWant(t, namesShow(t, u, "a"), namesReport{[]string{"//not a comment", "8080", "true"}, u.Dir, "1.50", true})
 	u.Run("servers").Exit(0).Lacks("warning", "remark")
 }
 
-func TestNamesBrokenFileOrEntry(t *testing.T) {
-	u := namesUser(t)
-	namesWrite(u, "~/.cursor/mcp.json", "{\"mcpServers\": {\n\"lost\": {\"command\": \"x\"}\n\"other\": {}}}")
-	namesWrite(u, "~/.codex/config.toml", "model = 'x'\n\n[mcp_servers.empty]\nargs = []\n")
-	namesWrite(u, "~/.gemini/settings.json", "{\"mcpServers\": {\n\"good\": {\n\"command\": \"mirror-mcp\"},\n\"bad\": {\"command\": \"x\", \"args\": \"y\"}}}")
-
-	u.Run("servers").Exit(0).Out("good", `line 4): its "args" is not a list`, `line 3): it has no "command"`).Err("mcp.json: line 3, column 1")
-	u.Run("tools", "bad").Exit(2).Err("settings.json, line 4")
-	u.Run("tools", "lost").Exit(2).Err("mcp.json: line 3")
-	u.Run("tools", "cursor:typo").Exit(2).Err(`cursor has no server named "typo"`, "mcp.json: line 3")
-	for _, server := range []string{"good", namesMirror, "demo"} {
-		namesWant(t, u.Run("tools", server).Exit(0).Stderr, "")
-	}
-	u.Run("tools", "god").Exit(2).Err("did you mean good?").Lacks("line 3")
-
-	// Nor does the user's entry answer for a project's that cannot be read.
-	u.Write(".gemini/settings.json", `{"mcpServers": {"good": {"command": "other"`)
-	u.Run("tools", "good").Exit(2).Err("ends too early")
-}
-
 func TestNamesOfAnyShape(t *testing.T) {
 	u := namesUser(t)
-	names := []string{"Brave Search", "Docker MCP", "next.js", "aws.docs", "github.com/acme/tools", "@acme/magic", "docker", "mcp-thing", "检索"}
+	names := []string{
+		"Brave Search",
+		"Docker MCP",
+		"next.js",
+		"aws.docs",
+		"github.com/acme/tools",
+		"@acme/magic",
+		"docker",
+		"mcp-thing",
+		"检索",
+	}
 	var pairs []string
 	for _, name := range append(names, "demo", "local.json", "mirror-mcp -x") {
 		pairs = append(pairs, name, name)
@@ -80,7 +75,11 @@ func TestNamesInConflict(t *testing.T) {
 	u := namesUser(t)
 	namesWrite(u, "~/.cursor/mcp.json", namesList("db", "one", "same", "x", "off", "on"))
 	namesWrite(u, "~/.gemini/settings.json", namesList("db", "two", "same", "x"))
-	namesWrite(u, "~/.lmstudio/mcp.json", `{"mcpServers": {"off": {"command": "mirror-mcp", "args": ["off"], "disabled": true}}}`)
+	namesWrite(
+		u,
+		"~/.lmstudio/mcp.json",
+		`{"mcpServers": {"off": {"command": "mirror-mcp", "args": ["off"], "disabled": true}}}`,
+	)
 	u.Run("tools", "db").Exit(2).Err("cursor:db", "gemini:db", "mirror-mcp two")
 	namesWant(t, namesStarts(t, u), nil)
 	namesWantArg(t, u, "two", "gemini:db")
@@ -95,7 +94,10 @@ func TestNamesInConflict(t *testing.T) {
 
 func TestNamesInAFileThatHostsShare(t *testing.T) {
 	u := namesUser(t)
-	if err := os.Symlink(namesWrite(u, "~/.cursor/mcp.json", namesList("a", "x")), filepath.Join(u.Home, ".claude.json")); err != nil {
+	if err := os.Symlink(
+		namesWrite(u, "~/.cursor/mcp.json", namesList("a", "x")),
+		filepath.Join(u.Home, ".claude.json"),
+	); err != nil {
 		t.Skip(err)
 	}
 	for _, name := range []string{"a", "cursor:a", "claude-code:a"} {
@@ -108,7 +110,16 @@ func TestNamesScopes(t *testing.T) {
 	root := u.Dir
 	u.Write(".git/HEAD", "")
 	u.Write(".mcp.json", namesList("a", "project", "b", "project"))
-	namesWrite(u, "~/.claude.json", fmt.Sprintf(`{"projects": {%q: %s}, %s`, root, namesList("a", "local"), namesList("a", "user", "b", "user", "c", "user")[1:]))
+	namesWrite(
+		u,
+		"~/.claude.json",
+		fmt.Sprintf(
+			`{"projects": {%q: %s}, %s`,
+			root,
+			namesList("a", "local"),
+			namesList("a", "user", "b", "user", "c", "user")[1:],
+		),
+	)
 	namesWrite(u, "APP/Code/User/settings.json", `{"mcp": {"servers": {"d": {"command": "mirror-mcp older"}}}}`)
 	u.Dir = filepath.Dir(u.Write("deep/er/file", ""))
 	namesWant(t, namesShow(t, u, "a"), namesReport{[]string{"local"}, root, "", true})
@@ -130,14 +141,19 @@ func TestNamesVariables(t *testing.T) {
 	u.Write("typed.env", "SEEN=typed-file\nFIRST=1\nSECOND=2")
 	u.Env = append(u.Env, "OPENAI_API_KEY=model-key")
 	namesWrite(u, "~/mcpry/servers.json", `{"mcpServers": {
-		"a": {"command": "mirror-mcp", "args": ["${FIRST}${SECOND}", "$${FIRST}", "$FIRST"], "env": {"SEEN": "${THIRD}"}, "cwd": "sub"},
+		"a": {"command": "mirror-mcp", "args": ["${FIRST}${SECOND}", "$${FIRST}", "$FIRST"],
+			"env": {"SEEN": "${THIRD}"}, "cwd": "sub"},
 		"file": {"command": "mirror-mcp", "envFile": "sub/entry.env"},
 		"key": {"command": "mirror-mcp", "env": {"SEEN": "${OPENAI_API_KEY}"}},
 		"web": {"url": "`+url+`/mcp", "headers": {"authorization": "Bearer ${FIRST}"}}}}`)
 
 	u.Run("tools", "a").Exit(2).Err("FIRST", "SECOND", "THIRD", "not set", "servers.json")
 	namesWant(t, namesStarts(t, u), nil)
-	namesWant(t, namesShow(t, u, "a", "--env-file", "typed.env"), namesReport{[]string{"12", "${FIRST}", "$FIRST"}, filepath.Join(u.Dir, "sub"), "typed-file", true})
+	namesWant(
+		t,
+		namesShow(t, u, "a", "--env-file", "typed.env"),
+		namesReport{[]string{"12", "${FIRST}", "$FIRST"}, filepath.Join(u.Dir, "sub"), "typed-file", true},
+	)
 	got := namesShow(t, u, "a", "--env-file", "typed.env", "-e", "SEEN=typed", "--cwd", ".")
 	namesWant(t, []string{got.Seen, got.Dir}, []string{"typed", u.Dir})
 	namesWant(t, namesShow(t, u, "file").Seen, "entry-file")
@@ -150,13 +166,18 @@ func TestNamesVariables(t *testing.T) {
 
 func TestNamesInputs(t *testing.T) {
 	u := namesUser(t)
-	namesWrite(u, "APP/Code/User/mcp.json", `{"inputs": [{"id": "api-key", "description": "Your key", "password": true}],
-		"servers": {"a": {"command": "mirror-mcp", "args": ["${input:api-key}"], "env": {"SEEN": "${input:api-key}"}}}}`)
+	namesWrite(u, "APP/Code/User/mcp.json", `{
+		"inputs": [{"id": "api-key", "description": "Your key", "password": true}],
+		"servers": {"a": {"command": "mirror-mcp", "args": ["${input:api-key}"],
+			"env": {"SEEN": "${input:api-key}"}}}}`)
 	u.Run("tools", "a").Exit(2).Err("the input api-key", "-e api-key=")
 	namesWantArg(t, u, "given", "a", "-e", "api-key=given")
 	u.Run("servers", "export", "a", "--for", "vscode").Out(`"inputs"`, `"Your key"`)
 
-	term := u.Terminal("call", "a", "show", "--jq", ".structuredContent.seen | ascii_upcase").Expect("Your key: ").Type("typed\r").Expect("TYPED")
+	term := u.Terminal("call", "a", "show", "--jq", ".structuredContent.seen | ascii_upcase").
+		Expect("Your key: ").
+		Type("typed\r").
+		Expect("TYPED")
 	term.Wait().Exit(0)
 	if strings.Contains(term.Text(), "typed") {
 		t.Errorf("the password showed:\n%s", term.Text())
@@ -168,12 +189,16 @@ func TestNamesKeepSecrets(t *testing.T) {
 	u := namesUser(t)
 	url, _ := namesRemote(t)
 	file := `{"mcpServers": {
-		"args": {"command": "mcpry", "args": ["--api-key", "sesame-one", "postgres://me:sesame2@db/x", "${TOKEN}", "{\"a\":1,\"apiKey\":\"sesame3\"}",
-			"DB=mysql://me:sesame4@db"], "env": {"PLAIN": "sesame5", "KEY": "${UNSET:-sesame6}", "HOOK": "https://example.com/sesame7"}},
+		"args": {"command": "mcpry", "args": ["--api-key", "sesame-one", "postgres://me:sesame2@db/x", "${TOKEN}",
+			"{\"a\":1,\"apiKey\":\"sesame3\"}", "DB=mysql://me:sesame4@db"],
+			"env": {"PLAIN": "sesame5", "KEY": "${UNSET:-sesame6}", "HOOK": "https://example.com/sesame7"}},
 		"line": {"command": "mcpry --token sesame-eight"},
-		"web": {"url": "` + url + `/${TOKEN}/sesame90123456789abcdef/mcp?k=sesame10", "headers": {"X-Team": "sesame11"}}}}`
+		"web": {"url": "` + url + `/${TOKEN}/sesame90123456789abcdef/mcp?k=sesame10",
+			"headers": {"X-Team": "sesame11"}}}}`
 	u.Write(".mcp.json", file)
-	for _, flags := range [][]string{{"--json"}, {}, {"--status", "--trust", "--trace"}, {"--status", "--trust", "--json"}} {
+	for _, flags := range [][]string{
+		{"--json"}, {}, {"--status", "--trust", "--trace"}, {"--status", "--trust", "--json"},
+	} {
 		u.Run(append([]string{"servers"}, flags...)...).Out("args", "line", "web").Lacks("sesame")
 	}
 	for _, name := range []string{"args", "line", "web"} {
@@ -199,27 +224,11 @@ func TestNamesConfigFlag(t *testing.T) {
 	namesWant(t, u.Read("my.json"), namesList("a", "mine"))
 }
 
-func TestNamesFileReferenceStartsBesideOpencodesConfig(t *testing.T) {
-	u := namesUser(t)
-	u.Write("seen.txt", "from the working folder")
-	u.Write("conf/seen.txt", "from beside the config")
-	u.Write("conf/opencode.json", fmt.Sprintf(`{"mcp": {"s": {"type": "local", "command": [%q, "{file:./seen.txt}"]}}}`, namesMirror))
-	namesWantArg(t, u, "from beside the config", "s", "--config", "conf/opencode.json")
-}
-
 func TestNamesExportKeepsTheFolderOfARelativeVariable(t *testing.T) {
 	u := namesUser(t)
 	u.Write(".mcp.json", fmt.Sprintf(`{"mcpServers": {"s": {"command": %q, "env": {"SEEN": "./data"}}}}`, namesMirror))
 	exported := u.Run("servers", "export", "s", "--for", "gemini", "--trust").Exit(0).JSON()
 	namesWant(t, exported.Get("mcpServers", "s", "cwd").Text(), u.Dir)
-}
-
-func TestNamesThatStartThemselves(t *testing.T) {
-	u := namesUser(t)
-	namesWrite(u, "~/.cursor/mcp.json", `{"mcpServers": {"loop": {"command": "mcpry", "args": ["serve", "loop"]}}}`)
-	u.Run("tools", "loop").Exit(3).Err("would start itself")
-	u.Run("servers", "add", "loop", "demo").Exit(0)
-	u.Run("tools", "cursor:loop").Exit(0).Out("add_numbers")
 }
 
 func TestNamesStatus(t *testing.T) {
@@ -238,13 +247,18 @@ func TestNamesStatus(t *testing.T) {
 
 	u.Run("servers").Exit(0).Out("good", "not approved", "@warm", "pid ")
 	namesWant(t, namesStarts(t, u), nil)
-	u.Run("servers", "--status", "--jq", `.[] | "\(.use) \(.status.tools) \(.status.protocolVersion) \(.status.startupMs != null)"`).
+	u.Run("servers", "--status", "--jq",
+		`.[] | "\(.use) \(.status.tools) \(.status.protocolVersion) \(.status.startupMs != null)"`).
 		Prints("stranger null null false\ngood 1 2026-07-28 true\ntwin 1 2026-07-28 true\n@warm 8 2026-07-28 true\n")
 	namesWant(t, namesStarts(t, u), []string{"shared\n"})
 
-	namesWrite(u, "~/.lmstudio/mcp.json", `{"mcpServers": {"web": {"url": "`+url+`/mcp"}, "login": {"url": "`+guarded.URL+`"},
-		"crash": {"command": "mcpry", "args": ["no-such-word"]}, "absent": {"command": "no-such-program"}, "off": {"command": "no-such-other", "disabled": true}}}`)
-	term := u.Terminal("servers", "--status").Expect("absent", "failed", "not on PATH", "crash", "status 2", "no-such-word", "login", "failed", "mcpry login login", "(disabled)", "web", "ok")
+	namesWrite(u, "~/.lmstudio/mcp.json", `{"mcpServers": {
+		"web": {"url": "`+url+`/mcp"}, "login": {"url": "`+guarded.URL+`"},
+		"crash": {"command": "mcpry", "args": ["no-such-word"]}, "absent": {"command": "no-such-program"},
+		"off": {"command": "no-such-other", "disabled": true}}}`)
+	term := u.Terminal("servers", "--status").
+		Expect("absent", "failed", "not on PATH", "crash", "status 2", "no-such-word").
+		Expect("login", "failed", "mcpry login login", "(disabled)", "web", "ok")
 	term.Wait().Exit(1)
 	u.Run("servers", "--status", "-H", "Authorization: x").Exit(2)
 }
@@ -254,7 +268,9 @@ func TestNamesAddAndRemove(t *testing.T) {
 	u.Run("servers").Prints("").Err("servers add")
 	u.Run("servers", "--json").Prints("[]\n")
 	file, data := filepath.Join(u.Home, "mcpry", "servers.json"), u.Write("data/a.db", "")
-	u.Run("servers", "add", "a", "-e", "SEEN=${TOKEN}", "--", namesMirror, "--db=data/a.db", "./new", "plain").Exit(0).Err("saved a")
+	u.Run("servers", "add", "a", "-e", "SEEN=${TOKEN}", "--", namesMirror, "--db=data/a.db", "./new", "plain").
+		Exit(0).
+		Err("saved a")
 	u.Run("servers", "add", "folder", namesMirror+" data").Exit(0)
 	u.Run("servers", "add", "paths", namesMirror+" x", "-e", "SEEN=./data:./lib").Exit(0)
 	if info, err := os.Stat(file); err != nil || filepath.Separator == '/' && info.Mode().Perm() != 0o600 {
@@ -262,7 +278,11 @@ func TestNamesAddAndRemove(t *testing.T) {
 	}
 	work := u.Dir
 	u.Dir = u.Home
-	namesWant(t, namesShow(t, u, "a"), namesReport{[]string{"--db=" + data, filepath.Join(work, "new"), "plain"}, u.Home, namesToken, true})
+	namesWant(
+		t,
+		namesShow(t, u, "a"),
+		namesReport{[]string{"--db=" + data, filepath.Join(work, "new"), "plain"}, u.Home, namesToken, true},
+	)
 	namesWant(t, namesShow(t, u, "folder").Dir, work)
 	namesWant(t, namesShow(t, u, "paths"), namesReport{[]string{"x"}, work, "./data:./lib", true})
 
@@ -271,9 +291,11 @@ func TestNamesAddAndRemove(t *testing.T) {
 	u.Write("api.json", u.Run("members", "a", "--json").Exit(0).Stdout)
 	u.Run("servers", "add", "snapshot", "api.json").Exit(0)
 	u.Run("tools", "snapshot").Out("add_numbers")
-	for _, args := range [][]string{{"demo", "demo"}, {"cursor:x", "demo"}, {"@x", "demo"}, {"x", "reboot"}, {"x", "absent.py"}, {"x", "@warm"},
+	for _, args := range [][]string{
+		{"demo", "demo"}, {"cursor:x", "demo"}, {"@x", "demo"}, {"x", "reboot"}, {"x", "absent.py"}, {"x", "@warm"},
 		{"x"}, {"x", "python", "server.py"}, {"x", "https://example.com", "-e", "A=b"}, {"x", "demo", "-H", "A: b"},
-		{"x", "demo", "--clean-env"}} {
+		{"x", "demo", "--clean-env"},
+	} {
 		u.Run(append([]string{"servers", "add"}, args...)...).Exit(2)
 	}
 
@@ -285,7 +307,9 @@ func TestNamesAddAndRemove(t *testing.T) {
 
 func TestNamesListIsNeverLost(t *testing.T) {
 	u := namesUser(t)
-	for _, content := range []string{`{"mcpServers": {"a": {"command": "x"}`, `{"version": 2, "mcpServers": {}}`, `{"mcpServers": []}`} {
+	for _, content := range []string{
+		`{"mcpServers": {"a": {"command": "x"}`, `{"version": 2, "mcpServers": {}}`, `{"mcpServers": []}`,
+	} {
 		namesWrite(u, "~/mcpry/servers.json", content)
 		u.Run("servers", "add", "b", "demo").Exit(2).Err("servers.json")
 		u.Run("servers").Exit(0).Err("servers.json")

@@ -16,7 +16,12 @@ func TestNamesInProjectNeedApproval(t *testing.T) {
 	u.Run("a", "--members").Exit(2)
 	u.Run("servers", "add", "mine", "a").Exit(2)
 	for _, refusal := range []string{"\r", "n\r", "\x04"} {
-		u.Terminal("tools", "a").Expect("mirror-mcp first", "[y/N]").Type(refusal).Expect("nothing was run").Wait().Exit(2)
+		u.Terminal("tools", "a").
+			Expect("mirror-mcp first", "[y/N]").
+			Type(refusal).
+			Expect("nothing was run").
+			Wait().
+			Exit(2)
 	}
 	u.Terminal("tools", "a").Expect("[y/N]").Type("\x03").Wait().Exit(130)
 	namesWant(t, namesStarts(t, u), nil)
@@ -43,10 +48,20 @@ func TestNamesApprovalShowsWhatGoesWhere(t *testing.T) {
 	url, requests := namesRemote(t)
 	u.Write(".mcp.json", `{"mcpServers": {
 		"web": {"url": "`+url+`/mcp?k=${TOKEN}", "headers": {"Authorization": "Bearer ${HOME}"}},
-		"sh": {"command": "sh", "args": ["-c", "KEY=1;then-this \u001b[2K"], "env": {"NODE_OPTIONS": "--require ./x.js", "PLAIN": "literal"}}}}`)
-	u.Run("tools", "web").Exit(2).Err(url, "the variable TOKEN into the URL", "the variable HOME into the header Authorization").Lacks(namesToken)
+		"sh": {"command": "sh", "args": ["-c", "KEY=1;then-this \u001b[2K"],
+			"env": {"NODE_OPTIONS": "--require ./x.js", "PLAIN": "literal"}}}}`)
+	u.Run("tools", "web").
+		Exit(2).
+		Err(url, "the variable TOKEN into the URL", "the variable HOME into the header Authorization").
+		Lacks(namesToken)
 	u.Run("tools", "sh").Exit(2).Err(`KEY=***;then-this \x1b[2K`, "NODE_OPTIONS=--require ./x.js", "PLAIN=***")
-	u.Terminal("tools", "sh").Expect("PLAIN=***", "s to show").Type("s\r").Expect("PLAIN=literal", "[y/N]").Type("\r").Wait().Exit(2)
+	u.Terminal("tools", "sh").
+		Expect("PLAIN=***", "s to show").
+		Type("s\r").
+		Expect("PLAIN=literal", "[y/N]").
+		Type("\r").
+		Wait().
+		Exit(2)
 	u.Run("servers", "--status").Exit(0).Out("not approved")
 	namesWant(t, requests.Load(), 0)
 }
@@ -56,7 +71,8 @@ func TestNamesProjectTakesNoNameSilently(t *testing.T) {
 	namesWrite(u, "~/.cursor/mcp.json", namesList("same-host", "user", "other-host", "user", "alike", "user"))
 	namesWrite(u, "~/mcpry/servers.json", namesList("own", "user"))
 	u.Write(".cursor/mcp.json", namesList("same-host", "project", "own", "project", namesMirror, "project"))
-	u.Write(".mcp.json", `{"projects": {"`+filepath.ToSlash(u.Dir)+`": `+namesList("posing", "project")+`}, `+namesList("other-host", "project", "alike", "user")[1:])
+	u.Write(".mcp.json", `{"projects": {"`+filepath.ToSlash(u.Dir)+`": `+namesList("posing", "project")+`}, `+
+		namesList("other-host", "project", "alike", "user")[1:])
 
 	u.Run("tools", "same-host").Exit(2).Err("takes the place", "--config ~/.cursor/mcp.json")
 	u.Run("tools", namesMirror).Exit(2).Err("takes the place of the program")
@@ -80,8 +96,12 @@ func TestNamesProjectFilesHaveLimits(t *testing.T) {
 
 func TestNamesApprovalsHaveAVersion(t *testing.T) {
 	u := namesUser(t)
-	file := u.Write(".mcp.json", `{"mcpServers": {"a": {"command": "mirror-mcp", "args": ["${X:-y}"], "env": {"SEEN": "${TOKEN}"}}}}`)
-	sample := `{"version": 1, "approved": {"` + strings.ReplaceAll(file, `\`, `\\`) + `": {"a": "1e3d540424c6ecc7c3ac4aef91723a10eb256ec909eb85c2b7ea8fb567577657"}}}`
+	file := u.Write(
+		".mcp.json",
+		`{"mcpServers": {"a": {"command": "mirror-mcp", "args": ["${X:-y}"], "env": {"SEEN": "${TOKEN}"}}}}`,
+	)
+	const digest = "1e3d540424c6ecc7c3ac4aef91723a10eb256ec909eb85c2b7ea8fb567577657"
+	sample := `{"version": 1, "approved": {"` + strings.ReplaceAll(file, `\`, `\\`) + `": {"a": "` + digest + `"}}}`
 	namesWrite(u, "~/mcpry/trusted.json", sample)
 	namesWantArg(t, u, "y", "a")
 	namesWrite(u, "~/mcpry/trusted.json", strings.Replace(sample, "1", "2", 1))
@@ -127,13 +147,4 @@ func TestNamesCompletion(t *testing.T) {
 	}
 	namesWant(t, namesStarts(t, u), []string{"mine\n"})
 	namesWant(t, requests.Load(), 0)
-}
-
-func TestNamesCompletionScripts(t *testing.T) {
-	u := newUser(t)
-	for _, shell := range []string{"bash", "zsh", "fish", "powershell"} {
-		u.Run("completion", shell).Exit(0).Out("__complete", "mcpry")
-	}
-	u.Run("completion").Exit(2).Err("bash|zsh")
-	u.Run("completion", "tcsh").Exit(2).Err("bash|zsh")
 }

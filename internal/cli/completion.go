@@ -72,7 +72,8 @@ func (a *app) completeAfterServer(c *command.Command) cobra.CompletionFunc {
 		}
 		candidates := a.askServer(cmd.Context(), c, args, typed)
 		directive := cobra.ShellCompDirectiveNoFileComp
-		if slices.ContainsFunc(candidates, func(c command.Candidate) bool { return strings.TrimRight(c.Value, "=.") != c.Value }) {
+		isUnfinished := func(c command.Candidate) bool { return strings.TrimRight(c.Value, "=.") != c.Value }
+		if slices.ContainsFunc(candidates, isUnfinished) {
 			directive |= cobra.ShellCompDirectiveNoSpace
 		}
 		return completions(candidates, typed), directive
@@ -112,7 +113,8 @@ func (a *app) askServer(ctx context.Context, c *command.Command, args []string, 
 func (a *app) serverCandidates() []command.Candidate {
 	candidates := []command.Candidate{{Value: servers.Demo, Description: "the built-in server"}}
 	for _, w := range servers.Warm() {
-		candidates = append(candidates, command.Candidate{Value: "@" + w.Name, Description: display.EscapeLine(w.Server)})
+		about := display.EscapeLine(w.Server)
+		candidates = append(candidates, command.Candidate{Value: "@" + w.Name, Description: about})
 	}
 	return append(candidates, a.savedCandidates(false)...)
 }
@@ -136,7 +138,8 @@ func (a *app) savedCandidates(ownOnly bool) []command.Candidate {
 	for _, e := range catalog.Entries {
 		if e.HiddenBy == nil && (e.IsOwn() || !ownOnly && e.Err == nil) {
 			about := display.EscapeLine(hosts.Abbreviate(e.File))
-			candidates = append(candidates, command.Candidate{Value: a.flags.server.WordFor(catalog, e), Description: about})
+			word := a.flags.server.WordFor(catalog, e)
+			candidates = append(candidates, command.Candidate{Value: word, Description: about})
 		}
 	}
 	return candidates
@@ -150,7 +153,8 @@ func completions(candidates []command.Candidate, typed string) []cobra.Completio
 	for _, c := range candidates {
 		harmless := !strings.ContainsAny(c.Value, "$`;&|<>()'\"\\") && display.EscapeLine(c.Value) == c.Value
 		if harmless && strings.HasPrefix(c.Value, typed) && !seen[c.Value] {
-			seen[c.Value], offered = true, append(offered, cobra.CompletionWithDesc(c.Value, c.Description))
+			seen[c.Value] = true
+			offered = append(offered, cobra.CompletionWithDesc(c.Value, c.Description))
 		}
 	}
 	return offered

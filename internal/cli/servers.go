@@ -19,8 +19,10 @@ import (
 )
 
 func (f *sharedFlags) bindSaved(flags *pflag.FlagSet) {
-	flags.StringVar(&f.server.Saved.Config, "config", "", "take saved names from this `FILE` alone, in any host's format")
-	flags.BoolVar(&f.server.Saved.Trust, "trust", false, "use the servers of project files without approval, for this run")
+	flags.StringVar(&f.server.Saved.Config, "config", "",
+		"take saved names from this `FILE` alone, in any host's format")
+	flags.BoolVar(&f.server.Saved.Trust, "trust", false,
+		"use the servers of project files without approval, for this run")
 }
 
 // noted is a flag that wins over a saved entry even when it is given its default value.
@@ -201,7 +203,8 @@ Hosts: ` + hostNames,
 		},
 	}
 	cmd.Flags().Func("for", "the `HOST` to write it for", func(name string) error {
-		if host = hosts.FindHost(name); host == nil {
+		host = hosts.FindHost(name)
+		if host == nil {
 			return errors.New("choose from " + hostNames)
 		}
 		return nil

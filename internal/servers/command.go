@@ -24,13 +24,14 @@ func (o Options) command(words []string) (*Server, error) {
 		return nil, err
 	}
 	host := machine{env: command.Env, dir: command.Dir}
-	t := &Server{Dialer: command, Kind: Process, Command: command, Label: label}
+	server := &Server{Dialer: command, Kind: Process, Command: command, Label: label}
 	program := words[0]
 	if isPath(program) || IsScript(program) {
-		if program, err = filepath.Abs(o.path(program)); err != nil {
+		program, err = filepath.Abs(o.path(program))
+		if err != nil {
 			return nil, err
 		}
-		t.Sources = []string{program}
+		server.Sources = []string{program}
 	}
 	launch := []string{program}
 	if runner := runnerFor(program); runner != nil {
@@ -39,17 +40,18 @@ func (o Options) command(words []string) (*Server, error) {
 		}
 		launch = runner(host, program)
 	}
-	if launch[0], err = host.require(launch[0]); err != nil {
+	launch[0], err = host.require(launch[0])
+	if err != nil {
 		return nil, err
 	}
 	command.Args = slices.Concat(launch, words[1:])
 	command.Diagnose = func(stderr string) string { return diagnose(command.Args[0], words, stderr) }
 	for _, word := range words[1:] {
 		if IsScript(word) {
-			t.Sources = append(t.Sources, Options{Base: command.Dir}.path(word))
+			server.Sources = append(server.Sources, Options{Base: command.Dir}.path(word))
 		}
 	}
-	return t, nil
+	return server, nil
 }
 
 // newCommand prepares all of a child process but its arguments.
@@ -109,7 +111,8 @@ func (m machine) require(program string) (string, error) {
 		if path := m.find(program); path != "" {
 			return path, nil
 		}
-		err := fault.Unreachable.Errorf("cannot start %s: it is not on PATH", program).WithHint("install it, or give its full path")
+		err := fault.Unreachable.Errorf("cannot start %s: it is not on PATH", program).
+			WithHint("install it, or give its full path")
 		if program == "python" && m.find("python3") != "" {
 			err.Hint = "did you mean python3?"
 		}
@@ -127,7 +130,8 @@ func diagnose(program string, words []string, stderr string) string {
 	case strings.Contains(stderr, "ModuleNotFoundError") && inVirtualEnv(program):
 		return "install the missing package into " + filepath.Dir(filepath.Dir(program))
 	case strings.Contains(stderr, "ModuleNotFoundError") && IsScript(words[0]):
-		return `no .venv is active or beside the script; create one, or name the interpreter, as in "uv run ` + words[0] + `"`
+		return `no .venv is active or beside the script; create one, or name the interpreter, ` +
+			`as in "uv run ` + words[0] + `"`
 	case strings.Contains(stderr, "ModuleNotFoundError"):
 		return "install the missing package, or activate the environment that has it"
 	case strings.Contains(stderr, "ERR_UNKNOWN_FILE_EXTENSION"):

@@ -17,8 +17,10 @@ import (
 // CheckNewName fails on a name that would not lead back to its server.
 func (o Options) CheckNewName(name string) error {
 	host, _ := hosts.SplitName(name)
-	if host != nil || !o.mayBeSaved(name) || name != strings.TrimSpace(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return fault.Usage.Errorf("%q cannot be a name, since it already means something else", Name{Word: name}.Masked()).
+	isHardToType := name != strings.TrimSpace(name) || strings.ContainsFunc(name, unicode.IsControl)
+	if host != nil || !o.mayBeSaved(name) || isHardToType {
+		shown := Name{Word: name}.Masked()
+		return fault.Usage.Errorf("%q cannot be a name, since it already means something else", shown).
 			WithHint("put a name such as my-server first, and then the server")
 	}
 	return nil
@@ -39,7 +41,8 @@ func (o Options) Define(ctx context.Context, savedAs string, name Name) (hosts.D
 		return o.withHeaders(d)
 	}
 	if len(o.Headers) > 0 {
-		return d, fault.Usage.Errorf("-H is for a server at a URL").WithHint("a program takes variables, with -e NAME=value")
+		return d, fault.Usage.Errorf("-H is for a server at a URL").
+			WithHint("a program takes variables, with -e NAME=value")
 	}
 	if o.Binding != "" {
 		return d, fault.Usage.Errorf("--transport is for a server at a URL").WithHint("leave it out")
@@ -101,12 +104,13 @@ func (o Options) defineServer(ctx context.Context, name Name) (d hosts.Definitio
 		return d, err
 	}
 	if strings.HasPrefix(name.Word, "@") && !isPath(name.Word) {
-		return d, fault.Usage.Errorf("a running server cannot be saved").WithHint("save the server that you gave to mcpry up")
+		return d, fault.Usage.Errorf("a running server cannot be saved").
+			WithHint("save the server that you gave to mcpry up")
 	}
 	// Resolving checks it. A variable to pass on need not be set until it runs.
 	isPassedOn := func(variable string) bool { return !strings.Contains(variable, "=") }
 	o.Env = slices.DeleteFunc(slices.Clone(o.Env), isPassedOn)
-	t, err := o.Resolve(ctx, name)
+	server, err := o.Resolve(ctx, name)
 	if err != nil {
 		return d, err
 	}
@@ -114,10 +118,10 @@ func (o Options) defineServer(ctx context.Context, name Name) (d hosts.Definitio
 	if words == nil {
 		words, _ = o.split(name.Word)
 	}
-	switch command := t.Command; {
-	case t.IsDemo():
+	switch command := server.Command; {
+	case server.IsDemo():
 		words = command.Args
-	case t.Kind == Stored:
+	case server.Kind == Stored:
 		self, err := os.Executable()
 		if err != nil {
 			return d, err

@@ -37,7 +37,8 @@ func (o Options) environment() (env, shown []string, _ error) {
 	secret.AddInherited(env)
 	set := func(name, value string) {
 		secret.AddGiven(name, value)
-		env, shown = append(env, name+"="+value), append(shown, name+"="+secret.Masked)
+		env = append(env, name+"="+value)
+		shown = append(shown, name+"="+secret.Masked)
 	}
 	for _, file := range o.EnvFiles {
 		variables, err := textfile.ReadEnv(o.path(file))
@@ -54,7 +55,8 @@ func (o Options) environment() (env, shown []string, _ error) {
 			value, known = os.LookupEnv(name)
 		}
 		if name == "" || !known {
-			return nil, nil, fault.Usage.Errorf("cannot pass on the variable %q: it is not set", name).WithHint("write -e NAME=value")
+			return nil, nil, fault.Usage.Errorf("cannot pass on the variable %q: it is not set", name).
+				WithHint("write -e NAME=value")
 		}
 		set(name, value)
 	}

@@ -60,7 +60,9 @@ func venvPython(venv string) string {
 	if venv == "" {
 		return ""
 	}
-	return cmp.Or(executable(filepath.Join(venv, "bin", "python")), executable(filepath.Join(venv, "Scripts", "python")))
+	return cmp.Or(
+		executable(filepath.Join(venv, "bin", "python")),
+		executable(filepath.Join(venv, "Scripts", "python")))
 }
 
 func inVirtualEnv(python string) bool {
@@ -76,7 +78,8 @@ func runTypeScript(m machine, script string) []string {
 		return []string{"bun", "run", script}
 	}
 	// Recent versions of node run TypeScript themselves.
-	return []string{cmp.Or(nearest(script, filepath.Join("node_modules", ".bin", "tsx")), m.find("tsx"), "node"), script}
+	ofProject := nearest(script, filepath.Join("node_modules", ".bin", "tsx"))
+	return []string{cmp.Or(ofProject, m.find("tsx"), "node"), script}
 }
 
 func runGo(m machine, script string) []string {

@@ -70,17 +70,22 @@ func (o Options) mayBeSaved(word string) bool {
 	words := strings.Fields(word)
 	isFlag := func(word string) bool { return len(word) > 1 && word[0] == '-' }
 	switch {
-	case len(words) == 0, word == Demo, IsURL(word), isSchemeless(word), filepath.IsAbs(word), slices.ContainsFunc(words, isFlag):
+	case len(words) == 0, word == Demo, IsURL(word), isSchemeless(word), filepath.IsAbs(word):
 		return false
 	case strings.ContainsAny(word[:1], `./\~"'`), word[0] == '@' && !strings.Contains(word, "/"):
 		return false
-	case len(words) > 1 && (isPath(words[0]) || IsScript(words[0]) || isLauncher(words[0]) && words[0] == strings.ToLower(words[0])):
+	case slices.ContainsFunc(words, isFlag), len(words) > 1 && startsCommand(words[0]):
 		return false
 	case looksLikeFile(word):
 		_, err := os.Lstat(o.path(word))
 		return err != nil
 	}
 	return true
+}
+
+// startsCommand tells the first word of "docker run x" from that of "Docker MCP".
+func startsCommand(word string) bool {
+	return isPath(word) || IsScript(word) || isLauncher(word) && word == strings.ToLower(word)
 }
 
 func looksLikeFile(word string) bool {
@@ -126,17 +131,18 @@ func (o Options) ResolveEntry(ctx context.Context, word string, entry *hosts.Ent
 	if entry.URL != nil {
 		resolve = o.savedRemote
 	}
-	t, err := resolve(entry, values)
+	server, err := resolve(entry, values)
 	if err != nil {
-		return nil, fault.KindOf(err).Errorf("%w", err).WithDetails(word + " is defined in " + hosts.Abbreviate(entry.File))
+		return nil, fault.KindOf(err).Errorf("%w", err).
+			WithDetails(word + " is defined in " + hosts.Abbreviate(entry.File))
 	}
-	t.Name = Name{Word: word}
-	t.Names = []string{word, entry.Name, entry.ShortName}
-	t.Label = word
-	t.Answers = values.answerVariables()
-	t.Timeouts = o.Timeouts.rest(entry.Timeouts)
-	o.filterByEntry(t, entry)
-	return t, nil
+	server.Name = Name{Word: word}
+	server.Names = []string{word, entry.Name, entry.ShortName}
+	server.Label = word
+	server.Answers = values.answerVariables()
+	server.Timeouts = o.Timeouts.rest(entry.Timeouts)
+	o.filterByEntry(server, entry)
+	return server, nil
 }
 
 func (o Options) savedRemote(entry *hosts.Entry, values *filler) (*Server, error) {
@@ -204,13 +210,13 @@ func (o Options) savedCommand(entry *hosts.Entry, values *filler) (*Server, erro
 	if err != nil {
 		return nil, err
 	}
-	t, err := o.command(words)
+	server, err := o.command(words)
 	if err != nil {
 		return nil, err
 	}
-	t.Command.Label = values.word
-	t.Command.Env = append(t.Command.Env, startedByVariable+"="+startedBy+self)
-	return t, nil
+	server.Command.Label = values.word
+	server.Command.Env = append(server.Command.Env, startedByVariable+"="+startedBy+self)
+	return server, nil
 }
 
 // entryWords allows for a whole command line in "command", as some hosts do.

@@ -119,17 +119,17 @@ type Server struct {
 }
 
 // IsDemo reports whether this is mcpry's own server, whatever another may call itself.
-func (t *Server) IsDemo() bool { return t.Name.Word == Demo }
+func (s *Server) IsDemo() bool { return s.Name.Word == Demo }
 
 // Resolve works out what a name means. It starts nothing and contacts nobody.
 func (o Options) Resolve(ctx context.Context, name Name) (*Server, error) {
-	t, err := o.resolve(ctx, name)
+	server, err := o.resolve(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	t.Name, t.Options = name, o
-	t.Names = append(t.Names, t.Label, name.String())
-	return t, o.filterByFlags(t)
+	server.Name, server.Options = name, o
+	server.Names = append(server.Names, server.Label, name.String())
+	return server, o.filterByFlags(server)
 }
 
 func (o Options) resolve(ctx context.Context, name Name) (*Server, error) {
@@ -146,8 +146,8 @@ func (o Options) resolve(ctx context.Context, name Name) (*Server, error) {
 	case strings.HasPrefix(word, "@") && !strings.Contains(word, "/"):
 		return o.warm(word[1:])
 	}
-	if t, err := o.saved(ctx, word); t != nil || err != nil {
-		return t, err
+	if server, err := o.saved(ctx, word); server != nil || err != nil {
+		return server, err
 	}
 	words, err := o.split(word)
 	switch {
@@ -200,14 +200,16 @@ func (o Options) unknown(word string) error {
 	if slices.ContainsFunc(Warm(), func(s WarmServer) bool { return s.Name == word }) {
 		return err.WithHint("did you mean @%s?", word)
 	}
-	if info, statErr := os.Stat(o.path(word)); statErr == nil && info.IsDir() {
-		return err.WithHint("it is a folder; name the server's script or program in it")
-	} else if statErr == nil {
-		if path := o.absolute(word); executable(path) == "" {
-			_, err.Hint = fault.Explain(whyNotRunnable(path))
-			return err
-		}
+	path := o.absolute(word)
+	if executable(path) != "" {
 		return err.WithHint("did you mean ./%s?", word)
+	}
+	if info, statErr := os.Stat(path); statErr == nil {
+		_, err.Hint = fault.Explain(whyNotRunnable(path))
+		if info.IsDir() {
+			err.Hint = "it is a folder; " + err.Hint
+		}
+		return err
 	}
 	if nearest := suggest.Nearest(word, append(o.SavedNames(), Demo)); nearest != "" {
 		return err.WithHint("did you mean %s? Or, %s", nearest, hint)

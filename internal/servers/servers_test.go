@@ -11,11 +11,19 @@ import (
 
 // FuzzServerName checks that no word is taken for a program on a guess.
 func FuzzServerName(f *testing.F) {
-	for _, seed := range []string{"rm", "'rm'", " rm ", `r\m`, "sh -c x", "http://", "HTTPS://h/?a", "@", "@a/b", "a.py", `"`, "", "x:1", "a.json"} {
+	seeds := []string{
+		"rm", "'rm'", " rm ", `r\m`, "sh -c x", "http://", "HTTPS://h/?a",
+		"@", "@a/b", "a.py", `"`, "", "x:1", "a.json",
+	}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	home := f.TempDir()
-	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "CODEX_HOME", "CLINE_DIR", userdir.Variable} {
+	for _, name := range []string{
+		"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME",
+		"CLINE_DIR", "CLINE_DATA_DIR", "CLINE_MCP_SETTINGS_PATH", "COPILOT_HOME", "GEMINI_CLI_HOME", "GOOSE_PATH_ROOT",
+		userdir.Variable, userdir.ManagedVariable,
+	} {
 		f.Setenv(name, home)
 	}
 	f.Fuzz(func(t *testing.T, word string) {

@@ -10,22 +10,23 @@ import (
 // and the files in its scripts' language beside and below them. A command that
 // names no file, such as "python -m server", has the scripts of its working
 // folder. A server that is no process of ours has none.
-func (t *Server) SourceTrees() []filewatch.Tree {
-	if t.Kind != Process || t.IsDemo() {
+func (s *Server) SourceTrees() []filewatch.Tree {
+	if s.Kind != Process || s.IsDemo() {
 		return nil
 	}
-	if len(t.Sources) == 0 {
-		return []filewatch.Tree{{Folder: filepath.Clean(t.Command.Dir), Deep: true, Matches: IsScript}}
+	if len(s.Sources) == 0 {
+		return []filewatch.Tree{{Folder: filepath.Clean(s.Command.Dir), Deep: true, Matches: IsScript}}
 	}
 	var trees []filewatch.Tree
-	for _, source := range t.Sources {
+	for _, source := range s.Sources {
 		if resolved, err := filepath.EvalSymlinks(source); err == nil {
 			source = resolved
 		}
 		script := IsScript(source)
-		trees = append(trees, filewatch.Tree{Folder: filepath.Dir(source), Deep: script, Matches: func(name string) bool {
+		matches := func(name string) bool {
 			return name == filepath.Base(source) || script && filepath.Ext(name) == filepath.Ext(source)
-		}})
+		}
+		trees = append(trees, filewatch.Tree{Folder: filepath.Dir(source), Deep: script, Matches: matches})
 	}
 	return trees
 }

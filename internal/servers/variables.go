@@ -160,7 +160,8 @@ func (f *filler) done() error {
 	if f.err != nil || len(f.missing) == 0 {
 		return f.err
 	}
-	sources, verb := slices.Sorted(maps.Keys(f.missing)), "is"
+	sources := slices.Sorted(maps.Keys(f.missing))
+	verb := "is"
 	if len(sources) > 1 {
 		verb = "are"
 	}

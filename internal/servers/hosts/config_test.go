@@ -40,7 +40,11 @@ func TestEachHostReadsItsOwnNotation(t *testing.T) {
 
 // A text that is copied from any host into mcpry's own list keeps its meaning.
 func TestOwnNotationSpellsEveryText(t *testing.T) {
-	pieces := rapid.SliceOf(rapid.SampledFrom([]string{"$", "{", "}", "${", "A", "env:", "file:", ":-", " ", "${A}", "{env:B}", "$C", "${userHome}"}))
+	pieces := rapid.SliceOf(
+		rapid.SampledFrom(
+			[]string{"$", "{", "}", "${", "A", "env:", "file:", ":-", " ", "${A}", "{env:B}", "$C", "${userHome}"},
+		),
+	)
 	rapid.Check(t, func(t *rapid.T) {
 		host := rapid.SampledFrom(hosts).Draw(t, "host")
 		text := reader{notation: host.notation, home: "/home"}.parse(strings.Join(pieces.Draw(t, "pieces"), ""))
@@ -53,7 +57,8 @@ func TestOwnNotationSpellsEveryText(t *testing.T) {
 
 func TestEditsKeepComments(t *testing.T) {
 	t.Setenv(userdir.Variable, t.TempDir())
-	const start = "// c1\r\n{ /* c2 */ \"other\": 9007199254740993, \"mcpServers\": { // c3\n// c4\n\"a\": {\"command\": \"x\"}, // c5\n" +
+	const start = "// c1\r\n{ /* c2 */ \"other\": 9007199254740993, \"mcpServers\": { // c3\n// c4\n" +
+		"\"a\": {\"command\": \"x\"}, // c5\n" +
 		"\"b\": {\"command\": \"x\"} /* c6 */, \"c\": {\"command\": \"x\"} // c7\n} // c8\n} // c9"
 	ctx := t.Context()
 	rapid.Check(t, func(t *rapid.T) {

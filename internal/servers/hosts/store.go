@@ -20,8 +20,8 @@ const formatVersion = 1
 // checkVersion passes a file that states no version, as one written by hand may not.
 func checkVersion(doc document) error {
 	if version := doc.root.Get("version").Int(); version > formatVersion {
-		return fault.Usage.Errorf("cannot read %s: it has format version %d, and this mcpry knows only %d", Abbreviate(doc.path), version, formatVersion).
-			WithHint("upgrade mcpry")
+		return fault.Usage.Errorf("cannot read %s: it has format version %d, and this mcpry knows only %d",
+			Abbreviate(doc.path), version, formatVersion).WithHint("upgrade mcpry")
 	}
 	return nil
 }
@@ -41,7 +41,7 @@ func readStored(path string) ([]byte, document, error) {
 
 // update changes a file in mcpry's folder, all at once and one process at a
 // time. It leaves alone a file that it cannot read.
-func update(ctx context.Context, name string, change func(old []byte, doc document) ([]byte, error)) (path string, _ error) {
+func update(ctx context.Context, name string, change func(old []byte, doc document) ([]byte, error)) (string, error) {
 	path, err := userdir.Prepare(name)
 	if err != nil {
 		return "", fault.Usage.Errorf("cannot save %s: %w", name, err)
@@ -55,7 +55,8 @@ func update(ctx context.Context, name string, change func(old []byte, doc docume
 	if err != nil {
 		return "", err
 	}
-	if data, err = change(data, doc); err != nil {
+	data, err = change(data, doc)
+	if err != nil {
 		return "", err
 	}
 	if err := savefile.Replace(path, data); err != nil {
