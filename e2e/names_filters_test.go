@@ -3,6 +3,9 @@ package e2e
 import (
 	"crypto/sha256"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -148,6 +151,18 @@ func TestNamesOfClaudeCodesPluginsAndSettings(t *testing.T) {
 	namesWrite(u, "~/managed/managed-mcp.json", namesList("mine", "managed"))
 	started("mine")
 	namesWantArg(t, u, "managed", "mine")
+}
+
+func TestNamesTimeoutsReachTheClient(t *testing.T) {
+	u := newUser(t)
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	}))
+	t.Cleanup(silent.Close)
+	u.Write("c.toml", "[mcp_servers.s]\nurl = '"+silent.URL+"'\nstartup_timeout_ms = 150")
+	u.Run("tools", "s", "--config", "c.toml").Exit(4).Err("150ms")
+	u.Run("tools", "s", "--config", "c.toml", "--start-timeout", "250ms").Exit(4).Err("250ms")
 }
 
 func TestNamesLogInAsTheEntrySays(t *testing.T) {

@@ -3,6 +3,7 @@ package servers
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"os"
 
 	"mcpry/internal/mcp/auth"
@@ -39,6 +40,10 @@ func withLogin(o auth.Options, entry hosts.OAuth, values *filler) auth.Options {
 	o.ClientID = id
 	if o.RedirectURI == "" {
 		o.RedirectURI = values.fillIfSet(entry.RedirectURI)
+		// One that only its host can receive, such as cursor://..., must not stop a stored login from working.
+		if u, err := url.Parse(o.RedirectURI); err != nil || !auth.IsConfidential(u) {
+			o.RedirectURI = ""
+		}
 	}
 	if id == "" || o.SecretVariable+o.SecretFile+o.KeyFile != "" {
 		return o

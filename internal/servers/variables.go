@@ -87,7 +87,7 @@ func (f *filler) leavesOut(text hosts.Text) bool {
 // fillIfSet is fill for a setting of a login, which a stored login can do without.
 func (f *filler) fillIfSet(text hosts.Text) string {
 	for _, part := range text {
-		if part.Kind != hosts.Variable || part.Default != nil || part.IfUnset != hosts.Fail {
+		if part.Kind != hosts.Variable || part.Default != nil || part.IfUnset == hosts.Stay {
 			continue
 		}
 		if _, found := f.lookUp(part); !found {

@@ -22,18 +22,24 @@ func Differences(entries []*Entry) map[*Entry][]string {
 	}
 	differences := map[*Entry][]string{}
 	for _, group := range alike {
-		byLabel := map[string]map[*Entry]trait{}
+		byLabel := map[string][]trait{}
 		for _, e := range group {
 			for _, t := range e.traits() {
-				if byLabel[t.label] == nil {
-					byLabel[t.label] = map[*Entry]trait{}
-				}
-				byLabel[t.label][e] = t
+				t.of = e
+				byLabel[t.label] = append(byLabel[t.label], t)
 			}
 		}
 		for _, label := range slices.Sorted(maps.Keys(byLabel)) {
-			for e, phrase := range tellApart(group, byLabel[label]) {
-				differences[e] = append(differences[e], phrase)
+			traits := byLabel[label]
+			numbers := numberValues(traits)
+			if len(numbers) == 1 && len(traits) == len(group) {
+				continue
+			}
+			for _, t := range traits {
+				if t.isSecret {
+					t.value = fmt.Sprintf("%s#%d", secret.Masked, numbers[t.value])
+				}
+				differences[t.of] = append(differences[t.of], label+t.value)
 			}
 		}
 	}
@@ -42,6 +48,7 @@ func Differences(entries []*Entry) map[*Entry][]string {
 
 // trait is one thing in an entry that its summary does not show.
 type trait struct {
+	of       *Entry
 	label    string
 	value    string
 	isSecret bool
@@ -49,11 +56,12 @@ type trait struct {
 
 func (e *Entry) traits() []trait {
 	words := spellWords(append(slices.Clone(e.Command), e.URL))
-	traits := []trait{{"masked part ", strings.Join(words, "\x00"), true}}
+	traits := []trait{{label: "masked part ", value: strings.Join(words, "\x00"), isSecret: true}}
 	add := func(label, name string, value Text) {
 		if value != nil {
-			isSecret := maskValue(value) != spellInFull(value) && !secret.IsSetting(name, spellInFull(value))
-			traits = append(traits, trait{label, spellInFull(value), isSecret})
+			text := spellInFull(value)
+			isSecret := maskValue(value) != text && !secret.IsSetting(name, text)
+			traits = append(traits, trait{label: label, value: text, isSecret: isSecret})
 		}
 	}
 	for name, value := range e.Env {
@@ -73,23 +81,10 @@ func (e *Entry) traits() []trait {
 	return traits
 }
 
-// tellApart returns a phrase for each entry that has a trait, unless the whole group has it alike.
-func tellApart(group []*Entry, traits map[*Entry]trait) map[*Entry]string {
+func numberValues(traits []trait) map[string]int {
 	numbers := map[string]int{}
-	phrases := map[*Entry]string{}
-	for _, e := range group {
-		t, has := traits[e]
-		if !has {
-			continue
-		}
+	for _, t := range traits {
 		numbers[t.value] = cmp.Or(numbers[t.value], len(numbers)+1)
-		phrases[e] = t.label + t.value
-		if t.isSecret {
-			phrases[e] = fmt.Sprintf("%s%s#%d", t.label, secret.Masked, numbers[t.value])
-		}
 	}
-	if len(numbers) == 1 && len(traits) == len(group) {
-		return nil
-	}
-	return phrases
+	return numbers
 }

@@ -1,9 +1,11 @@
 package hosts
 
 import (
+	"os"
 	"slices"
 	"strings"
 
+	"mcpry/internal/mcp/auth"
 	"mcpry/internal/rawjson"
 )
 
@@ -20,8 +22,14 @@ func (o OAuth) IsZero() bool {
 	return len(o.ClientID)+len(o.ClientSecret)+len(o.Scopes)+len(o.RedirectURI) == 0
 }
 
+// references returns the user's values that a login reads. For a client with no secret of its own, that
+// includes the one in mcpry's variable, if it is set.
 func (o OAuth) references() Text {
-	return slices.Concat(o.ClientID, o.ClientSecret, o.RedirectURI).references()
+	clientSecret := o.ClientSecret
+	if o.ClientID != nil && clientSecret == nil && os.Getenv(auth.SecretVariable) != "" {
+		clientSecret = Reference(auth.SecretVariable)
+	}
+	return slices.Concat(o.ClientID, clientSecret, o.RedirectURI).references()
 }
 
 // oauthStyle is the shape of a host's "oauth" block.

@@ -36,12 +36,14 @@ func (e *Entry) inToolNames() string { return unusual().ReplaceAllString(e.Name,
 // hideQualified applies globs of the form mcp__SERVER__TOOL, or mcp__SERVER for all of its tools.
 func (e *Entry) hideQualified(globs rawjson.Value) {
 	server := "mcp__" + e.inToolNames()
+	var hidden []string
 	for _, glob := range globs.Texts() {
 		if glob == server {
 			glob += "__*"
 		}
-		e.Tools, _ = e.Tools.And(filter.Rules{Hide: afterPrefix(glob, server+"__")})
+		hidden = append(hidden, afterPrefix(glob, server+"__")...)
 	}
+	e.Tools, _ = e.Tools.And(filter.Rules{Hide: hidden})
 }
 
 func claudeSwitches(e *Entry, file rawjson.Value, folders []string) {
