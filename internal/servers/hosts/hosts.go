@@ -150,7 +150,6 @@ var hosts = []Host{
 		},
 		keys:     []string{mcpServers},
 		notation: envColon | fileColon,
-		tools:    toolLists{hide: "disabledTools"},
 	},
 	{
 		Name:     "gemini",
