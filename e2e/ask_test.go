@@ -223,7 +223,7 @@ func TestAskNeedsApproval(t *testing.T) {
 	ask("--allow", "r*", "--json").Exit(1).Out(`"tool":"write","arguments":{},"result":null,"error":"the user did not allow`)
 	chatEqual(t, "a refused call ran", chatWasCalled(u, "w"), false)
 	u.Pipe("/tools\n", chatArgs(model, "chat", "chat", server, server, "--allow", server+"@2:read")...).
-		Out("read (asks first, as demo__read)\n", server+"@2\n  read (allowed, as demo__read_")
+		Out("read (asks first, as chat-mcp__read)\n", server+"@2\n  read (allowed, as chat-mcp_2__read)")
 	ask("--allow", "read", "--allow", server+":w*").Prints("Results: s ran read {} | s ran write {}\n")
 }
 

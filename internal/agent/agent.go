@@ -19,6 +19,8 @@ import (
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
+	"mcpry/internal/servers"
 	"mcpry/internal/session"
 )
 
@@ -27,6 +29,9 @@ type Server struct {
 	Label   string // what the user knows it by
 	Trusted bool   // its tools need no approval
 	Session *session.Session
+
+	member string   // what the model knows it by
+	names  []string // what "server:glob" may call it
 }
 
 // Options shape a conversation.
@@ -76,14 +81,20 @@ func New(models *Models, options Options) *Agent {
 
 // Use sets the servers whose tools the model gets. It comes before Begin.
 func (a *Agent) Use(sessions ...*session.Session) {
-	labelled := map[string]bool{}
+	members := make([]*servers.Server, len(sessions))
 	for i, s := range sessions {
-		label := s.Server.Label
-		if labelled[label] { // long commands are shortened, and an approval must still say which server it is for
-			label += fmt.Sprintf("@%d", i+1)
+		members[i] = s.Server
+	}
+	labelled := map[string]bool{}
+	for i, member := range servers.MemberNames(members) {
+		s := members[i]
+		server := &Server{Label: s.Label, Trusted: s.IsDemo(), Session: sessions[i], member: member, names: s.Names}
+		if labelled[s.Label] { // long commands are shortened, and an approval must still say which server it is for
+			server.Label += fmt.Sprintf("@%d", i+1)
+			server.names = []string{server.Label}
 		}
-		labelled[label] = true
-		a.Servers = append(a.Servers, &Server{Label: label, Trusted: s.Server.IsDemo(), Session: s})
+		labelled[s.Label] = true
+		a.Servers = append(a.Servers, server)
 	}
 }
 
@@ -175,11 +186,14 @@ func (a *Agent) converse(ctx context.Context, audience Audience, answer *Answer)
 	for step, flawed := 1, 0; ; step++ {
 		reply, err := a.complete(ctx, audience)
 		said = llm.Text(reply.Parts)
-		audience.Replied(err == nil && len(reply.Calls) == 0)
+		audience.Replied(err == nil && len(reply.Calls) == 0 && reply.Stop != llm.Filtered)
 		if err != nil {
 			return said, err
 		}
 		answer.Usage.Add(reply.Usage)
+		if reply.Stop == llm.Filtered { // asking again would only be refused again
+			return said, filteredError(a.Model, reply)
+		}
 		if len(reply.Calls) == 0 {
 			return said, a.conclude(reply)
 		}
@@ -229,8 +243,6 @@ func (a *Agent) conclude(reply llm.Reply) error {
 			"the model, or its server's chat template, may lack tool support", a.Model.Name())
 	}
 	switch {
-	case reply.Stop == llm.Filtered:
-		return fault.Failed.Errorf("the provider of %s stopped its answer", a.Model.Name())
 	case reply.Stop == llm.CutOff && isEmpty:
 		return fault.Failed.Errorf(
 			"%s ran out of tokens before it answered",
@@ -244,6 +256,11 @@ func (a *Agent) conclude(reply llm.Reply) error {
 		a.Tap.Warnf("%s gave an empty answer", a.Model.Name())
 	}
 	return nil
+}
+
+func filteredError(model *llm.Model, reply llm.Reply) error {
+	return fault.Failed.Errorf("the provider of %s stopped its answer: %s",
+		model.Name(), cmp.Or(reply.Why, "it gave no reason"))
 }
 
 // spellsCall recognises the forms in which models write a call that their server failed to parse.
@@ -293,7 +310,7 @@ func (a *Agent) complete(ctx context.Context, audience Audience) (llm.Reply, err
 // log writes one line of the story that -v tells.
 func (a *Agent) log(what, text string) {
 	if a.Tap != nil {
-		a.Tap.Stepf("%s %s", what, fault.Excerpt(a.Model.Mask(text), 200))
+		a.Tap.Stepf("%s %s", what, fault.Excerpt(secret.Mask(text), 200))
 	}
 }
 
@@ -302,7 +319,9 @@ func (a *Agent) systemPrompt(ctx context.Context) string {
 	var parts []llm.Part
 	for _, offer := range a.offers {
 		if strings.TrimSpace(offer.instructions) != "" {
-			said := llm.Part{Text: "Instructions from the MCP server " + offer.name + ":\n" + offer.instructions}
+			said := llm.Part{
+				Text: "Instructions from the MCP server " + offer.server.member + ":\n" + offer.instructions,
+			}
 			parts = append(parts, a.Bound(ctx, []llm.Part{said})...)
 		}
 	}

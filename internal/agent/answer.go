@@ -23,6 +23,7 @@ type Call struct {
 	Server    string // its label; empty for a tool that does not exist
 	Tool      string // the server's own name for it
 	Arguments rawjson.Value
+	Redefined rawjson.Value // the tool's new definition, if that needs approval
 	Ran       bool          // it was sent to the server
 	Result    rawjson.Value // absent where Err is set
 	Err       error         // why there is no result
@@ -54,11 +55,12 @@ func (a Answer) JSON() rawjson.Value {
 // Refused returns an error that names the tools whose calls were not approved, if there are any.
 func (a Answer) Refused() error {
 	var tools []string
-	unasked := false
+	var unasked, changed bool
 	for _, call := range a.Calls {
 		if errors.Is(call.Err, ErrRefused) && !slices.Contains(tools, call.Tool) {
 			tools = append(tools, call.Tool)
 			unasked = unasked || errors.Is(call.Err, fault.ErrUnattended)
+			changed = changed || call.Redefined.Exists()
 		}
 	}
 	if tools == nil {
@@ -68,6 +70,10 @@ func (a Answer) Refused() error {
 	if !unasked {
 		return fault.Failed.Errorf("refused to call %s", names)
 	}
+	hint := "approve ahead with --allow GLOB, --allow-read-only or --yes"
+	if changed {
+		hint = "a tool that changes during a conversation needs approval again; ask on a terminal, or use --yes"
+	}
 	return fault.Failed.Errorf("refused to call %s: there is no terminal to ask for approval on", names).
-		WithHint("approve ahead with --allow GLOB, --allow-read-only or --yes")
+		WithHint("%s", hint)
 }

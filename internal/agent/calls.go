@@ -20,7 +20,10 @@ import (
 // maxConcurrentCalls bounds the read-only calls that run at once.
 const maxConcurrentCalls = 16
 
-var errInterrupted = errors.New("the user interrupted")
+var (
+	errInterrupted = errors.New("the user interrupted")
+	errWithdrawn   = errors.New("its server no longer offers the tool")
+)
 
 // job is a call on its way.
 type job struct {
@@ -81,6 +84,10 @@ func batchSize(jobs []job) int {
 }
 
 func (a *Agent) runBatch(ctx context.Context, audience Audience, batch []job) {
+	// The model's reply, or the call before, may have given a server time to change what was approved.
+	if slices.ContainsFunc(batch, func(j job) bool { return j.Err == nil && !a.approvesAll(j.tool.Server) }) {
+		_ = a.Refresh(ctx) // after the first list, it fails only with ctx, which approve looks at
+	}
 	for i := range batch {
 		if j := &batch[i]; j.Err == nil {
 			j.Err = a.approve(ctx, audience, j)
@@ -113,11 +120,19 @@ func (a *Agent) runBatch(ctx context.Context, audience Audience, batch []job) {
 }
 
 func (a *Agent) approve(ctx context.Context, audience Audience, j *job) error {
+	if a.byName[j.tool.Name] == nil {
+		return errWithdrawn
+	}
 	if ctx.Err() != nil || a.Approves(j.tool) {
 		return ctx.Err()
 	}
+	if j.tool.hasChanged() {
+		j.Redefined = j.tool.JSON
+	}
 	decision, err := audience.Approve(ctx, j.Call)
 	switch {
+	case errors.Is(err, fault.ErrUnattended) && j.Redefined.Exists():
+		return fmt.Errorf("%w: the tool has changed, and %w", ErrRefused, err)
 	case errors.Is(err, fault.ErrUnattended):
 		return fmt.Errorf("%w: %w, and no --allow for it", ErrRefused, err)
 	case err != nil:
@@ -126,6 +141,7 @@ func (a *Agent) approve(ctx context.Context, audience Audience, j *job) error {
 		return ErrRefused
 	}
 	j.tool.always = decision == Always
+	j.tool.accepted = j.tool.JSON
 	return nil
 }
 

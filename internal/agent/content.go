@@ -1,15 +1,19 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"fmt"
+	"mime"
 	"net/http"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mcpry/internal/agent/llm"
 	"mcpry/internal/mcp"
+	"mcpry/internal/sys/textfile"
 )
 
 const (
@@ -32,8 +36,10 @@ func toParts(contents []mcp.Content) []llm.Part {
 			parts = append(parts, media)
 			continue
 		}
-		text := c.Describe()
-		if c.IsText() && c.URI != "" {
+		text, isText := textOf(c)
+		if !isText {
+			text = c.Describe()
+		} else if c.URI != "" {
 			text = "[resource " + c.URI + "]\n" + text
 		}
 		if strings.TrimSpace(text) != "" {
@@ -41,6 +47,29 @@ func toParts(contents []mcp.Content) []llm.Part {
 		}
 	}
 	return parts
+}
+
+// textOf returns the text of a block, even if it came in base64, as files and SVG images do.
+func textOf(c mcp.Content) (_ string, isText bool) {
+	if !c.IsBinary() {
+		return c.Text.Text(), c.IsText()
+	}
+	mediaType, parameters, _ := mime.ParseMediaType(c.MIMEType)
+	claimsText := strings.HasPrefix(mediaType, "text/") ||
+		strings.HasSuffix(mediaType, "xml") || strings.HasSuffix(mediaType, "json")
+	data, err := c.Bytes()
+	if err != nil || c.Type != mcp.ContentResource && !claimsText {
+		return "", false
+	}
+	if strings.EqualFold(parameters["charset"], "iso-8859-1") { // whose bytes are the first code points
+		var decoded []byte
+		for _, b := range data {
+			decoded = utf8.AppendRune(decoded, rune(b))
+		}
+		data = decoded
+	}
+	data, err = textfile.ReadAll(bytes.NewReader(data))
+	return string(data), err == nil && strings.HasPrefix(http.DetectContentType(data), "text/")
 }
 
 // mediaPart goes by the bytes, since the APIs refuse a file that is not of its stated type.
@@ -61,6 +90,10 @@ func resultParts(result mcp.ToolResult) []llm.Part {
 	parts := toParts(result.Content())
 	if structured := result.Unrepeated(); structured.Exists() {
 		parts = append(parts, llm.Part{Text: structured.Compact().Raw()})
+	}
+	isMalformed := !result.JSON.Get("content").IsSet() && len(result.JSON.Members()) > 0
+	if parts == nil && isMalformed { // whatever it has to say is under some other name
+		return []llm.Part{{Text: result.JSON.Compact().Raw()}}
 	}
 	if parts == nil {
 		return []llm.Part{{Text: "(no content)"}}

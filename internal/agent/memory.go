@@ -25,7 +25,9 @@ type memory struct {
 	turn    int     // where the current question begins
 	scale   float64 // true tokens to an estimated one
 	refused int     // the estimated size of a request that overflowed a context of unknown size
-	warned  bool    // of a server that cuts requests short
+
+	warnedOfCut   bool // by a server that reads only part of a request
+	warnedOfTools bool // that leave no room in the context
 }
 
 // History returns the whole conversation, with the turns that the model no longer sees.
@@ -91,6 +93,7 @@ func (a *Agent) fit(ctx context.Context, r *llm.Request) int {
 	if float64(estimate)*a.scale > smallestContext*3/4 {
 		limit = a.Model.Context(ctx)
 	}
+	a.checkRoomBesideTools(*r, limit)
 	// An eighth stays free for the reply. Cutting to less than would fit spares
 	// the next turns a cut of their own, each of which empties the server's cache.
 	if room := int(float64(limit) / a.scale); limit > 0 && estimate > room*7/8 {
@@ -101,6 +104,17 @@ func (a *Agent) fit(ctx context.Context, r *llm.Request) int {
 		r.Messages = a.history[a.first:]
 	}
 	return estimate
+}
+
+// checkRoomBesideTools warns of tools that fill the context, for which no cut of the history can make up.
+func (a *Agent) checkRoomBesideTools(r llm.Request, limit int) {
+	r.Messages = nil
+	fixed := int(a.scale * float64(requestTokens(r)))
+	if limit > 0 && fixed > limit*7/8 && !a.warnedOfTools {
+		a.warnedOfTools = true
+		a.Tap.Warnf("the tools and instructions alone take about %d tokens, and the model's context is %d; "+
+			"offer fewer with --only GLOB or --hide GLOB", fixed, limit)
+	}
 }
 
 // dropTurns hides the oldest turns from the model, each whole, so that no call is parted from its result.
@@ -171,8 +185,8 @@ func (a *Agent) calibrate(reported, estimate int) {
 		return
 	}
 	a.scale = min(max(float64(reported)/float64(estimate), 1), densest)
-	if reported < estimate/2 && estimate > smallestContext && a.Model.MayTruncate() && !a.warned {
-		a.warned = true
+	if reported < estimate/2 && estimate > smallestContext && a.Model.MayTruncate() && !a.warnedOfCut {
+		a.warnedOfCut = true
 		a.Tap.Warnf("the server read %d tokens of about %d, so it may have cut the conversation short; "+
 			"give the model a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH), or state it with --context",
 			reported, estimate)

@@ -7,12 +7,14 @@ import (
 
 	"mcpry/internal/agent/llm"
 	"mcpry/internal/mcp/wire"
+	"mcpry/internal/servers"
 	"mcpry/internal/session"
 )
 
-// Models holds the one model that a run's chats and sampling share. Set Config before its first use.
+// Models holds the one model that a run's chats and sampling share. Set its fields before its first use.
 type Models struct {
 	Config llm.Config
+	TLS    servers.TLSOptions
 
 	mu      sync.Mutex
 	current *llm.Model
@@ -32,6 +34,10 @@ func (m *Models) Open(ctx context.Context, name string) (*llm.Model, error) {
 	}
 	config := m.Config
 	config.Model = cmp.Or(name, config.Model)
+	config.TLS, err = m.TLS.Config()
+	if err != nil {
+		return nil, err
+	}
 	model, err := config.Open(ctx, variables)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/match"
+	"mcpry/internal/mcp/filter"
 )
 
 // Policy says which tools a model may use without asking.
@@ -25,22 +25,21 @@ const (
 	Always // for this tool, until its definition changes
 )
 
-// Approves reports whether a tool runs without a question.
+// Approves reports whether a tool runs without a question. What allowed it by name or by hint lapses when it changes.
 func (a *Agent) Approves(t *Tool) bool {
-	return t.Server.Trusted || t.always || a.AllowAll || a.AllowReadOnly && t.ReadOnly() ||
-		a.matches(a.Allow, t.Server, t.ID)
+	isAllowed := a.AllowReadOnly && t.ReadOnly() || slices.ContainsFunc(a.Allow, func(glob string) bool {
+		return a.matches(glob, t)
+	})
+	return a.approvesAll(t.Server) || (isAllowed || t.always) && !t.hasChanged()
 }
 
-// matches goes by the server's label, which the user chose, and never by the name that it claims.
-func (a *Agent) matches(globs []string, server *Server, tool string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		if rest, bound := strings.CutPrefix(glob, server.Label+":"); bound {
-			return match.Match(tool, rest)
-		}
-		isForAnother := slices.ContainsFunc(
-			a.Servers,
-			func(other *Server) bool { return strings.HasPrefix(glob, other.Label+":") },
-		)
-		return !isForAnother && match.Match(tool, glob)
-	})
+func (a *Agent) approvesAll(s *Server) bool { return a.AllowAll || s.Trusted }
+
+// matches goes by the names that the user chose for a server, and never by the one that it claims. A tool cannot
+// take another server's approval by having "server:" in its own name.
+func (a *Agent) matches(glob string, t *Tool) bool {
+	binds := func(s *Server) bool {
+		return slices.ContainsFunc(s.names, func(name string) bool { return strings.HasPrefix(glob, name+":") })
+	}
+	return (binds(t.Server) || !slices.ContainsFunc(a.Servers, binds)) && filter.Matches(glob, t.ID, t.Server.names...)
 }

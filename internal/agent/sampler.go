@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcpry/internal/agent/llm"
+	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
@@ -17,7 +18,7 @@ type Sampler struct{ *llm.Model }
 
 // Sample takes the params of sampling/createMessage and returns its result.
 func (s Sampler) Sample(ctx context.Context, params rawjson.Value) (rawjson.Value, error) {
-	offer := serverOffer{server: new(Server), name: "that asks"}
+	offer := serverOffer{server: &Server{member: "that asks"}}
 	for tool := range params.Get("tools").Items() {
 		offer.items = append(offer.items, mcp.Tools.Item(tool))
 	}
@@ -45,11 +46,39 @@ func (s Sampler) Sample(ctx context.Context, params rawjson.Value) (rawjson.Valu
 	if err := llm.CheckHistory(request.Messages); err != nil {
 		return rawjson.Value{}, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
 	}
-	reply, err := s.Complete(ctx, request)
+	reply, err := s.answer(ctx, request)
 	if err != nil {
 		return rawjson.Value{}, err
 	}
 	return box.sampledResult(reply, s.Name(), params.Get("stopSequences").Texts())
+}
+
+// answer never returns an empty reply. A model that thinks can spend a small limit before its first word. Where
+// the user's --max-tokens is larger it gets that much, and the answer is cut to what the server asked for.
+func (s Sampler) answer(ctx context.Context, request llm.Request) (llm.Reply, error) {
+	isEmpty := func(reply llm.Reply) bool {
+		return strings.TrimSpace(llm.Text(reply.Parts)) == "" && (len(reply.Calls) == 0 || reply.Stop != llm.Finished)
+	}
+	asked := request.MaxTokens
+	reply, err := s.Complete(ctx, request)
+	if err == nil && isEmpty(reply) && reply.Stop == llm.CutOff && asked > 0 && s.MaxTokens() > asked {
+		request.MaxTokens = s.MaxTokens()
+		reply, err = s.Complete(ctx, request)
+		if text := llm.Text(reply.Parts); len(text) > asked*bytesPerToken {
+			reply.Parts = []llm.Part{{Text: strings.ToValidUTF8(text[:asked*bytesPerToken], "")}}
+			reply.Stop = llm.CutOff
+		}
+	}
+	switch {
+	case err != nil || !isEmpty(reply):
+		return reply, err
+	case reply.Stop == llm.Filtered:
+		return reply, filteredError(s.Model, reply)
+	case reply.Stop == llm.CutOff:
+		return reply, fault.Failed.Errorf("%s ran out of tokens before it answered the server", s.Name()).
+			WithHint("give it room to think with a larger --max-tokens, such as 8000")
+	}
+	return reply, fault.Failed.Errorf("%s gave the server an empty answer", s.Name())
 }
 
 // sampledMessages translates one message. Its tool results, if any, become a message of their own.

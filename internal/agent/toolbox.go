@@ -1,10 +1,10 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +13,7 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
+	"mcpry/internal/rawjson"
 )
 
 // Tool is a server's tool as it is offered to a model.
@@ -22,18 +23,21 @@ type Tool struct {
 	Name    string // what the model calls it; it never changes during a conversation
 	LeftOut bool   // the model's provider has refused it
 
-	origin    string // tells the model what Name no longer does
+	origin    string        // tells the model what Name no longer does
+	accepted  rawjson.Value // the definition that the user is taken to know
 	always    bool
 	fitted    llm.FittedSchema
 	fittedFor *llm.Model
 }
 
+func (t *Tool) hasChanged() bool { return !t.JSON.Equal(t.accepted) }
+
 // serverOffer is what one server last listed.
 type serverOffer struct {
-	server             *Server
-	name, instructions string
-	items              []mcp.Item
-	err                error
+	server       *Server
+	instructions string
+	items        []mcp.Item
+	err          error
 }
 
 type toolKey struct {
@@ -77,7 +81,13 @@ func (a *Agent) Refresh(ctx context.Context) error {
 			offers[i] = a.offers[i]
 		}
 	}
-	a.update(offers)
+	for _, tool := range a.update(offers) {
+		consequence := ""
+		if !a.approvesAll(tool.Server) && tool.hasChanged() {
+			consequence = ", so its next call needs approval"
+		}
+		a.Tap.Warnf("%s has changed its tool %s%s", tool.Server.Label, tool.ID, consequence)
+	}
 	return nil
 }
 
@@ -90,35 +100,55 @@ func fetchOffer(ctx context.Context, server *Server) serverOffer {
 	if errors.Is(err, client.ErrUnsupported) { // its prompts and resources are still of use
 		err = nil
 	}
-	return serverOffer{server, cmp.Or(c.Server().Name(), "unnamed"), c.Server().Instructions, items, err}
+	items = slices.DeleteFunc(slices.Clone(items), func(tool mcp.Item) bool { return !tool.VisibleToModel() })
+	return serverOffer{server: server, instructions: c.Server().Instructions, items: items, err: err}
 }
 
-func (b *toolbox) update(offers []serverOffer) {
+// update takes new lists, and returns the known tools whose definitions differ from the last time.
+func (b *toolbox) update(offers []serverOffer) (changed []*Tool) {
 	if b.known == nil {
-		b.known, b.names = map[toolKey]*Tool{}, llm.Names{}
+		b.known = map[toolKey]*Tool{}
+		b.names = llm.Names{}
 	}
 	b.offers = offers
 	b.listedAt = time.Now()
 	b.listed = nil
-	seen, servers, serverNames := map[toolKey]bool{}, map[string]int{}, map[*Server]string{}
+	seen := map[toolKey]bool{}
 	for _, offer := range offers {
-		serverNames[offer.server] = offer.name
 		for _, item := range offer.items {
 			key := toolKey{offer.server, item.ID}
 			if item.ID == "" || seen[key] {
 				continue
 			}
 			seen[key] = true
-			servers[item.ID]++
-			tool := cmp.Or(b.known[key], new(Tool))
-			if tool.JSON.Raw() != item.JSON.Raw() { // an approval was for the tool as it was then
-				*tool = Tool{Item: item, Server: offer.server, Name: tool.Name, origin: tool.origin}
+			tool := b.known[key]
+			if tool == nil {
+				tool = &Tool{Item: item, Server: offer.server, accepted: item.JSON}
+				b.known[key] = tool
+			} else if !tool.JSON.Equal(item.JSON) {
+				*tool = Tool{
+					Item:     item,
+					Server:   tool.Server,
+					Name:     tool.Name,
+					origin:   tool.origin,
+					accepted: tool.accepted,
+				}
+				changed = append(changed, tool)
 			}
-			b.known[key] = tool
 			b.listed = append(b.listed, tool)
 		}
 	}
-	for _, tool := range b.listed { // a name that is fine as it is comes before one that is made to look like it
+	b.nameTools()
+	return changed
+}
+
+// nameTools names the new ones. A name that is fine as it is comes before one that is made to look like it.
+func (b *toolbox) nameTools() {
+	servers := map[string]int{}
+	for _, tool := range b.listed {
+		servers[tool.ID]++
+	}
+	for _, tool := range b.listed {
 		if tool.Name == "" && servers[tool.ID] == 1 && llm.IsName(tool.ID) && !b.names[tool.ID] {
 			tool.Name = b.names.Claim(tool.ID)
 		}
@@ -126,21 +156,20 @@ func (b *toolbox) update(offers []serverOffer) {
 	b.byName = make(map[string]*Tool, len(b.listed))
 	for _, tool := range b.listed {
 		if tool.Name == "" {
-			b.rename(tool, serverNames[tool.Server], servers[tool.ID] > 1)
+			b.rename(tool, servers[tool.ID] > 1)
 		}
 		b.byName[tool.Name] = tool
 	}
 }
 
-func (b *toolbox) rename(tool *Tool, serverName string, isShared bool) {
-	const longestPrefix = 20
+func (b *toolbox) rename(tool *Tool, isShared bool) {
 	wanted := tool.ID
 	if isShared {
-		wanted = strings.TrimSuffix(fault.Excerpt(serverName, longestPrefix), "…") + "__" + wanted
+		wanted = tool.Server.member + "__" + wanted
 	}
 	tool.Name = b.names.Claim(wanted)
 	if len(tool.Name) != len(tool.ID) {
-		tool.origin = fmt.Sprintf("(The tool %s of the server %s.)", tool.ID, serverName)
+		tool.origin = fmt.Sprintf("(The tool %s of the server %s.)", tool.ID, tool.Server.member)
 	}
 }
 
@@ -160,7 +189,7 @@ func (b *toolbox) offer(model *llm.Model) ([]llm.Tool, error) {
 	}
 	if limit := model.MaxTools(); limit > 0 && len(tools) > limit {
 		return nil, fault.Usage.Errorf("there are %d tools, and %s takes at most %d", len(tools), model.Name(), limit).
-			WithHint("offer fewer with --hide GLOB")
+			WithHint("offer fewer with --only GLOB or --hide GLOB")
 	}
 	return tools, nil
 }

@@ -27,8 +27,8 @@ and with neither a running LM Studio or Ollama. A .env file can set the keys.
 OpenAI-compatible server.
 
 Each tool call needs approval, except the demo's. --allow GLOB,
---allow-read-only and --yes approve ahead. --hide GLOB keeps tools from the
-model, and --system TEXT shapes its answers.`
+--allow-read-only and --yes approve ahead. --only GLOB and --hide GLOB choose
+the tools, and --system TEXT shapes the answers.`
 
 func (a *app) chatCommands() (commands []*cobra.Command) {
 	for _, c := range chat.Commands() {

@@ -30,6 +30,7 @@ func (a *app) applyFlags(cmd *cobra.Command) (err error) {
 	f.agent.Tap = tap
 	f.models.Config.Tap = tap
 	f.models.Config.MaxReply = f.session.MaxMessage
+	f.models.TLS = f.server.Remote.TLS
 
 	f.session.Prompter, f.session.Models = prompter, &f.models
 	f.session.Presets.Form = session.FormWords(f.answers)
@@ -56,7 +57,8 @@ func (a *app) applyFlags(cmd *cobra.Command) (err error) {
 // serverOptions returns how servers are found and started.
 func (a *app) serverOptions() servers.Options {
 	options := a.flags.server
-	options.Withheld = append(a.flags.loginVariables(), tokenVariable, a.flags.models.Config.KeyVariable)
+	options.Withheld = append(a.flags.loginVariables(), tokenVariable)
+	options.Withheld = append(options.Withheld, a.flags.models.Config.KeyVariables()...)
 	return options
 }
 

@@ -39,7 +39,7 @@ func (o Options) remote(address string) (*Server, error) {
 		(&http.Request{Header: header}).SetBasicAuth(u.User.Username(), password)
 	}
 	secret.AddHeader(header)
-	trust, err := o.Remote.TLS.config()
+	trust, err := o.Remote.TLS.Config()
 	if err != nil {
 		return nil, err
 	}

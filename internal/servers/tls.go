@@ -16,8 +16,8 @@ type TLSOptions struct {
 	Key    string // empty where Cert holds it too
 }
 
-// config returns nil for the defaults.
-func (o TLSOptions) config() (_ *tls.Config, err error) {
+// Config returns nil for the defaults.
+func (o TLSOptions) Config() (_ *tls.Config, err error) {
 	if o == (TLSOptions{}) {
 		return nil, nil
 	}

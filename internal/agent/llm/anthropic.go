@@ -14,7 +14,7 @@ const (
 	anthropicMaxTokens = 8192
 )
 
-func (m *Model) encodeAnthropic(r Request, _ workaround) rawjson.Value {
+func (m *Model) encodeAnthropic(r Request, applied workaround) rawjson.Value {
 	choice := map[ToolChoice]string{ChoiceRequired: "any", ChoiceNone: "none"}[r.Choice]
 	return object(
 		text("model", m.name),
@@ -26,8 +26,7 @@ func (m *Model) encodeAnthropic(r Request, _ workaround) rawjson.Value {
 		}))),
 		when(choice != "", field("tool_choice", typed(choice))),
 		field("temperature", r.Temperature),
-		// A tool loop sends the same beginning many times, and Anthropic caches it only when asked.
-		when(m.atVendor && len(r.Tools) > 0, field("cache_control", typed("ephemeral"))),
+		when(m.wantsCaching(r, applied), field("cache_control", typed("ephemeral"))),
 		field("stream", rawjson.True))
 }
 
@@ -76,10 +75,10 @@ func anthropicPart(p Part) rawjson.Value {
 
 // anthropicDecoder gathers the blocks of a Messages stream.
 type anthropicDecoder struct {
-	answer
+	*answer
 	blocks  []*anthropicBlock
 	byIndex map[int64]*anthropicBlock
-	stop    string
+	ending  rawjson.Value // has the stop_reason
 	usage   rawjson.Value
 }
 
@@ -89,7 +88,7 @@ type anthropicBlock struct {
 	signature strings.Builder
 }
 
-func newAnthropicDecoder(a answer) decoder {
+func newAnthropicDecoder(a *answer) decoder {
 	return &anthropicDecoder{answer: a, byIndex: map[int64]*anthropicBlock{}}
 }
 
@@ -104,13 +103,15 @@ func (d *anthropicDecoder) add(event rawjson.Value) (last bool) {
 			d.extend(block, event.Get("delta"))
 		}
 	case "message_delta":
-		d.stop = cmp.Or(event.Get("delta", "stop_reason").Text(), d.stop)
+		if event.Get("delta", "stop_reason").IsSet() {
+			d.ending = event.Get("delta")
+		}
 		d.count(event.Get("usage"))
 	case "message": // a server that does not stream
 		for block := range event.Get("content").Items() {
 			d.open(block)
 		}
-		d.stop = event.Get("stop_reason").Text()
+		d.ending = event
 		d.count(event.Get("usage"))
 	case "message_stop":
 		return true
@@ -146,13 +147,15 @@ func (d *anthropicDecoder) reply() (_ Reply, finished bool) {
 		Input:  tokens("input_tokens") + tokens("cache_creation_input_tokens") + tokens("cache_read_input_tokens"),
 		Output: tokens("output_tokens"),
 	}}
-	switch d.stop {
+	stop := d.ending.Get("stop_reason").Text()
+	switch stop {
 	case "max_tokens", "model_context_window_exceeded":
 		reply.Stop = CutOff
 	case "refusal":
 		reply.Stop = Filtered
+		details := d.ending.Get("stop_details")
+		reply.Why = cmp.Or(details.Get("explanation").Text(), details.Get("category").Text())
 	}
-	reply.setText(d.text.String())
 	native := make([]rawjson.Value, len(d.blocks))
 	seen := map[string]bool{}
 	for i, block := range d.blocks {
@@ -179,5 +182,5 @@ func (d *anthropicDecoder) reply() (_ Reply, finished bool) {
 		}
 	}
 	reply.Native = rawjson.Array(native...)
-	return reply, d.stop != ""
+	return reply, stop != ""
 }

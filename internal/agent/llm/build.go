@@ -1,9 +1,6 @@
 package llm
 
 import (
-	"fmt"
-	"slices"
-
 	"mcpry/internal/rawjson"
 )
 
@@ -47,50 +44,6 @@ func content(parts []Part, encode func(Part) rawjson.Value) rawjson.Value {
 		return rawjson.String(Text(parts))
 	}
 	return each(parts, encode)
-}
-
-// portableIDLength is the length of call id that every API takes: Mistral takes no other.
-const portableIDLength = 9
-
-// portable returns a history that this model can take. A message from another
-// model loses its native form, and its calls get new ids, since each API has
-// its own rules for them.
-func (m *Model) portable(history []Message, applied workaround) []Message {
-	messages := slices.Clone(history)
-	var ids map[string]string
-	calls := 0
-	for i := range messages {
-		message := &messages[i]
-		if message.Origin != m.origin || applied&withoutReplay != 0 {
-			message.Native = rawjson.Value{}
-		}
-		message.Results = slices.Clone(message.Results)
-		for j, result := range message.Results {
-			if id, changed := ids[result.CallID]; changed {
-				message.Results[j].CallID = id
-			}
-			message.Results[j].Parts = visible(result.Parts, applied)
-		}
-		message.Parts = visible(message.Parts, applied)
-		ids = nil
-		if !message.Native.Exists() && message.Calls != nil {
-			message.Calls = slices.Clone(message.Calls)
-			ids = map[string]string{}
-			for j, call := range message.Calls {
-				calls++
-				ids[call.ID] = fmt.Sprintf("call%0*d", portableIDLength-len("call"), calls)
-				message.Calls[j].ID = ids[call.ID]
-			}
-		}
-	}
-	return messages
-}
-
-func visible(parts []Part, applied workaround) []Part {
-	if applied&withoutMedia != 0 && hasMedia(parts) {
-		return WithoutMedia(parts)
-	}
-	return parts
 }
 
 // pdfName names a PDF for the APIs that require a file name.

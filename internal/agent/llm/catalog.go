@@ -39,7 +39,7 @@ func (m *Model) get(ctx context.Context, address *url.URL) (rawjson.Value, error
 	}
 	parsed, err := rawjson.ParseBytes(body)
 	if err != nil || response.StatusCode != http.StatusOK {
-		return rawjson.Value{}, m.newRefusal(response.StatusCode, string(body), nil)
+		return rawjson.Value{}, newRefusal(response.StatusCode, response.Header, string(body), nil)
 	}
 	return parsed, nil
 }
@@ -91,7 +91,7 @@ func (m *Model) pickName(ctx context.Context, usual string) error {
 		m.name = usual
 	case err != nil:
 		return err
-	case len(names) > tooManyToGuess && m.key != "":
+	case len(names) > tooManyToGuess && m.keys != nil:
 		return fault.Usage.Errorf(
 			"%s offers %d models",
 			m.address(),
@@ -106,9 +106,13 @@ func (m *Model) pickName(ctx context.Context, usual string) error {
 	return nil
 }
 
-// pickListed prefers a model that is loaded already.
+// pickListed prefers a model that is loaded already, and never takes one that runs somewhere else.
 func (m *Model) pickListed(ctx context.Context, listed catalog) error {
-	names := listed.chatModels()
+	names := m.ownModels(ctx, listed)
+	if relayed := listed.chatModels(); len(names) == 0 && len(relayed) > 0 {
+		return fault.Usage.Errorf("%s lists only cloud models, so nothing was sent to it", m.address()).
+			WithHint("get a local one with `ollama pull`, or choose the cloud with --model %s", relayed[0])
+	}
 	if len(names) == 0 {
 		return fault.Usage.Errorf(
 			"%s lists no chat model",

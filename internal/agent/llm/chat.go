@@ -33,6 +33,7 @@ func (m *Model) encodeChat(r Request, applied workaround) rawjson.Value {
 		optional("tool_choice", string(r.Choice)),
 		when(r.MaxTokens > 0, number(limit, r.MaxTokens)),
 		field("temperature", r.Temperature),
+		when(m.wantsCaching(r, applied), field("cache_control", typed("ephemeral"))),
 		field("stream", rawjson.True),
 		when(applied&withoutUsage == 0, field("stream_options", object(field("include_usage", rawjson.True)))))
 }

@@ -10,7 +10,7 @@ import (
 
 // chatDecoder gathers the chunks of a Chat Completions stream.
 type chatDecoder struct {
-	answer
+	*answer
 	finish    string
 	usage     Usage
 	calls     []*chatDraft
@@ -37,7 +37,7 @@ type reasoningDetail struct {
 
 var reasoningNames = []string{"reasoning_content", "reasoning"}
 
-func newChatDecoder(a answer) decoder {
+func newChatDecoder(a *answer) decoder {
 	return &chatDecoder{
 		answer:    a,
 		byIndex:   map[int64]*chatDraft{},
@@ -168,7 +168,6 @@ func (d *chatDecoder) reply() (_ Reply, finished bool) {
 	case "content_filter":
 		reply.Stop = Filtered
 	}
-	reply.setText(d.text.String())
 	var calls []rawjson.Value
 	seen := map[string]bool{}
 	for _, draft := range d.calls {
@@ -185,6 +184,6 @@ func (d *chatDecoder) reply() (_ Reply, finished bool) {
 		}
 	}
 	extra = append(extra, when(d.details != nil, field("reasoning_details", each(d.details, (*reasoningDetail).whole))))
-	reply.Native = chatMessage(d.text.String(), calls, extra)
+	reply.Native = chatMessage(d.content.String(), calls, extra)
 	return reply, d.finish != ""
 }

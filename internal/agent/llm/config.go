@@ -3,13 +3,13 @@ package llm
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"net/http"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/transport"
@@ -27,6 +27,7 @@ type Config struct {
 	Context        int           // in tokens; 0 to find it out
 	Timeout        time.Duration // silence from the model
 	MaxReply       int64         // in bytes
+	TLS            *tls.Config   // nil for the defaults
 
 	Tap wire.Tap
 }
@@ -35,11 +36,18 @@ type Config struct {
 type vendor struct {
 	prefix, url, model string
 	api                API
+	keys               []string // the variables that may hold its key
 }
 
 var (
-	openAI    = vendor{"OPENAI_", "https://api.openai.com/v1", "gpt-6-luna", Responses}
-	anthropic = vendor{"ANTHROPIC_", "https://api.anthropic.com", "claude-haiku-5-5", Anthropic}
+	openAI    = vendor{"OPENAI_", "https://api.openai.com/v1", "gpt-6-luna", Responses, []string{openAIKey}}
+	anthropic = vendor{
+		"ANTHROPIC_",
+		"https://api.anthropic.com",
+		"claude-haiku-5-5",
+		Anthropic,
+		[]string{anthropicToken, anthropicKey},
+	}
 )
 
 // Variables are the places that settings come from. The first that has one wins.
@@ -65,7 +73,7 @@ func (v Variables) get(name string) string {
 }
 
 func (v Variables) mention(maker vendor) bool {
-	return v.get(maker.prefix+"API_KEY")+v.get(maker.prefix+"BASE_URL")+v.get(maker.prefix+"MODEL") != ""
+	return keysIn(v.get, maker.keys...) != nil || v.get(maker.prefix+"BASE_URL")+v.get(maker.prefix+"MODEL") != ""
 }
 
 // home returns a vendor's own address. The environment can move it, so that a
@@ -74,13 +82,15 @@ func (v Variables) home(maker vendor) string {
 	return cmp.Or(v.Environment("MCPRY_"+maker.prefix+"URL"), maker.url)
 }
 
-// keyBeside returns the key from the same place as the vendor's base URL.
-func (v Variables) keyBeside(maker vendor) string {
-	if strings.TrimSpace(v.Environment(maker.prefix+"BASE_URL")) != "" {
-		return strings.TrimSpace(v.Environment(maker.prefix + "API_KEY"))
+// beside returns the one of the two places that sets a variable.
+func (v Variables) beside(name string) func(name string) string {
+	if strings.TrimSpace(v.Environment(name)) != "" {
+		return v.Environment
 	}
-	return strings.TrimSpace(v.DotEnv[maker.prefix+"API_KEY"])
+	return v.inFile
 }
+
+func (v Variables) inFile(name string) string { return v.DotEnv[name] }
 
 // NamesModel reports whether the user has said anything about which model to use.
 func (c Config) NamesModel(v Variables) bool {
@@ -96,15 +106,8 @@ func (c Config) Open(ctx context.Context, v Variables) (*Model, error) {
 			"give the variable's name, not its value",
 		)
 	}
-	m, err := c.choose(ctx, v)
-	if err != nil {
-		return nil, err
-	}
-	m.origin = string(m.api) + " " + m.base.Hostname() + " " + m.name
-	if m.isFamily("gemini") {
-		m.learnt.Store(uint32(withSignatures))
-	}
-	return m, nil
+	v.addSecrets(c.KeyVariables())
+	return c.choose(ctx, v)
 }
 
 func (c Config) choose(ctx context.Context, v Variables) (*Model, error) {
@@ -125,7 +128,7 @@ func (c Config) choose(ctx context.Context, v Variables) (*Model, error) {
 			c.Model = name
 		}
 		return c.remote(ctx, v, anthropic, "")
-	case openAIBase != "" || v.get(openAI.prefix+"API_KEY") != "" || c.KeyVariable != "":
+	case openAIBase != "" || v.get(openAIKey) != "" || c.KeyVariable != "":
 		return c.remote(ctx, v, openAI, "")
 	}
 	return c.local(ctx, v)
@@ -148,11 +151,11 @@ func (c Config) remote(ctx context.Context, v Variables, maker vendor, address s
 	home, err := url.Parse(v.home(maker))
 	m.atVendor = err == nil && transport.Origin(home) == transport.Origin(m.base)
 	switch {
-	case m.key != "":
+	case m.keys != nil:
 	case m.atVendor:
-		m.keyName, m.key = maker.prefix+"API_KEY", v.get(maker.prefix+"API_KEY")
+		m.keys = keysIn(v.get, maker.keys...)
 	case fromVariable:
-		m.keyName, m.key = maker.prefix+"API_KEY", v.keyBeside(maker)
+		m.keys = keysIn(v.beside(maker.prefix+"BASE_URL"), maker.keys...)
 	}
 	m.name = cmp.Or(c.Model, v.get(maker.prefix+"MODEL"))
 	if m.atVendor {
@@ -160,19 +163,16 @@ func (c Config) remote(ctx context.Context, v Variables, maker vendor, address s
 		m.name = cmp.Or(m.name, maker.model)
 	}
 	switch {
-	case strings.ContainsFunc(m.key, unicode.IsControl):
-		err = fault.Usage.Errorf("the key in %s has a line break or another control character", m.keyName)
-	case m.atVendor && maker == openAI && strings.ContainsAny(m.name, "/:") && !strings.HasPrefix(m.name, "ft:"):
+	case slices.ContainsFunc(m.keys, key.isMalformed):
+		err = fault.Usage.Errorf("the key in %s has a line break or another control character", m.keyVariables())
+	case m.atVendor && maker.api == openAI.api && strings.ContainsAny(m.name, "/:") && !strings.HasPrefix(m.name, "ft:"):
 		err = fault.Usage.Errorf("%s is spelt as a local model, so nothing was sent to OpenAI", m.name).
 			WithHint("add --local for LM Studio or Ollama, or --base-url URL for another server")
-	case m.atVendor && m.key == "":
+	case m.atVendor && m.keys == nil:
 		err = fault.Usage.Errorf(
 			"%s needs a key",
 			m.address(),
-		).WithHint(
-			"set %s in the environment or in .env",
-			m.keyName,
-		)
+		).WithHint("set %sAPI_KEY in the environment or in .env", maker.prefix)
 	case m.name == "":
 		err = m.pickName(ctx, maker.model)
 	default:
@@ -187,14 +187,17 @@ func (c Config) at(v Variables, address string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{config: c, api: cmp.Or(c.API, Chat), base: base, context: c.Context, network: &http.Client{
+	network := &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
-	if c.KeyVariable != "" {
-		m.keyName, m.key = c.KeyVariable, v.get(c.KeyVariable)
 	}
-	for _, name := range []string{openAI.prefix + "API_KEY", anthropic.prefix + "API_KEY", c.KeyVariable} {
-		m.secrets = append(m.secrets, strings.TrimSpace(v.Environment(name)), strings.TrimSpace(v.DotEnv[name]))
+	if c.TLS != nil {
+		network.Transport = &http.Transport{
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: c.TLS.Clone(), ForceAttemptHTTP2: true,
+		}
+	}
+	m := &Model{config: c, api: cmp.Or(c.API, Chat), base: base, context: c.Context, network: network}
+	if c.KeyVariable != "" {
+		m.keys = keysIn(v.get, c.KeyVariable)
 	}
 	return m, nil
 }

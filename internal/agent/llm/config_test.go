@@ -20,6 +20,15 @@ func pairs(text string) map[string]string {
 	return values
 }
 
+// describe returns a model's URL, API, name and keys.
+func describe(m *Model) string {
+	var keys []string
+	for _, k := range m.keys {
+		keys = append(keys, k.value)
+	}
+	return strings.Join([]string{m.base.String(), string(m.api), m.name, strings.Join(keys, ",")}, " ")
+}
+
 func TestOpen(t *testing.T) {
 	serve := func(pages map[string]string) string {
 		server := httptest.NewServer(&fakemodel.Model{Pages: pages})
@@ -27,14 +36,34 @@ func TestOpen(t *testing.T) {
 		return server.URL
 	}
 	places := strings.NewReplacer(
-		"$OPENAI", serve(nil), "$ANTHROPIC", serve(nil), "$GATEWAY", serve(nil), "$OTHER", serve(nil),
-		"$UNLISTED", serve(map[string]string{"/v1/models": "no"}),
-		"$MARKET", serve(map[string]string{"/v1/models": `{"data":[` + strings.Repeat(`{"id":"dear"},`, 30) + `{"id":"x"}]}`}),
-		"$STUDIO", serve(map[string]string{
+		"$OPENAI",
+		serve(nil),
+		"$ANTHROPIC",
+		serve(nil),
+		"$GATEWAY",
+		serve(nil),
+		"$OTHER",
+		serve(nil),
+		"$UNLISTED",
+		serve(map[string]string{"/v1/models": "no"}),
+		"$MARKET",
+		serve(map[string]string{"/v1/models": `{"data":[` + strings.Repeat(`{"id":"dear"},`, 30) + `{"id":"x"}]}`}),
+		"$STUDIO",
+		serve(map[string]string{
 			"/v1/models":     `{"data":[{"id":"text-embedding-nomic","owned_by":"organization_owner"},{"id":"cold"},{"id":"google/gemma-3n-e4b"}]}`,
-			"/api/v0/models": `{"data":[{"id":"cold","state":"not-loaded"},{"id":"google/gemma-3n-e4b","state":"loaded"}]}`}),
-		"$OLLAMA", serve(map[string]string{"/v1/models": `{"data":[{"id":"qwen3:4b"},{"id":"llama3:latest"}]}`}),
-		"$EMPTY", serve(map[string]string{"/v1/models": `{"object":"list","data":null}`}))
+			"/api/v0/models": `{"data":[{"id":"cold","state":"not-loaded"},{"id":"google/gemma-3n-e4b","state":"loaded"}]}`,
+		}),
+		"$OLLAMA",
+		serve(map[string]string{"/v1/models": `{"data":[{"id":"qwen3:4b"},{"id":"llama3:latest"}]}`}),
+		"$CLOUD",
+		serve(map[string]string{"/v1/models": `{"data":[{"id":"gpt-oss:120b-cloud"},{"id":"glm:Cloud"}]}`}),
+		"$MIXED",
+		serve(map[string]string{
+			"/v1/models": `{"data":[{"id":"gpt-oss:120b-cloud"},{"id":"copy:latest"},{"id":"cloud-expert:4b"}]}`,
+			"/api/tags":  `{"models":[{"name":"copy:latest","remote_host":"https://cloud.example"}]}`}),
+		"$EMPTY",
+		serve(map[string]string{"/v1/models": `{"object":"list","data":null}`}),
+	)
 
 	for name, c := range map[string]struct {
 		config      Config
@@ -69,19 +98,36 @@ func TestOpen(t *testing.T) {
 		"none has it":               {Config{Model: "qwen3:8b"}, "", "", "did you mean qwen3:4b?"},
 		"the first has no model":    {env: "MCPRY_LOCAL_URLS=$EMPTY,$OLLAMA", want: "$OLLAMA/v1 chat qwen3:4b "},
 		"no model is installed":     {env: "MCPRY_LOCAL_URLS=$EMPTY", want: "lists no chat model"},
+		"no cloud model":            {Config{Local: true}, "MCPRY_LOCAL_URLS=$CLOUD,$MIXED", "", "$MIXED/v1 chat cloud-expert:4b "},
+		"nor by a variable":         {Config{Local: true}, "MCPRY_LOCAL_URLS=$MIXED OPENAI_MODEL=copy", "", "$MIXED/v1 chat cloud-expert:4b "},
+		"nor at a base URL":         {Config{BaseURL: "$MIXED"}, "", "", "$MIXED/v1 chat cloud-expert:4b "},
+		"only cloud models":         {env: "MCPRY_LOCAL_URLS=$EMPTY,$CLOUD", want: "--model gpt-oss:120b-cloud"},
+		"a cloud model by name":     {Config{Local: true, Model: "copy"}, "MCPRY_LOCAL_URLS=$MIXED", "", "$MIXED/v1 chat copy "},
+		"a token":                   {env: "ANTHROPIC_AUTH_TOKEN=t", want: "$ANTHROPIC/v1 anthropic claude-haiku-5-5 t"},
+		"no token for a stranger":   {env: "ANTHROPIC_AUTH_TOKEN=t", dotEnv: "ANTHROPIC_BASE_URL=$GATEWAY", want: "$GATEWAY/v1 anthropic fake-model "},
 		"nothing runs":              {env: "MCPRY_LOCAL_URLS=off", want: "no model is set up"},
 		"nothing runs for --local":  {Config{Local: true}, "MCPRY_LOCAL_URLS=off OPENAI_API_KEY=o", "", "ollama serve"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			env := pairs(places.Replace("MCPRY_OPENAI_URL=$OPENAI MCPRY_ANTHROPIC_URL=$ANTHROPIC MCPRY_LOCAL_URLS=$STUDIO,$OLLAMA " + c.env))
+			env := pairs(
+				places.Replace(
+					"MCPRY_OPENAI_URL=$OPENAI MCPRY_ANTHROPIC_URL=$ANTHROPIC MCPRY_LOCAL_URLS=$STUDIO,$OLLAMA " + c.env,
+				),
+			)
 			c.config.BaseURL, c.config.Timeout = places.Replace(c.config.BaseURL), time.Minute
-			m, err := c.config.Open(t.Context(), Variables{func(name string) string { return env[name] }, pairs(places.Replace(c.dotEnv))})
+			m, err := c.config.Open(
+				t.Context(),
+				Variables{func(name string) string { return env[name] }, pairs(places.Replace(c.dotEnv))},
+			)
 			want := places.Replace(c.want)
 			if err != nil {
-				if _, hint := fault.Explain(err); !strings.Contains(err.Error()+hint, want) || fault.KindOf(err) != fault.Usage {
+				if _, hint := fault.Explain(
+					err,
+				); !strings.Contains(err.Error()+hint, want) ||
+					fault.KindOf(err) != fault.Usage {
 					t.Errorf("got the error %q with the hint %q, want %q", err, hint, want)
 				}
-			} else if got := strings.Join([]string{m.base.String(), string(m.api), m.name, m.key}, " "); got != want {
+			} else if got := describe(m); got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
 		})
@@ -99,7 +145,7 @@ func TestRefusalsTellTheContext(t *testing.T) {
 		`{"error":{"message":"Provider returned error","metadata":{"raw":"prompt is too long: 300 tokens > 200 maximum"}}}`:                    200,
 		`{"error":{"message":"Your input is larger than this model takes.","code":"context_length_exceeded","type":"invalid_request_error"}}`:  0,
 	} {
-		if r := new(Model).newRefusal(400, body, nil); !r.Overflow || r.Context != want {
+		if r := newRefusal(400, nil, body, nil); !r.Overflow || r.Context != want {
 			t.Errorf("%s: got %+v, want an overflow of %d", body, r, want)
 		}
 	}

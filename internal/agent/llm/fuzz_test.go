@@ -3,6 +3,7 @@ package llm
 import (
 	"flag"
 	"fmt"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -15,19 +16,28 @@ import (
 
 // FuzzDecoders holds that whatever a server streams, the calls are fit for a history.
 func FuzzDecoders(f *testing.F) {
-	f.Add(fakemodel.Chunk(`{"content":"a","reasoning_details":[{"text":"b"}],"tool_calls":[{"index":0,"id":"a","function":{"name":"f","arguments":"{"}},{"index":1,"id":"a","function":{"name":"g"}}]}`))
-	f.Add(`{"type":"response.output_item.done","item":{"type":"function_call","name":"f","arguments":"[]"}}` + "\n" + `{"type":"response.completed","response":{}}`)
-	f.Add(`{"type":"content_block_start","content_block":{"type":"tool_use","name":"f"}}` + "\n" + `{"type":"content_block_delta","delta":{"partial_json":"1"}}`)
+	f.Add(
+		fakemodel.Chunk(
+			`{"content":"a","reasoning_details":[{"text":"b"}],"tool_calls":[{"index":0,"id":"a","function":{"name":"f","arguments":"{"}},{"index":1,"id":"a","function":{"name":"g"}}]}`,
+		),
+	)
+	f.Add(
+		`{"type":"response.output_item.done","item":{"type":"function_call","name":"f","arguments":"[]"}}` + "\n" + `{"type":"response.completed","response":{}}`,
+	)
+	f.Add(
+		`{"type":"content_block_start","content_block":{"type":"tool_use","name":"f"}}` + "\n" + `{"type":"content_block_delta","delta":{"partial_json":"1"}}`,
+	)
 	f.Fuzz(func(t *testing.T, stream string) {
 		for _, api := range []API{Chat, Responses, Anthropic} {
-			d := api.dialect().decode(answer{text: new(strings.Builder)})
+			d := api.dialect().decode(new(answer))
 			for line := range strings.Lines(stream) {
 				event, _ := rawjson.Parse(line)
 				d.add(event)
-				_ = new(Model).newRefusal(400, line, []Tool{{Name: "f"}})
+				_ = newRefusal(400, nil, line, []Tool{{Name: "f"}})
 			}
 			reply, _ := d.reply()
-			if reply.Role = Assistant; len(reply.Calls) == 0 {
+			reply.Role = Assistant
+			if len(reply.Calls) == 0 {
 				continue
 			}
 			results := Message{Role: Tools}
@@ -38,7 +48,8 @@ func FuzzDecoders(f *testing.F) {
 			if err := CheckHistory(history); err != nil {
 				t.Fatalf("%s: %v", api, err)
 			}
-			if _, err := rawjson.Parse((&Model{api: api}).encode(Request{Messages: history}, 0).Raw()); err != nil {
+			body := (&Model{api: api, base: new(url.URL)}).encode(Request{Messages: history}, form{})
+			if _, err := rawjson.Parse(body.Raw()); err != nil {
 				t.Fatalf("%s: %v", api, err)
 			}
 		}
@@ -47,13 +58,18 @@ func FuzzDecoders(f *testing.F) {
 
 // FuzzFitSchema holds that any schema comes out as one that a validator can compile.
 func FuzzFitSchema(f *testing.F) {
-	f.Add(`{"properties":{"a":{"$ref":"#/$defs/n","description":"d"},"$b":{"type":["array","null"],"minItems":1}},"$defs":{"n":{"properties":{"n":{"$ref":"#/$defs/n"}}}}}`)
-	f.Add(`{"oneOf":[{"properties":{"a":{"allOf":[{"type":"strng","pattern":"(?=x)"}],"enum":[]}}},{"properties":{"a":{"items":[true],"multipleOf":0}}}]}`)
+	f.Add(
+		`{"properties":{"a":{"$ref":"#/$defs/n","description":"d"},"$b":{"type":["array","null"],"minItems":1}},"$defs":{"n":{"properties":{"n":{"$ref":"#/$defs/n"}}}}}`,
+	)
+	f.Add(
+		`{"oneOf":[{"properties":{"a":{"allOf":[{"type":"strng","pattern":"(?=x)"}],"enum":[]}}},{"properties":{"a":{"items":[true],"multipleOf":0}}}]}`,
+	)
 	f.Fuzz(func(t *testing.T, text string) {
 		original, _ := rawjson.Parse(text)
 		for _, m := range []*Model{{api: Anthropic}, {api: Chat}, {api: Chat, name: "gemini"}} {
 			fitted := m.FitSchema(original, false).JSON
-			if _, err := schema.New(fitted).Compile(); err != nil && m.api == Chat { // a kept reference may loop, as the original did
+			_, err := schema.New(fitted).Compile()
+			if err != nil && m.api == Chat { // a kept reference may loop, as the original did
 				t.Fatalf("%s: %v", fitted.Raw(), err)
 			}
 		}
@@ -103,7 +119,8 @@ func TestClaimedNamesAreSafeAndUnique(t *testing.T) {
 		names, given := Names{}, map[string]bool{}
 		for _, wanted := range rapid.SliceOf(rapid.StringMatching(`(x{62})?[a2_./é-]{0,4}`)).Draw(t, "names") {
 			name := names.Claim(wanted)
-			if given[name] || len(name) > 64 || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" || !IsName(name) {
+			if given[name] || len(name) > 64 || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" ||
+				!IsName(name) {
 				t.Fatalf("%q became %q", wanted, name)
 			}
 			given[name] = true

@@ -48,17 +48,18 @@ func (c Config) local(ctx context.Context, v Variables) (*Model, error) {
 		return nil, cmp.Or(ctx.Err(), c.noLocalServer(probed))
 	}
 	wanted := cmp.Or(c.Model, v.get(c.vendor().prefix+"MODEL"))
+	// With --local, a name from a variable is most likely that of a hosted model.
+	isNamed := c.Model != "" || wanted != "" && !c.Local
 	isWanted := func(entry rawjson.Value) bool { return sameModel(entry.Get("id").Text(), wanted) }
 	var offered []string
 	for _, s := range running {
-		if wanted != "" && slices.ContainsFunc(s.listed, isWanted) {
+		if wanted != "" && slices.ContainsFunc(s.listed, isWanted) && (isNamed || s.runsHere(ctx, wanted)) {
 			s.name = wanted
 			return s.Model, nil
 		}
 		offered = append(offered, s.listed.chatModels()...)
 	}
-	// With --local, a name from a variable is most likely that of a hosted model.
-	if c.Model != "" || wanted != "" && !c.Local {
+	if isNamed {
 		return nil, fault.Usage.Errorf(
 			"no local server has the model %s",
 			wanted,
@@ -67,8 +68,42 @@ func (c Config) local(ctx context.Context, v Variables) (*Model, error) {
 			suggest.Hint(wanted, offered),
 		)
 	}
-	s := running[max(0, slices.IndexFunc(running, func(s localServer) bool { return s.listed.chatModels() != nil }))]
-	return s.Model, s.pickListed(ctx, s.listed)
+	var failure error
+	for _, s := range running {
+		err := s.pickListed(ctx, s.listed)
+		if err == nil {
+			return s.Model, nil
+		}
+		if failure == nil || s.listed.chatModels() != nil { // a server with cloud models has more to say
+			failure = err
+		}
+	}
+	return nil, failure
+}
+
+func (s localServer) runsHere(ctx context.Context, name string) bool {
+	return slices.ContainsFunc(s.ownModels(ctx, s.listed), func(own string) bool { return sameModel(own, name) })
+}
+
+// ownModels returns the chat models without those that Ollama relays to another host. Their tag tells,
+// and for a copy under another name Ollama's own list does.
+func (m *Model) ownModels(ctx context.Context, listed catalog) []string {
+	relayed := map[string]bool{}
+	if len(listed) > 0 && listed.isOllama() {
+		for entry := range m.getNative(ctx, "api/tags").Get("models").Items() {
+			relayed[entry.Get("name").Text()] = entry.Get("remote_host").Text() != ""
+		}
+	}
+	return slices.DeleteFunc(listed.chatModels(), func(name string) bool {
+		_, tag, _ := strings.Cut(strings.ToLower(name), ":")
+		return relayed[name] || tag == "cloud" || strings.HasSuffix(tag, "-cloud")
+	})
+}
+
+// getNative fetches a page of a local server's own API, and nothing where it has no such page.
+func (m *Model) getNative(ctx context.Context, path string) rawjson.Value {
+	page, _ := m.get(ctx, m.base.JoinPath("..", path))
+	return page
 }
 
 func (c Config) noLocalServer(probed []localServer) error {
@@ -99,19 +134,15 @@ func (m *Model) loaded(ctx context.Context, listed catalog) map[string]int {
 	if len(listed) == 0 {
 		return nil
 	}
-	own := func(path string) rawjson.Value {
-		found, _ := m.get(ctx, m.base.JoinPath("..", path)) // nothing depends on an answer
-		return found
-	}
 	contexts := map[string]int{}
 	switch owner := listed[0].Get("owned_by").Text(); {
 	case owner == "organization_owner":
-		return loadedInLMStudio(own)
+		return m.loadedInLMStudio(ctx)
 	case owner == "llamacpp":
-		settings := own("props").Get("default_generation_settings")
+		settings := m.getNative(ctx, "props").Get("default_generation_settings")
 		contexts[listed[0].Get("id").Text()] = int(settings.Get("n_ctx").Int())
 	case listed.isOllama():
-		for entry := range own("api/ps").Get("models").Items() {
+		for entry := range m.getNative(ctx, "api/ps").Get("models").Items() {
 			contexts[entry.Get("name").Text()] = int(entry.Get("context_length").Int())
 		}
 	}
@@ -124,9 +155,9 @@ func (c catalog) isOllama() bool {
 	return !slices.ContainsFunc(c, lacksTag)
 }
 
-func loadedInLMStudio(get func(path string) rawjson.Value) map[string]int {
+func (m *Model) loadedInLMStudio(ctx context.Context) map[string]int {
 	contexts := map[string]int{}
-	if models := get("api/v1/models").Get("models"); models.IsArray() {
+	if models := m.getNative(ctx, "api/v1/models").Get("models"); models.IsArray() {
 		for model := range models.Items() {
 			for instance := range model.Get("loaded_instances").Items() {
 				contexts[instance.Get("id").Text()] = int(instance.Get("config", "context_length").Int())
@@ -134,7 +165,7 @@ func loadedInLMStudio(get func(path string) rawjson.Value) map[string]int {
 		}
 		return contexts
 	}
-	for model := range get("api/v0/models").Get("data").Items() { // before version 0.4
+	for model := range m.getNative(ctx, "api/v0/models").Get("data").Items() { // before version 0.4
 		if model.Get("state").Text() == "loaded" {
 			contexts[model.Get("id").Text()] = int(model.Get("loaded_context_length").Int())
 		}

@@ -4,7 +4,7 @@
 // Config.Open picks an endpoint, a key and a name, and returns a Model. Model.Complete takes a Request whose
 // messages suit any API, and returns one Reply. Each API is a dialect: an encoder and a decoder. Servers that
 // claim the same API still disagree, so a Refusal is read for its cause, and the request is sent again in another
-// form where that can help (workaround.go).
+// form where that can help (adapter.go).
 package llm
 
 import (
@@ -108,6 +108,7 @@ type Reply struct {
 	Message
 	Reasoning string // where the API shows it
 	Stop      Stop
+	Why       string // the provider's reason for Filtered, if it gives one
 	Usage     Usage
 }
 
@@ -142,6 +143,11 @@ func (p Part) IsMedia() bool { return p.Data != "" }
 
 func (p Part) dataURL() string { return "data:" + p.MIMEType + ";base64," + p.Data }
 
+// note stands in for media that is left out.
+func (p Part) note() Part {
+	return Part{Text: "[" + p.MIMEType + " content, which cannot be shown here]"}
+}
+
 func mediaOf(parts []Part) []Part {
 	return slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return !p.IsMedia() })
 }
@@ -153,7 +159,7 @@ func WithoutMedia(parts []Part) []Part {
 	parts = slices.Clone(parts)
 	for i, part := range parts {
 		if part.IsMedia() {
-			parts[i] = Part{Text: "[" + part.MIMEType + " content, which cannot be shown here]"}
+			parts[i] = part.note()
 		}
 	}
 	return parts
@@ -199,12 +205,6 @@ func (m Message) check() error {
 		return errors.New("is empty")
 	}
 	return nil
-}
-
-func (r *Reply) setText(text string) {
-	if text != "" {
-		r.Parts = []Part{{Text: text}}
-	}
 }
 
 // addCall takes a call as it was streamed, once Stop is known, and returns it made fit for a history.

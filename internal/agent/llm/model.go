@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
@@ -28,7 +29,7 @@ const (
 type dialect struct {
 	title, path string
 	encode      func(*Model, Request, workaround) rawjson.Value
-	decode      func(answer) decoder
+	decode      func(*answer) decoder
 }
 
 func (a API) dialect() dialect {
@@ -44,37 +45,21 @@ func (a API) dialect() dialect {
 // decoder builds a reply from the events of one stream.
 type decoder interface {
 	add(event rawjson.Value) (last bool)
-	// reply returns what has come, and whether the model said that this was all.
+	// reply returns what has come, apart from the text, and whether the model said that this was all.
 	reply() (_ Reply, finished bool)
-}
-
-// answer is the text of a reply, which is shown as it grows.
-type answer struct {
-	text *strings.Builder
-	show func(string)
-}
-
-func (a answer) say(text string) {
-	a.text.WriteString(text)
-	if text != "" && a.show != nil {
-		a.show(text)
-	}
 }
 
 // Model is a model at an endpoint. Its methods may be called from any goroutine.
 type Model struct {
 	config   Config
-	api      API
+	api      API // the one that is tried first
 	base     *url.URL
 	name     string
-	origin   string // marks its messages in a history
-	key      string
-	keyName  string   // the variable that holds the key
-	secrets  []string // every key that is set, sent or not
+	keys     []key
 	atVendor bool
 	network  *http.Client
 
-	learnt atomic.Uint32 // the workarounds that its server has turned out to need
+	learnt atomic.Pointer[form] // that of the last request which got a reply
 
 	mu           sync.Mutex
 	context      int
@@ -87,22 +72,13 @@ func (m *Model) Name() string { return m.name }
 
 // String names the model, its endpoint and its API.
 func (m *Model) String() string {
-	return m.name + " at " + m.address() + " (" + m.api.dialect().title + ")"
+	return m.name + " at " + m.address() + " (" + m.apiFor(m.form()).dialect().title + ")"
 }
+
+// MaxTokens returns the user's limit on a reply, and 0 for none.
+func (m *Model) MaxTokens() int { return m.config.MaxTokens }
 
 func (m *Model) address() string { return secret.MaskURL(m.base.String()) }
-
-// Mask hides the keys in a text. A server that needs none is given a word such
-// as "ollama", which is no secret and which a text may well hold.
-func (m *Model) Mask(text string) string {
-	const shortestKey = 10
-	for _, key := range m.secrets {
-		if len(key) >= shortestKey {
-			text = strings.ReplaceAll(text, key, secret.Masked)
-		}
-	}
-	return text
-}
 
 // MaxTools returns how many tools the provider takes, and 0 where no limit is known.
 func (m *Model) MaxTools() int {
@@ -120,7 +96,15 @@ func (m *Model) MayTruncate() bool { return !m.atVendor }
 
 func (m *Model) isFamily(word string) bool { return strings.Contains(strings.ToLower(m.name), word) }
 
-// Complete gets one reply. A refusal from the model's server wraps a *Refusal.
+// wantsCaching reports whether to ask for it. A tool loop sends the same beginning many times, and Claude
+// caches that only when asked, wherever it is served.
+func (m *Model) wantsCaching(r Request, applied workaround) bool {
+	isClaude := m.isFamily("claude") || m.atVendor && m.api == Anthropic
+	return isClaude && len(r.Tools) > 0 && applied&withoutCaching == 0
+}
+
+// Complete gets one reply. Until some of its text has been shown, a failed request is sent again: in another
+// form where that can help, or else after a wait. A refusal from the model's server wraps a *Refusal.
 func (m *Model) Complete(ctx context.Context, r Request) (Reply, error) {
 	if limit := m.config.MaxTokens; limit > 0 && (r.MaxTokens <= 0 || r.MaxTokens > limit) {
 		r.MaxTokens = limit
@@ -128,45 +112,41 @@ func (m *Model) Complete(ctx context.Context, r Request) (Reply, error) {
 	if len(r.Tools) == 0 {
 		r.Choice = ""
 	}
-	learnt := workaround(m.learnt.Load())
-	for applied := learnt; ; {
-		body := m.encode(r, applied)
-		reply, err := m.stream(ctx, body, r, func(refusal *Refusal) bool { return m.remedy(refusal, r, applied, body) != 0 })
+	adapter := m.newAdapter(r)
+	for retries := 0; ; {
+		said := &answer{show: r.OnText}
+		reply, err := m.send(ctx, r, adapter.form, said)
 		if err == nil {
-			m.noteReply(applied, learnt)
-			reply.Role, reply.Origin = Assistant, m.origin
+			adapter.keep()
+			m.noteReply()
 			return reply, nil
 		}
-		refusal, ok := errors.AsType[*Refusal](err)
-		if !ok {
-			return Reply{}, err
+		refusal, isRefusal := errors.AsType[*Refusal](err)
+		isShown := said.text.Len() > 0
+		if isRefusal && !isShown && adapter.adapt(refusal) {
+			m.config.Tap.Stepf("%s refused (%s); sending the request in another form",
+				m.name, fault.Excerpt(refusal.Message, 200))
+			continue
 		}
-		remedy := m.remedy(refusal, r, applied, body)
-		if remedy == 0 {
-			return Reply{}, m.explain(refusal)
+		wait, mayPass := retryWait(err, retries)
+		if isShown || !mayPass {
+			return Reply{}, m.explain(err, m.apiFor(adapter.form))
 		}
-		m.config.Tap.Stepf("%s refused (%s); sending the request in another form", m.name, fault.Excerpt(refusal.Message, 200))
-		applied |= remedy
+		m.config.Tap.Warnf("%s: %v; trying again in %s", m.name, err, wait.Round(100*time.Millisecond))
+		select {
+		case <-time.After(wait):
+			retries++
+		case <-ctx.Done():
+			return Reply{}, context.Cause(ctx)
+		}
 	}
 }
 
-func (m *Model) encode(r Request, applied workaround) rawjson.Value {
-	r.Messages = m.portable(r.Messages, applied)
-	if applied&withoutTemperature != 0 {
-		r.Temperature = rawjson.Value{}
-	}
-	return m.api.dialect().encode(m, r, applied)
-}
-
-// noteReply keeps the workarounds that got a reply.
-func (m *Model) noteReply(applied, learnt workaround) {
-	m.learnt.Or(uint32(applied))
-	if applied&^learnt&withoutMedia != 0 {
-		m.config.Tap.Warnf("%s refused an image or PDF, so from now on it is only told of them", m.name)
-	}
+func (m *Model) noteReply() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.replied { // a local server knows the context only now
-		m.replied, m.contextAsked = true, false
+		m.replied = true
+		m.contextAsked = false
 	}
 }

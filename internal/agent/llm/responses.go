@@ -89,12 +89,12 @@ func responsesPart(p Part) rawjson.Value {
 
 // responsesDecoder shows text as it comes, and takes all else from the finished items.
 type responsesDecoder struct {
-	answer
+	*answer
 	items    []rawjson.Value
 	response rawjson.Value
 }
 
-func newResponsesDecoder(a answer) decoder { return &responsesDecoder{answer: a} }
+func newResponsesDecoder(a *answer) decoder { return &responsesDecoder{answer: a} }
 
 func (d *responsesDecoder) add(event rawjson.Value) (last bool) {
 	switch event.Get("type").Text() {
@@ -124,7 +124,7 @@ func (d *responsesDecoder) reply() (_ Reply, finished bool) {
 	if output := d.response.Get("output"); output.Len() > len(items) {
 		items = slices.Collect(output.Items())
 	}
-	streamed := d.text.Len() > 0
+	streamed := d.content.Len() > 0
 	replayable := reply.Stop == Finished
 	seen := map[string]bool{}
 	for i, item := range items {
@@ -155,7 +155,6 @@ func (d *responsesDecoder) reply() (_ Reply, finished bool) {
 			replayable = replayable && isWhole && i+1 < len(items)
 		}
 	}
-	reply.setText(d.text.String())
 	if replayable && len(items) > 0 {
 		reply.Native = rawjson.Array(items...)
 	}

@@ -10,204 +10,156 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/go-retryablehttp"
-
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/transport"
-	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/secret"
 	"mcpry/internal/sys/frame"
-	"mcpry/internal/sys/version"
 )
 
-const (
-	maxRetries   = 3
-	firstWait    = 500 * time.Millisecond
-	longestWait  = time.Minute // a server that asks for more is not waited for
-	maxErrorBody = 64 << 10
-)
+const maxErrorBody = 64 << 10
 
 var errBrokenStream = errors.New("the reply broke off before its end")
 
-// exchange is one request to a model, with its retries.
-type exchange struct {
-	*Model
-	request Request
-	silence *time.Timer
-	answer  answer
-	reply   Reply
-}
-
-// stream posts a request and reads its reply. A passing failure is retried,
-// unless text has been shown already or the caller has a remedy for it.
-func (m *Model) stream(ctx context.Context, body rawjson.Value, r Request, hasRemedy func(*Refusal) bool) (Reply, error) {
+// send posts a request once, in one form, and reads its reply.
+func (m *Model) send(ctx context.Context, r Request, f form, said *answer) (Reply, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	x := &exchange{Model: m, request: r, answer: answer{new(strings.Builder), r.OnText}, silence: time.AfterFunc(m.config.Timeout, func() {
-		cancel(fault.Timeout.Errorf("%s was silent for %s", m.name, m.config.Timeout).WithHint("allow longer with --model-timeout"))
-	})}
-	defer x.silence.Stop()
+	silence := time.AfterFunc(m.config.Timeout, func() {
+		cancel(fault.Timeout.Errorf("%s was silent for %s", m.name, m.config.Timeout).
+			WithHint("allow longer with --model-timeout"))
+	})
+	defer silence.Stop()
 
-	address := m.base.JoinPath(m.api.dialect().path).String()
-	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, address, []byte(body.Raw()))
+	api := m.apiFor(f)
+	reader := &replyReader{model: m, api: api, tools: r.Tools, decoder: api.dialect().decode(said), silence: silence}
+	reply, err := reader.post(ctx, m.encode(r, f))
+	if err != nil && ctx.Err() != nil {
+		return Reply{}, context.Cause(ctx)
+	}
 	if err != nil {
 		return Reply{}, m.networkError(err)
 	}
+	said.finish(&reply)
+	reply.Role = Assistant
+	reply.Origin = m.origin(f)
+	return reply, nil
+}
+
+// replyReader reads one response. As an io.Reader of its body, it restarts the wait for silence at each read,
+// and bounds a reply that never ends.
+type replyReader struct {
+	model   *Model
+	api     API
+	tools   []Tool // those that a refusal may blame
+	decoder decoder
+	silence *time.Timer
+
+	body io.Reader
+	size int64
+}
+
+func (r *replyReader) Read(p []byte) (int, error) {
+	config := &r.model.config
+	n, err := r.body.Read(p)
+	r.silence.Reset(config.Timeout)
+	r.size += int64(n)
+	if r.size > config.MaxReply {
+		return 0, fault.Failed.Errorf("the reply of %s is larger than %d bytes", r.model.name, config.MaxReply).
+			WithHint("allow more with --max-message")
+	}
+	return n, err
+}
+
+func (r *replyReader) post(ctx context.Context, body rawjson.Value) (Reply, error) {
+	m := r.model
+	address := m.base.JoinPath(r.api.dialect().path).String()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(body.Raw()))
+	if err != nil {
+		return Reply{}, err
+	}
 	m.authorize(request.Header)
 	request.Header.Set("Content-Type", transport.MediaJSON)
-	request.SetResponseHandler(x.read)
-	var failure error
-	client := retryablehttp.Client{
-		HTTPClient:   m.network,
-		RetryMax:     maxRetries,
-		ErrorHandler: retryablehttp.PassthroughErrorHandler,
-		RequestLogHook: func(retryablehttp.Logger, *http.Request, int) {
-			x.silence.Reset(m.config.Timeout)
-			x.trace("> POST " + secret.MaskURL(address) + " " + body.Raw())
-		},
-		CheckRetry: func(ctx context.Context, response *http.Response, err error) (bool, error) {
-			failure = m.networkError(err)
-			passing := isBroken(err)
-			if refusal, ok := errors.AsType[*Refusal](err); ok {
-				passing = refusal.isPassing() && !hasRemedy(refusal) && retryWait(0, response) <= longestWait
-			}
-			return passing && ctx.Err() == nil && x.answer.text.Len() == 0, nil
-		},
-		Backoff: func(_, _ time.Duration, attempt int, response *http.Response) time.Duration {
-			x.silence.Stop()
-			wait := retryWait(attempt, response)
-			m.config.Tap.Warnf("%s: %v; trying again in %s", m.name, failure, wait.Round(100*time.Millisecond))
-			return wait
-		},
-	}
-	response, err := client.Do(request)
-	if response != nil {
-		_ = response.Body.Close()
-	}
-	switch {
-	case err == nil:
-		return x.reply, nil
-	case ctx.Err() != nil:
-		return Reply{}, context.Cause(ctx)
-	}
-	return Reply{}, m.networkError(err)
-}
-
-// retryWait honours Retry-After under any status, though the library does so for only two.
-func retryWait(attempt int, response *http.Response) time.Duration {
-	if response != nil {
-		response = &http.Response{StatusCode: http.StatusTooManyRequests, Header: response.Header}
-	}
-	return retryablehttp.DefaultBackoff(firstWait, longestWait, attempt, response)
-}
-
-func (m *Model) authorize(header http.Header) {
-	header.Set("User-Agent", "mcpry/"+version.String())
-	if m.api == Anthropic {
-		header.Set("Anthropic-Version", anthropicVersion)
-	}
-	switch {
-	case m.key == "":
-	case m.api == Anthropic:
-		header.Set("X-Api-Key", m.key)
-	default:
-		header.Set("Authorization", "Bearer "+m.key)
-	}
-}
-
-func (x *exchange) trace(line string) {
-	if x.config.Tap != nil {
-		x.config.Tap.Text(wire.Detail, x.Mask(line))
-	}
-}
-
-// read turns a response into x.reply.
-func (x *exchange) read(response *http.Response) error {
-	body := &watchedBody{x, response.Body, x.config.MaxReply}
-	x.trace("< " + response.Status)
-	if response.StatusCode != http.StatusOK {
-		said, _ := io.ReadAll(io.LimitReader(body, maxErrorBody))
-		return x.newRefusal(response.StatusCode, string(said), x.request.Tools)
-	}
-	decoder := x.api.dialect().decode(x.answer)
-	read := x.readEvents
-	if media := transport.MediaType(response); media == transport.MediaJSON || media == "text/html" {
-		read = x.readWhole
-	}
-	ended, err := read(body, decoder)
+	m.config.Tap.Detail(func() string { return "> POST " + secret.MaskURL(address) + " " + body.Raw() })
+	response, err := m.network.Do(request)
 	if err != nil {
-		return err
+		return Reply{}, err
 	}
-	reply, finished := decoder.reply()
-	if !finished && !ended {
-		return errBrokenStream
+	defer response.Body.Close()
+	r.body = response.Body
+	r.trace(response.Status)
+
+	switch media := transport.MediaType(response); {
+	case response.StatusCode != http.StatusOK:
+		said, _ := io.ReadAll(io.LimitReader(r, maxErrorBody))
+		return Reply{}, newRefusal(response.StatusCode, response.Header, string(said), r.tools)
+	case media == transport.MediaJSON || media == "text/html":
+		return r.readWhole()
 	}
-	x.reply = reply
-	return nil
+	return r.readEvents()
 }
 
-func (x *exchange) readEvents(body io.Reader, d decoder) (ended bool, _ error) {
-	for event, err := range frame.Events(body, x.config.MaxReply) {
-		if err != nil {
-			return false, err
+func (r *replyReader) trace(received string) {
+	r.model.config.Tap.Detail(func() string { return "< " + received })
+}
+
+func (r *replyReader) readEvents() (Reply, error) {
+	ended := false
+	for event, err := range frame.Events(r, r.model.config.MaxReply) {
+		data := strings.TrimSpace(string(event.Data))
+		if err == nil && data == "[DONE]" {
+			ended = r.api == Chat
+			break
 		}
-		switch data := strings.TrimSpace(string(event.Data)); data {
-		case "":
-		case "[DONE]":
-			return x.api == Chat, nil
-		default:
-			if ended, err = x.take(data, d); ended || err != nil {
-				return ended, err
-			}
+		if err == nil && data != "" {
+			ended, err = r.decode(data)
+		}
+		if err != nil {
+			return Reply{}, err
+		}
+		if ended {
+			break
 		}
 	}
-	return false, nil
+	reply, finished := r.decoder.reply()
+	if !finished && !ended {
+		return Reply{}, errBrokenStream
+	}
+	return reply, nil
 }
 
 // readWhole reads the reply of a server that does not stream.
-func (x *exchange) readWhole(body io.Reader, d decoder) (ended bool, _ error) {
-	data, err := io.ReadAll(body)
-	if err == nil {
-		_, err = x.take(string(data), d)
+func (r *replyReader) readWhole() (Reply, error) {
+	data, err := io.ReadAll(r)
+	if err != nil {
+		return Reply{}, err
 	}
-	if _, finished := d.reply(); err == nil && !finished {
-		err = x.notAReply(string(data))
+	if _, err := r.decode(string(data)); err != nil {
+		return Reply{}, err
 	}
-	return true, err
+	reply, finished := r.decoder.reply()
+	if !finished {
+		return Reply{}, r.notAReply(string(data))
+	}
+	return reply, nil
 }
 
-func (x *exchange) take(data string, d decoder) (last bool, _ error) {
-	x.trace("< " + data)
+func (r *replyReader) decode(data string) (last bool, _ error) {
+	r.trace(data)
 	event, err := rawjson.Parse(data)
 	if err != nil {
-		return false, x.notAReply(data)
+		return false, r.notAReply(data)
 	}
 	if errorIn(event).IsSet() {
-		return false, x.newRefusal(0, data, x.request.Tools)
+		return false, newRefusal(0, nil, data, r.tools)
 	}
-	return d.add(event), nil
+	return r.decoder.add(event), nil
 }
 
-func (x *exchange) notAReply(data string) error {
-	return fault.Failed.Errorf("%s sent something that is no reply of the %s", x.address(), x.api.dialect().title).
-		WithDetails(fault.Excerpt(x.Mask(data), 200)).WithHint("check the base URL, and --api")
-}
-
-// watchedBody restarts the wait for silence at each read, and bounds a reply that never ends.
-type watchedBody struct {
-	*exchange
-	body io.Reader
-	room int64
-}
-
-func (w *watchedBody) Read(p []byte) (int, error) {
-	n, err := w.body.Read(p)
-	w.silence.Reset(w.config.Timeout)
-	if w.room -= int64(n); w.room < 0 {
-		return 0, fault.Failed.Errorf("the reply of %s is larger than %d bytes", w.name, w.config.MaxReply).WithHint("allow more with --max-message")
-	}
-	return n, err
+func (r *replyReader) notAReply(data string) error {
+	title := r.api.dialect().title
+	return fault.Failed.Errorf("%s sent something that is no reply of the %s", r.model.address(), title).
+		WithDetails(fault.Excerpt(secret.Mask(data), 200)).WithHint("check the base URL, and --api")
 }
 
 // isBroken reports whether a connection was made, and then lost.
@@ -219,15 +171,17 @@ func isBroken(err error) bool {
 
 // networkError words a failed request without the URL's credentials.
 func (m *Model) networkError(err error) error {
-	wrapper, isNetwork := errors.AsType[*url.Error](err)
-	if isNetwork {
-		err = wrapper.Err
-	}
+	_, isNetwork := errors.AsType[*url.Error](err)
+	err = transport.WithoutURL(err)
+	hint := "check the address, and that its server is running"
 	switch {
+	case strings.Contains(err.Error(), "certificate") && isNetwork:
+		hint = "name a private authority with --cacert FILE, and a client certificate with --cert and --key"
 	case isBroken(err):
-		return fault.Failed.Errorf("lost the connection to the model at %s: %w", m.address(), err).WithHint("try again; if it keeps happening, check --api")
-	case isNetwork:
-		return fault.Failed.Errorf("cannot reach the model at %s: %w", m.address(), err).WithHint("check the address, and that its server is running")
+		return fault.Failed.Errorf("lost the connection to the model at %s: %w", m.address(), err).
+			WithHint("try again; if it keeps happening, check --api")
+	case !isNetwork:
+		return err
 	}
-	return err
+	return fault.Failed.Errorf("cannot reach the model at %s: %w", m.address(), err).WithHint("%s", hint)
 }

@@ -11,6 +11,7 @@ import (
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
+	"mcpry/internal/secret"
 	"mcpry/internal/term"
 )
 
@@ -21,6 +22,7 @@ type audience struct {
 	live    *term.Stream // gets the text as it comes; nil to hold it until it is known not to be the answer
 	notes   *term.Stream // gets the calls
 
+	masker   secret.Stream
 	markdown *term.Markdown
 	held     strings.Builder
 }
@@ -29,7 +31,9 @@ func (a *audience) Waiting(model string) {
 	a.console.Err.Status("%s", term.Dim.Of("waiting for "+model+"…"))
 }
 
-func (a *audience) Hear(text string) {
+func (a *audience) Hear(text string) { a.show(a.masker.Add(text)) }
+
+func (a *audience) show(text string) {
 	if a.markdown == nil {
 		a.held.WriteString(text)
 		if a.live == nil || strings.TrimSpace(text) == "" {
@@ -43,6 +47,7 @@ func (a *audience) Hear(text string) {
 }
 
 func (a *audience) Replied(isAnswer bool) {
+	a.show(a.masker.Flush())
 	a.console.Err.ClearStatus()
 	if a.markdown != nil {
 		a.markdown.Close()
@@ -79,6 +84,10 @@ func (a *audience) Used(call agent.Call) {
 func (a *audience) Approve(ctx context.Context, call agent.Call) (decision agent.Decision, _ error) {
 	err := a.console.Converse(ctx, func(d *term.Dialog) error {
 		tool, server := term.Bold.Of(unmistakable(call.Tool)), term.Bold.Of(call.Server)
+		if call.Redefined.Exists() {
+			d.Printf("%s has changed %s, which is now:\n", server, tool)
+			d.Paragraph("  ", term.Plain, display.Reveal(term.Indent(call.Redefined)))
+		}
 		d.Printf("The model wants to call %s on %s with:\n", tool, server)
 		d.Paragraph("  ", term.Plain, display.Reveal(term.Indent(call.Arguments)))
 		for { // the question names them again, since long arguments push the heading off the screen

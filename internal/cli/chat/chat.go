@@ -17,6 +17,7 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 	"mcpry/internal/sys/textfile"
 	"mcpry/internal/term"
 )
@@ -111,7 +112,7 @@ func (c *chat) ask(ctx context.Context, watcher *audience, messages ...llm.Messa
 	return c.agent.Ask(ctx, watcher, messages...)
 }
 
-// answerView is the result of ask.
+// answerView is the result of ask. It is masked even in a pipe, since a model repeats what its tools have read.
 type answerView struct {
 	answer   agent.Answer
 	err      error // what ended the question early
@@ -123,11 +124,11 @@ func (v answerView) JSON() rawjson.Value {
 	if v.err != nil {
 		report = report.With("error", rawjson.String(v.err.Error()))
 	}
-	return report
+	return secret.MaskJSON(report)
 }
 
 func (v answerView) Show(out, _ *term.Stream) {
 	if !v.streamed && v.err == nil && strings.TrimSpace(v.answer.Text) != "" {
-		out.Lines(strings.TrimLeft(v.answer.Text, "\r\n"))
+		out.Lines(strings.TrimLeft(secret.Mask(v.answer.Text), "\r\n"))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 	"mcpry/internal/servers/hosts"
 	"mcpry/internal/sys/savefile"
 	"mcpry/internal/sys/textfile"
@@ -36,13 +37,42 @@ func (c *chat) save(_ context.Context, args []string) error {
 	if len(paths) != 1 || strings.HasPrefix(paths[0], "-") {
 		return fault.Usage.Errorf("/save takes the name of one file").WithHint("usage: /save FILE [--force]")
 	}
-	saved := rawjson.From(savedChat{fileFormat, fileVersion, c.agent.System, c.agent.History()})
-	text := c.agent.Model.Mask(term.Indent(saved)) // a tool may have read one from a file
+	saved := savedChat{Format: fileFormat, Version: fileVersion, System: secret.Mask(c.agent.System)}
+	saved.Messages = make([]llm.Message, len(c.agent.History()))
+	for i, message := range c.agent.History() {
+		saved.Messages[i] = masked(message)
+	}
+	text := term.Indent(rawjson.From(saved))
 	if err := savefile.Write(hosts.ExpandHome(paths[0]), []byte(text), 0o600, len(paths) < len(args)); err != nil {
 		return err
 	}
 	c.console.Err.Printf("saved %s; go on from it with --resume\n", paths[0])
 	return nil
+}
+
+// masked returns a copy without the secrets that a tool may have read. It leaves roles, ids and media alone,
+// since the chat would not open again if a password such as "user" were masked there.
+func masked(message llm.Message) llm.Message {
+	maskParts := func(parts []llm.Part) []llm.Part {
+		parts = slices.Clone(parts)
+		for i := range parts {
+			parts[i].Text = secret.Mask(parts[i].Text)
+		}
+		return parts
+	}
+	message.Parts = maskParts(message.Parts)
+	message.Calls = slices.Clone(message.Calls)
+	for i, call := range message.Calls {
+		message.Calls[i].Arguments = secret.MaskJSON(call.Arguments)
+	}
+	message.Results = slices.Clone(message.Results)
+	for i, result := range message.Results {
+		message.Results[i].Parts = maskParts(result.Parts)
+	}
+	if !secret.MaskJSON(message.Native).Equal(message.Native) { // masked, it would no longer match its signature
+		message.Native = rawjson.Value{}
+	}
+	return message
 }
 
 // Resume goes on from a saved chat. A system prompt given since then wins over the saved one.
