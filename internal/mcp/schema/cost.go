@@ -20,7 +20,7 @@ const (
 	maxExpansion  = 10000 // subschemas that references apply to one value
 
 	baseSteps    = 1 << 20 // for a value of no size
-	stepsPerByte = 16
+	stepsPerByte = 8
 	mostSteps    = 1 << 24
 
 	maxMatchTime    = time.Second     // for one text
