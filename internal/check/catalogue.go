@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/schema"
 )
 
 // catalogue is what a server offers on one revision.
@@ -55,7 +56,7 @@ type listJudge struct {
 	node                      *schemaNode
 
 	patterns map[string]string // what is wrong with each, if anything
-	keywords [foreignDialect + 1]map[holding]shape
+	keywords [foreignDialect + 1]map[schema.Holding]shape
 }
 
 type boundRule struct {

@@ -35,69 +35,7 @@ func dialectOf(declared rawjson.Value, revision mcp.Revision) dialect {
 	return foreignDialect
 }
 
-// holding is what the meta-schema lets a keyword hold. The libraries that
-// validate schemas stop at the first fault, or take "strng" for a type.
-type holding int
-
-const (
-	anything holding = iota
-	typeNames
-	oneSchema
-	itemSchemas // one, or before 2020-12 a list
-	schemaList
-	schemaMap
-	dependencyMap
-	names
-	aText
-	aBool
-	aNumber
-	aCount
-	aStep
-	anOpenBound
-	anArray
-)
-
-func keywordKind(keyword string) holding {
-	switch keyword {
-	case "type":
-		return typeNames
-	case "additionalProperties", "unevaluatedProperties", "additionalItems", "unevaluatedItems",
-		"contains", "propertyNames", "not", "if", "then", "else", "contentSchema":
-		return oneSchema
-	case "items":
-		return itemSchemas
-	case "allOf", "anyOf", "oneOf", "prefixItems":
-		return schemaList
-	case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
-		return schemaMap
-	case "dependencies":
-		return dependencyMap
-	case "required":
-		return names
-	case "title", "description", "format", "pattern", "contentEncoding",
-		"contentMediaType", "$schema", "$id", "$ref", "$anchor", "$comment":
-		return aText
-	case "uniqueItems", "readOnly", "writeOnly":
-		return aBool
-	case "minimum", "maximum":
-		return aNumber
-	case "minLength", "maxLength", "minItems", "maxItems", "minProperties",
-		"maxProperties", "minContains", "maxContains":
-		return aCount
-	case "multipleOf":
-		return aStep
-	case "exclusiveMinimum", "exclusiveMaximum":
-		return anOpenBound
-	case "enum", "examples":
-		return anArray
-	}
-	return anything
-}
-
-func isTypeName(v rawjson.Value) bool {
-	return v.IsString() &&
-		slices.Contains([]string{"string", "object", "integer", "number", "boolean", "array", "null"}, v.Text())
-}
+func isTypeName(v rawjson.Value) bool { return v.IsString() && schema.IsType(v.Text()) }
 
 func isSetOf(v rawjson.Value, fits func(rawjson.Value) bool) bool {
 	var texts []string
@@ -111,8 +49,9 @@ func isSetOf(v rawjson.Value, fits func(rawjson.Value) bool) bool {
 	return v.IsArray() && len(slices.Compact(texts)) == len(texts)
 }
 
-// keywordShapes returns the shape of each holding in one dialect. That of anything is nil.
-func keywordShapes(d dialect) map[holding]shape {
+// keywordShapes returns the shape of each holding in one dialect. That of HoldsAnything is nil. The
+// libraries that validate schemas stop at the first fault, so check has shapes of its own.
+func keywordShapes(d dialect) map[schema.Holding]shape {
 	subschema := plain("a schema", schema.IsSchema)
 	distinctNames := plain("an array of distinct names", func(v rawjson.Value) bool {
 		return isSetOf(v, rawjson.Value.IsString)
@@ -124,13 +63,16 @@ func keywordShapes(d dialect) map[holding]shape {
 		return arrayOf(subschema)(v)
 	}
 	items := plain("one schema; 2020-12 spells a tuple as prefixItems", schema.IsSchema)
-	return map[holding]shape{
-		typeNames: plain("string, number, integer, boolean, array, object or null, or a list of these",
+	return map[schema.Holding]shape{
+		schema.HoldsTypes: plain("string, number, integer, boolean, array, object or null, or a list of these",
 			func(v rawjson.Value) bool {
 				return isTypeName(v) || isSetOf(v, isTypeName) && v.Len() > 0
 			}),
-		oneSchema: subschema, schemaList: list, schemaMap: mapOf(subschema), names: distinctNames,
-		itemSchemas: func(v rawjson.Value) []flaw {
+		schema.HoldsSchema:     subschema,
+		schema.HoldsSchemaList: list,
+		schema.HoldsSchemaMap:  mapOf(subschema),
+		schema.HoldsNames:      distinctNames,
+		schema.HoldsItemSchemas: func(v rawjson.Value) []flaw {
 			switch {
 			case !v.IsArray():
 				return subschema(v)
@@ -139,14 +81,18 @@ func keywordShapes(d dialect) map[holding]shape {
 			}
 			return list(v)
 		},
-		dependencyMap: mapOf(plain("a schema or an array of names", func(v rawjson.Value) bool {
+		schema.HoldsDependencies: mapOf(plain("a schema or an array of names", func(v rawjson.Value) bool {
 			return schema.IsSchema(v) || distinctNames(v) == nil
 		})),
-		aText: anyText(), aBool: anyBool(), aNumber: anyNumber(), aCount: anyCount(), anArray: anyArray(),
-		aStep: plain("a number above 0", func(v rawjson.Value) bool {
+		schema.HoldsText:   anyText(),
+		schema.HoldsBool:   anyBool(),
+		schema.HoldsNumber: anyNumber(),
+		schema.HoldsCount:  anyCount(),
+		schema.HoldsArray:  anyArray(),
+		schema.HoldsStep: plain("a number above 0", func(v rawjson.Value) bool {
 			return isNumber(v) && !strings.HasPrefix(v.Raw(), "-") && v.Float() != 0
 		}),
-		anOpenBound: func(v rawjson.Value) []flaw {
+		schema.HoldsOpenBound: func(v rawjson.Value) []flaw {
 			if d == draft4 || d == anyDialect && isBool(v) {
 				return anyBool()(v)
 			}
@@ -164,7 +110,7 @@ func (d *document) flawsOf(keyword rawjson.Member) []flaw {
 	later := d.dialect != draft2020 &&
 		slices.Contains([]string{"prefixItems", "unevaluatedItems", "unevaluatedProperties",
 			"dependentSchemas", "minContains", "maxContains", "contentSchema", "$anchor"}, keyword.Name)
-	fits := d.keywords[d.dialect][keywordKind(keyword.Name)]
+	fits := d.keywords[d.dialect][schema.KeywordNamed(keyword.Name).Holds]
 	if fits == nil || later || d.dialect == foreignDialect ||
 		d.dialect == draft2020 && keyword.Name == "additionalItems" {
 		return nil

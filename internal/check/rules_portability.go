@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
 )
 
@@ -102,7 +103,8 @@ var untypedSchema = &Rule{
 			case "$defs", "definitions", "then", "else":
 				return false
 			}
-			return !slices.Contains([]holding{anything, aText, aBool, anArray}, keywordKind(keyword.Name))
+			harmless := []schema.Holding{schema.HoldsAnything, schema.HoldsText, schema.HoldsBool, schema.HoldsArray}
+			return !slices.Contains(harmless, schema.KeywordNamed(keyword.Name).Holds)
 		}
 		// malformed-item reports the type of a root.
 		if s.IsObject() && s.place.Keyword != "not" && s.place.Keyword != "inputSchema" &&

@@ -166,7 +166,7 @@ func fitTypes(node rawjson.Value) []string {
 	}
 	var valid []string
 	for _, name := range types {
-		if !slices.Contains([]string{"string", "number", "integer", "boolean", "array", "object", "null"}, name) {
+		if !schema.IsType(name) {
 			return nil
 		}
 		if !slices.Contains(valid, name) {

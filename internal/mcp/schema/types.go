@@ -11,6 +11,9 @@ import (
 var knownTypes = []rawjson.Kind{rawjson.KindString, TypeInteger, rawjson.KindNumber, rawjson.KindBool,
 	rawjson.KindArray, rawjson.KindObject, rawjson.KindNull}
 
+// IsType reports whether a name is that of one of JSON Schema's types.
+func IsType(name string) bool { return slices.Contains(knownTypes, rawjson.Kind(name)) }
+
 // Choice is one allowed value.
 type Choice struct {
 	Value rawjson.Value
