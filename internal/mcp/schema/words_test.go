@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -170,4 +171,37 @@ func TestTupleItemsAreTypedByPlace(t *testing.T) {
 			t.Errorf("%s: got %s, %v", keyword, got.Raw(), err)
 		}
 	}
+}
+
+// An example is made, worded and checked field by field, and no step may read all the fields again.
+func TestWorkOnFieldsStaysInProportion(t *testing.T) {
+	allocations := func(count int) float64 {
+		var properties []rawjson.Member
+		var required []string
+		for i := range count {
+			required = append(required, fmt.Sprint("p", i))
+			properties = append(properties, rawjson.Field(required[i], rawjson.MustParse(`{"type":"string"}`)))
+		}
+		root := rawjson.Object(rawjson.Field("properties", rawjson.Object(properties...)),
+			rawjson.Field("required", rawjson.From(required)))
+		return bytesAllocated(func() {
+			s := New(root)
+			example := s.Example()
+			_ = s.CheckArguments(example) // past its budget an example has nulls, so only the cost matters
+			if words := s.Words(example); len(words) != count {
+				t.Errorf("the example of %d fields has %d words", count, len(words))
+			}
+		})
+	}
+	if small, large := allocations(300), allocations(3000); large > 20*small {
+		t.Errorf("ten times the fields take %.0f times the memory", large/small)
+	}
+}
+
+func bytesAllocated(work func()) float64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return float64(after.TotalAlloc - before.TotalAlloc)
 }
