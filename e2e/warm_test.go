@@ -222,6 +222,15 @@ func TestKeeperShowsNoSecretToPs(t *testing.T) {
 	}
 }
 
+func TestSecretsOfUpAreMaskedByLaterCommands(t *testing.T) {
+	u := newUser(t)
+	up(t, u, awkwardProgram, "-e", "API_TOKEN=sk-live-8c1f2a9b7d")
+	r := u.Run("call", "@w", "env", "--trace", "--record", "t.jsonl").Exit(0).Err("API_TOKEN=***")
+	if strings.Contains(r.Stderr+u.Read("t.jsonl"), "sk-live") {
+		t.Error("the token is in the log or the recording")
+	}
+}
+
 func TestSlowReaderOfAWarmServer(t *testing.T) {
 	u := newUser(t)
 	_, socket := up(t, u, awkwardWith("unlogged"))
@@ -232,7 +241,9 @@ func TestSlowReaderOfAWarmServer(t *testing.T) {
 	defer slow.Close()
 	fmt.Fprintln(slow, `{"jsonrpc":"2.0","id":"slow","method":"tools/call","params":{"name":"flood"}}`)
 	lines := bufio.NewScanner(slow)
-	lines.Scan()
+	for lines.Scan() && !strings.Contains(lines.Text(), "notifications/message") {
+		continue // the call has not begun
+	}
 
 	// The server answers this only once the keeper has taken the whole flood from it.
 	u.Run("call", "@w", "count").Prints("1\n")

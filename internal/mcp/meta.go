@@ -68,6 +68,11 @@ func (s Setup) With(m *jsonrpc.Message) Setup {
 	return s
 }
 
+// SavedListInfo is the Info of a server that is only a saved list. Its revision and capabilities are made up.
+func SavedListInfo() rawjson.Value {
+	return rawjson.MustParse(`{"name":"mcpry-saved-list","version":"1"}`)
+}
+
 // InitializeResult returns the server's reply to initialize, for a stand-in to give.
 func (s Server) InitializeResult() rawjson.Value {
 	return rawjson.Object(

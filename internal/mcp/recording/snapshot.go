@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"path/filepath"
 	"slices"
 
 	"mcpry/internal/fault"
@@ -77,9 +76,7 @@ func loadLists(path string, saved rawjson.Value) (transport.Dialer, error) {
 	for _, list := range mcp.Lists { // resources and their templates come under one capability
 		lists = lists.With(list.Field, lists.Get(list.Field).Or(rawjson.Array()))
 	}
-	self := mcp.Server{Revision: mcp.Latest, Capabilities: capabilities, Info: rawjson.Object(
-		rawjson.Field("name", rawjson.String(filepath.Base(path))),
-		rawjson.Field("version", rawjson.String("unknown")))}
+	self := mcp.Server{Revision: mcp.Latest, Capabilities: capabilities, Info: mcp.SavedListInfo()}
 	return server.Handler{Self: &self, Answer: snapshot{path, lists}.answer}, nil
 }
 

@@ -21,12 +21,12 @@ const cancelledRouteLife = time.Second
 // hub shares one connection among guests, by giving their requests ids and progress tokens of its own.
 // This file has the way to the server, and routing.go the way back. No guest's Receiver may wait.
 type hub struct {
-	server    transport.Transport
-	attached  chan struct{} // closes once server is set
-	host      *Conn         // if set, it answers the questions that belong to no guest
-	lastID    atomic.Int64
-	routes    jsonrpc.Pending[*route] // by our id, which is our progress token too
-	succeeded atomic.Bool             // some request has had a result
+	server   transport.Transport
+	attached chan struct{} // closes once server is set
+	host     *Conn         // if set, it answers the questions that belong to no guest
+	lastID   atomic.Int64
+	routes   jsonrpc.Pending[*route] // by our id, which is our progress token too
+	served   atomic.Bool             // the server has taken a request, which may have fixed its era
 
 	mu      sync.Mutex
 	guests  map[*guest]bool
@@ -188,9 +188,9 @@ func (h *hub) End(err error) {
 	}
 }
 
-// isUnused reports whether the server has so far only refused requests, and no guest is left.
+// isUnused reports whether the server has only refused probes, as one of the earlier era does, and no guest is left.
 func (h *hub) isUnused() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return !h.succeeded.Load() && len(h.guests) == 0 && h.routes.Len() == 0 && h.ended == nil
+	return !h.served.Load() && len(h.guests) == 0 && h.routes.Len() == 0 && h.ended == nil
 }

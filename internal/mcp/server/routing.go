@@ -39,8 +39,8 @@ func (h *hub) routeReply(reply *jsonrpc.Message, id rawjson.Value) {
 	if !wasOpen || r.ended.Load() {
 		return
 	}
-	if !reply.Error.IsSet() {
-		h.succeeded.Store(true)
+	if r.Method != mcp.MethodDiscover || !reply.Error.IsSet() || mcp.IsStatelessCode(reply.Error.Get("code").Int()) {
+		h.served.Store(true)
 	}
 	h.mu.Lock()
 	if r.Method == mcp.MethodTaskResult || r.Method == mcp.MethodCancelTask {

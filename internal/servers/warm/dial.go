@@ -23,6 +23,8 @@ const (
 	methodStop = "mcpry/stop"
 	// methodWarning warns a command, as that the server had died before it came.
 	methodWarning = "mcpry/notice"
+	// methodSecrets gives a command what the keeper masks, since the server may repeat it.
+	methodSecrets = "mcpry/secrets"
 	// methodEnded tells a command why its connection is about to close.
 	methodEnded = "mcpry/ended"
 	// methodFailed tells a command that one of its requests will get no reply.
@@ -63,6 +65,7 @@ func (d *Dialer) Dial(ctx context.Context, link transport.Link) (transport.Trans
 	c := &conn{Receiver: link.Receiver, name: s.Name, tap: link.Tap, socket: socket}
 	c.Stream = transport.NewStream(socket, link.Tap)
 	link.Receiver = c
+	link.Tap = withoutSecrets(link.Tap)
 	go func() {
 		err := link.ReadLines(socket)
 		if _, explained := errors.AsType[*fault.Error](err); !explained {
@@ -71,6 +74,15 @@ func (d *Dialer) Dial(ctx context.Context, link transport.Link) (transport.Trans
 		c.End(cmp.Or(c.ended, err))
 	}()
 	return c, nil
+}
+
+// withoutSecrets keeps the list of secrets from logs and recordings.
+func withoutSecrets(tap wire.Tap) wire.Tap {
+	return func(e wire.Event) {
+		if tap != nil && (e.Message == nil || e.Message.Method != methodSecrets) {
+			tap(e)
+		}
+	}
 }
 
 func (s Server) connect(ctx context.Context) (net.Conn, error) {
@@ -95,6 +107,8 @@ func (c *conn) Receive(m *jsonrpc.Message, during rawjson.Value) {
 	switch m.Method {
 	case methodWarning:
 		c.tap.Warnf("@%s: %v", c.name, reported(m))
+	case methodSecrets:
+		secret.Add(m.Params.Texts()...)
 	case methodEnded:
 		c.ended = reported(m)
 	case methodFailed:

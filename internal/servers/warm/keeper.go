@@ -15,6 +15,7 @@ import (
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 )
 
 // Keeper offers one running server to the commands that come to its socket.
@@ -70,6 +71,11 @@ func (k *Keeper) count(change int) {
 
 // attend passes a command's messages to the server. It dials at the first, so that a stop starts no dead server.
 func (k *Keeper) attend(ctx context.Context, c *command, stop func()) {
+	var secrets []rawjson.Value
+	for _, value := range secret.Values() {
+		secrets = append(secrets, rawjson.String(value))
+	}
+	c.Put(jsonrpc.NewNotification(methodSecrets, rawjson.Array(secrets...)))
 	if k.Recorder != nil && k.Recorder.Err() != nil {
 		c.warn(k.Recorder.Err().Error())
 	}

@@ -2,7 +2,7 @@
 //
 // `up` calls Launch, which starts a second mcpry in the background: the Keeper. That holds one connection to the
 // server, and shares it among the commands that Dial its socket. They speak MCP there, one message a line, with
-// a few notifications of our own that carry warnings and errors.
+// a few notifications of our own that carry warnings, errors and the secrets to mask.
 //
 // Each name has two files in the user's folder: a lock, which its keeper holds for as long as it lives,
 // and a description, which names its socket.
