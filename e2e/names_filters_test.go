@@ -173,6 +173,11 @@ func TestNamesLogInAsTheEntrySays(t *testing.T) {
 	u.Run("login", "team", "--trace").Exit(0).Out("extra").Lacks(loginClientSecret, "registered as")
 	u.Run("call", "team", "hello").Prints("hello\n")
 	u.Run("login", "team", "--scope", "mine").Exit(0).Out("mine")
+	u.Run("call", "team", "hello").Prints("hello\n") // the entry's scopes do not undo that login
+
+	u.Run("logout", "team").Exit(0)
+	u.Run("login", s.URL).Exit(0)
+	u.Run("call", "team", "hello").Prints("hello\n") // nor does its client undo one made without it
 
 	u.Run("servers", "export", "team", "--for", "opencode").Out(`"scope": "read extra"`, `"{env:APP_SECRET}"`)
 	u.Run("servers", "export", "team", "--for", "cursor").

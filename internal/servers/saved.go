@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp/auth"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/servers/hosts"
 )
@@ -157,7 +159,10 @@ func (o Options) savedRemote(entry *hosts.Entry, values *filler) (*Server, error
 			o.Headers = append(o.Headers, name+": "+values.fill(entry.Headers[name]))
 		}
 	}
-	o.Remote.Login = withLogin(o.Remote.Login, entry.OAuth, values)
+	if u, err := url.Parse(address); err == nil && !entry.OAuth.IsZero() {
+		flags := o.Remote.Login
+		o.Remote.Login = auth.Choose(values.ctx, u, flags, withLogin(flags, entry.OAuth, values))
+	}
 	if err := values.done(); err != nil {
 		return nil, err
 	}
