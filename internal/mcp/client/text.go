@@ -18,6 +18,9 @@ const replacement = string(utf8.RuneError)
 // It puts U+FFFD in the place of half a character, as comes from cutting a string in JavaScript, and of bytes
 // that are not UTF-8. Those stood for text that is now lost, which notUTF8 says.
 func (c *Client) mendText(m *jsonrpc.Message) (_ *jsonrpc.Message, notUTF8 error) {
+	if m.IsUnicode {
+		return m, nil
+	}
 	text, hadHalves := withoutLoneSurrogates(m.JSON.Raw())
 	if hadHalves {
 		c.warn("surrogate", "%s sent half a character, a lone surrogate that has no UTF-8 form; it shows as %s",

@@ -29,6 +29,8 @@ type Message struct {
 	Params rawjson.Value
 	Result rawjson.Value
 	Error  rawjson.Value
+
+	IsUnicode bool // its text is known to have neither broken UTF-8 nor a lone surrogate
 }
 
 var version = rawjson.Field("jsonrpc", rawjson.String("2.0"))

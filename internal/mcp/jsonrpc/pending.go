@@ -11,40 +11,42 @@ import (
 
 // Key is an id in a form that can be compared. Spellings of one id, such as 1 and 1.0, have one key.
 type Key struct {
-	number   int64  // of an id that is a small whole number, as most are: it needs no memory of its own
-	text     string // of any other
-	isString bool
+	text string // a number's usual spelling, or a string's text behind a quote
 }
 
 // KeyOf returns an id's key.
 func KeyOf(id rawjson.Value) Key {
-	if id.Kind() == rawjson.KindNumber && strings.ContainsAny(id.Raw(), ".eE") {
+	switch {
+	case isDigits(id.Raw()): // as nearly all are
+		return Key{id.Raw()}
+	case id.IsString():
+		return Key{`"` + id.Text()}
+	case id.Kind() == rawjson.KindNumber && strings.ContainsAny(id.Raw(), ".eE"):
 		id = id.Canonical()
 	}
-	text := id.Text()
-	if number := smallNumber(text); number > 0 {
-		return Key{number: number, isString: id.IsString()}
-	}
-	return Key{text: text, isString: id.IsString()}
+	return Key{id.Text()}
 }
 
-// smallNumber reads plain digits, and returns 0 for any other text.
-func smallNumber(text string) (number int64) {
-	const longest = 18
-	if len(text) > longest || strings.HasPrefix(text, "0") {
-		return 0
-	}
-	for _, digit := range []byte(text) {
-		if digit < '0' || digit > '9' {
-			return 0
+func isDigits(text string) bool {
+	for i := range len(text) {
+		if text[i] < '0' || text[i] > '9' {
+			return false
 		}
-		number = 10*number + int64(digit-'0')
 	}
-	return number
+	return true
 }
 
 // twin is the id that a careless peer sends in the place of this one: "1" for 1, or 1 for "1".
-func (k Key) twin() Key { return Key{k.number, k.text, !k.isString} }
+func (k Key) twin() Key {
+	text, isString := strings.CutPrefix(k.text, `"`)
+	switch {
+	case !isString:
+		return Key{`"` + text}
+	case strings.HasPrefix(text, `"`): // it is no number, and must not pass for another string
+		return k
+	}
+	return Key{text}
+}
 
 // Answers reports whether a reply's id names a request's, or its twin.
 func Answers(reply, request rawjson.Value) bool {
@@ -56,17 +58,16 @@ func Answers(reply, request rawjson.Value) bool {
 // own request, or else that of its twin. The zero value is ready, and safe for many goroutines.
 type Pending[T any] struct {
 	mu   sync.Mutex
-	open map[Key]T
+	open map[string]T // by the text of the Key
 }
 
 // Add notes a request, in the place of any that has the same id.
 func (p *Pending[T]) Add(id rawjson.Value, value T) {
-	key := KeyOf(id)
-	key.text = strings.Clone(key.text) // or it would keep the whole message in memory
+	key := strings.Clone(KeyOf(id).text) // or it would keep the whole message in memory
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.open == nil {
-		p.open = map[Key]T{}
+		p.open = map[string]T{}
 	}
 	p.open[key] = value
 }
@@ -84,16 +85,16 @@ func (p *Pending[T]) Take(id rawjson.Value) (value T, wasOpen bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	key, value, wasOpen := p.find(id)
-	delete(p.open, key)
+	delete(p.open, key.text)
 	return value, wasOpen
 }
 
 func (p *Pending[T]) find(id rawjson.Value) (key Key, value T, isOpen bool) {
 	key = KeyOf(id)
-	value, isOpen = p.open[key]
+	value, isOpen = p.open[key.text]
 	if !isOpen {
 		key = key.twin()
-		value, isOpen = p.open[key]
+		value, isOpen = p.open[key.text]
 	}
 	return key, value, isOpen
 }

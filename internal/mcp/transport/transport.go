@@ -135,11 +135,16 @@ func refuseTooDeep(err error) error {
 
 // Decode reads one message, or the batch that 2025-03-26 allows.
 func Decode(data []byte) ([]*jsonrpc.Message, error) {
-	value, err := rawjson.ParseBytes(data)
-	if err != nil {
-		return nil, err
+	value, isUnicode := rawjson.ParseUnicode(data)
+	if !isUnicode {
+		var err error
+		value, err = rawjson.ParseBytes(data)
+		if err != nil {
+			return nil, err
+		}
 	}
 	if m, ok := jsonrpc.FromJSON(value); ok {
+		m.IsUnicode = isUnicode
 		return []*jsonrpc.Message{m}, nil
 	}
 	return decodeBatch(value)
