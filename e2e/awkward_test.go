@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"mcpry/internal/testkit"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -85,9 +87,10 @@ func (a *awkward) start() {
 		child := exec.Command(os.Args[0], "idle", "stubborn")
 		child.Stdout, child.Stderr = os.Stdout, os.Stderr
 		_ = child.Start()
-		for data := []byte{}; !strings.Contains(string(data), strconv.Itoa(child.Process.Pid)); time.Sleep(time.Millisecond) {
-			data, _ = os.ReadFile("pids")
-		}
+		testkit.Eventually(func() bool {
+			data, _ := os.ReadFile("pids")
+			return strings.Contains(string(data), strconv.Itoa(child.Process.Pid))
+		})
 	}
 	if a.has("chatty") {
 		fmt.Fprint(os.Stderr, strings.Repeat(strings.Repeat("log ", 25)+"\n", 5000))
@@ -124,7 +127,8 @@ func (a *awkward) handle(m gjson.Result) {
 	case method == "initialize" && a.has("stateless"):
 		a.fail(id, -32601, "this server has no initialize")
 	case method == "initialize":
-		a.reply(id, `{"protocolVersion":"2025-11-25","serverInfo":{"name":"awkward","version":"1"},"capabilities":`+a.capabilities()+`}`)
+		a.reply(id, `{"protocolVersion":"2025-11-25","serverInfo":{"name":"awkward","version":"1"},`+
+			`"capabilities":`+a.capabilities()+`}`)
 	case method == "tools/list":
 		a.listTools(id, m.Get("params.cursor"))
 	case method == "tools/call":
@@ -155,7 +159,8 @@ func (a *awkward) discover(id string) {
 	case a.has("stateless"):
 		a.reply(id, `{"resultType":"complete","supportedVersions":["2026-07-28"],"capabilities":`+a.capabilities()+`}`)
 	case a.has("future"):
-		a.say(`{"jsonrpc":"2.0","id":%s,"error":{"code":-32022,"message":"no","data":{"supported":["2099-01-01"]}}}`, id)
+		a.say(`{"jsonrpc":"2.0","id":%s,"error":{"code":-32022,"message":"no",`+
+			`"data":{"supported":["2099-01-01"]}}}`, id)
 	case a.has("null-id"):
 		a.fail("null", -32600, "not initialized")
 	case !a.has("ignores-probe"):
@@ -184,11 +189,13 @@ const awkwardTools = `{"name":"echo","description":"Repeat the arguments","input
 	"region":{"type":"string","x-mcp-header":"Region"}}}},
 {"name":"lookahead","inputSchema":{"type":"object","properties":{"s":{"type":"string","pattern":"^(?=a)"}}}},
 {"name":"remote","inputSchema":{"type":"object","properties":{"s":{"$ref":"REMOTE"}}}},
-{"name":"cycle","inputSchema":{"type":"object","properties":{"s":{"$ref":"#/$defs/a"}},"$defs":{"a":{"anyOf":[{"$ref":"#/$defs/a"},{"$ref":"#/$defs/a"}]}}}},
+{"name":"cycle","inputSchema":{"type":"object","properties":{"s":{"$ref":"#/$defs/a"}},
+"$defs":{"a":{"anyOf":[{"$ref":"#/$defs/a"},{"$ref":"#/$defs/a"}]}}}},
 {"name":"job","execution":{"taskSupport":"required"}},
 {"name":"evil","description":"a\u001b]0;title\u0007b\u009b2J"},
-{"name":"argv"},{"name":"env"},{"name":"fail"},{"name":"crash"},{"name":"hang"},{"name":"late"},{"name":"big"},{"name":"mixed"},
-{"name":"progress"},{"name":"count"},{"name":"ask"},{"name":"nag"},{"name":"deep"},{"name":"endless"},{"name":"flood"},{"name":"print"}`
+{"name":"argv"},{"name":"env"},{"name":"fail"},{"name":"crash"},
+{"name":"hang"},{"name":"late"},{"name":"big"},{"name":"mixed"},{"name":"progress"},{"name":"count"},
+{"name":"ask"},{"name":"nag"},{"name":"deep"},{"name":"endless"},{"name":"flood"},{"name":"print"}`
 
 func (a *awkward) listTools(id string, cursor gjson.Result) {
 	switch {
@@ -209,7 +216,8 @@ func (a *awkward) listTools(id string, cursor gjson.Result) {
 	case a.has("malformed"):
 		a.reply(id, `{"tools":[42,{"description":"nameless"},{"name":"odd","inputSchema":"no","description":7},{"name":"echo","inputSchema":true}]}`)
 	default:
-		a.reply(id, `{"tools":[`+strings.NewReplacer("\n", "", "REMOTE", os.Getenv("REMOTE_SCHEMA")).Replace(awkwardTools)+`]}`)
+		tools := strings.NewReplacer("\n", "", "REMOTE", os.Getenv("REMOTE_SCHEMA")).Replace(awkwardTools)
+		a.reply(id, `{"tools":[`+tools+`]}`)
 	}
 }
 
@@ -254,7 +262,8 @@ func (a *awkward) call(id string, params gjson.Result) {
 		a.reply(id, `{"content":[{"type":"text","text":"\ud83d\ude00\ud83d"}]}`)
 	case "mixed":
 		a.reply(id, `{"content":[{"type":"image","mimeType":"image/png","data":"AP8K"},`+
-			`{"type":"resource","resource":{"uri":"mem://a","text":"embedded"}},{"type":"resource_link","uri":"mem://b","name":"b"},`+
+			`{"type":"resource","resource":{"uri":"mem://a","text":"embedded"}},{"type":"resource_link",`+
+			`"uri":"mem://b","name":"b"},`+
 			`{"type":"hologram","depth":3}],"structuredContent":{"z":9007199254740993,"a":1.50},"extra":true}`)
 	case "progress":
 		go func() {
@@ -280,7 +289,8 @@ func (a *awkward) call(id string, params gjson.Result) {
 		a.asked[`"q`+id+`"`] = id
 		a.say(`{"jsonrpc":"2.0","id":"q%s","method":"elicitation/create","params":%s}`, id, awkwardForm)
 	case "nag":
-		a.reply(id, `{"resultType":"input_required","requestState":"s","inputRequests":{"q":{"method":"elicitation/create","params":`+awkwardForm+`}}}`)
+		a.reply(id, `{"resultType":"input_required","requestState":"s",`+
+			`"inputRequests":{"q":{"method":"elicitation/create","params":`+awkwardForm+`}}}`)
 	case "job":
 		a.startTask(id, params)
 	case "deep":
@@ -296,7 +306,8 @@ func (a *awkward) call(id string, params gjson.Result) {
 	}
 }
 
-const awkwardForm = `{"message":"Who?\nSend this answer? [Y/n]","requestedSchema":{"type":"object","required":["name"],"properties":{` +
+const awkwardForm = `{"message":"Who?\nSend this answer? [Y/n]",` +
+	`"requestedSchema":{"type":"object","required":["name"],"properties":{` +
 	`"name":{"type":"string"},"age":{"type":"integer","minimum":0,"default":30},"tea":{"type":"string","enum":["green","black"]}}}}`
 
 func (a *awkward) startTask(id string, params gjson.Result) {
@@ -325,15 +336,18 @@ func (a *awkward) task(id, method string, params gjson.Result) {
 	case method == "tasks/result":
 		a.reply(id, done)
 	case kind == "reports":
-		a.say(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":1,"message":"halfway"}}`, a.token)
-		a.say(`{"jsonrpc":"2.0","id":"q%s","method":"elicitation/create","params":{"_meta":{"io.modelcontextprotocol/related-task":{"taskId":"reports"}},%s}`, id, awkwardForm[1:])
+		a.say(`{"jsonrpc":"2.0","method":"notifications/progress",`+
+			`"params":{"progressToken":%s,"progress":1,"message":"halfway"}}`, a.token)
+		a.say(`{"jsonrpc":"2.0","id":"q%s","method":"elicitation/create",`+
+			`"params":{"_meta":{"io.modelcontextprotocol/related-task":{"taskId":"reports"}},%s}`, id, awkwardForm[1:])
 		fallthrough
 	case kind == "forever":
 		a.reply(id, `{"status":"working","pollInterval":10,"pollIntervalMs":10}`)
 	case kind == "fails":
 		a.reply(id, `{"status":"failed","error":{"code":-32603,"message":"job failed"}}`)
 	case kind == "asks" && a.count == 0:
-		a.reply(id, `{"status":"input_required","pollIntervalMs":10,"inputRequests":{"q":{"method":"elicitation/create","params":`+awkwardForm+`}}}`)
+		a.reply(id, `{"status":"input_required","pollIntervalMs":10,`+
+			`"inputRequests":{"q":{"method":"elicitation/create","params":`+awkwardForm+`}}}`)
 	default:
 		a.reply(id, `{"status":"completed","result":`+done+`}`)
 	}

@@ -116,13 +116,16 @@ func TestExpiredSessionIsRenewedOnce(t *testing.T) {
 			c.usual()
 		})
 	}
-	u.Run("call", forgetful(1, http.StatusBadRequest, "Bad Request: No valid session ID provided").URL, "echo").Prints("{}\n")
-	u.Run("call", forgetful(1, http.StatusBadRequest, "upstream: No valid session ID provided").URL, "echo").Exit(1).Err("upstream")
+	u.Run("call", forgetful(1, http.StatusBadRequest, "Bad Request: No valid session ID provided").URL, "echo").
+		Prints("{}\n")
+	u.Run("call", forgetful(1, http.StatusBadRequest, "upstream: No valid session ID provided").URL, "echo").Exit(1).
+		Err("upstream")
 	once := forgetful(1, http.StatusNotFound, "")
 	u.Run("call", once.URL, "echo").Prints("{}\n").Err("state is lost")
 	once.require(t, "initialize", 2)
 	once.require(t, "DELETE", 1)
-	if h := once.headers("tools/call")[1]; h.Get("Mcp-Session-Id") != "s2" || h.Get("Mcp-Protocol-Version") != "2025-11-25" {
+	h := once.headers("tools/call")[1]
+	if h.Get("Mcp-Session-Id") != "s2" || h.Get("Mcp-Protocol-Version") != "2025-11-25" {
 		t.Errorf("the second call had the headers %v", h)
 	}
 	always := forgetful(99, http.StatusNotFound, "")
@@ -179,7 +182,8 @@ func legacyWeb(t *testing.T, elsewhere bool) (front, poster *web) {
 		c.WriteHeader(http.StatusAccepted)
 	}
 	endpoint := "/messages?session=1"
-	if poster = newWeb(t, post); elsewhere {
+	poster = newWeb(t, post)
+	if elsewhere {
 		endpoint = poster.URL + endpoint
 	}
 	front = newWeb(t, func(c webCall) {
@@ -219,7 +223,8 @@ func TestReplyThatIsNotMCP(t *testing.T) {
 			c.WriteHeader(status)
 			fmt.Fprint(c, "<html>Welcome to nginx", strings.Repeat(" padding", 1000))
 		})
-		u.Run("tools", w.URL+"/?key=hunter2").Exit(3).Err(fmt.Sprint(status), "text/html", "<html>Welcome").Lacks("hunter2")
+		u.Run("tools", w.URL+"/?key=hunter2").Exit(3).Err(fmt.Sprint(status), "text/html", "<html>Welcome").
+			Lacks("hunter2")
 	}
 }
 
@@ -229,7 +234,8 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 	redirecting := newWeb(t, func(c webCall) { http.Redirect(c, c.request, other.URL, http.StatusTemporaryRedirect) })
 	legacy, poster := legacyWeb(t, true)
 	for front, back := range map[*web]*web{redirecting: other, legacy: poster} {
-		u.Run("call", front.URL+"/?key=hunter2", "echo", "-H", "Authorization: Bearer hunter2", "-H", "X-Tenant: hunter2", "--trace", "--record", "t.jsonl").
+		u.Run("call", front.URL+"/?key=hunter2", "echo", "-H", "Authorization: Bearer hunter2",
+			"-H", "X-Tenant: hunter2", "--trace", "--record", "t.jsonl").
 			Prints("{}\n").Err("X-Tenant: ***").Lacks("hunter2")
 		back.require(t, "tools/call", 1)
 		if sent := fmt.Sprint(back.headers("")); strings.Contains(sent, "hunter2") {
@@ -294,7 +300,8 @@ func TestStatelessHeadersAndCancelling(t *testing.T) {
 	}, "stateless")
 	u.Run("call", w.URL, "echo", "region=Zürich\r\nX: y").Exit(0)
 	h := w.headers("tools/call")[0]
-	if got := fmt.Sprint(h["Mcp-Protocol-Version"], h["Mcp-Method"], h["Mcp-Name"], h["Mcp-Param-Region"]); got != "[2026-07-28] [tools/call] [echo] [=?base64?WsO8cmljaA0KWDogeQ==?=]" {
+	got := fmt.Sprint(h["Mcp-Protocol-Version"], h["Mcp-Method"], h["Mcp-Name"], h["Mcp-Param-Region"])
+	if got != "[2026-07-28] [tools/call] [echo] [=?base64?WsO8cmljaA0KWDogeQ==?=]" {
 		t.Errorf("the headers were %s", got)
 	}
 	u.Run("call", w.URL, "hang", "--timeout", "1s").Exit(4)
@@ -318,12 +325,15 @@ func TestCredentialsThatAnErrorPageRepeatsAreMasked(t *testing.T) {
 		w := newWeb(t, func(c webCall) {
 			_, password, _ := c.request.BasicAuth()
 			_, token, _ := strings.Cut(c.request.Header.Get("Authorization"), " ")
-			http.Error(c, fmt.Sprintln("refused", c.request.URL, c.request.Header.Get("X-Tenant"), token, password), status)
+			http.Error(c, fmt.Sprintln("refused", c.request.URL, c.request.Header.Get("X-Tenant"), token, password),
+				status)
 		})
 		url := w.URL + "/?k=sesame%2Foil"
-		u.Run("tools", url, "-H", "X-Tenant: sesame-seeds", "-H", "Authorization: Bearer sesame-street").Exit(3).Err("refused").Lacks("sesame")
+		u.Run("tools", url, "-H", "X-Tenant: sesame-seeds", "-H", "Authorization: Bearer sesame-street").Exit(3).
+			Err("refused").Lacks("sesame")
 		u.Run("tools", url, "-H", "X-Tenant: sesame-seeds").Exit(3).Lacks("sesame")
-		u.Run("tools", strings.Replace(url, "//", "//me:sesame-bun@", 1), "--trace").Exit(3).Err("refused").Lacks("sesame", "bWU6c2VzYW1l")
+		u.Run("tools", strings.Replace(url, "//", "//me:sesame-bun@", 1), "--trace").Exit(3).Err("refused").
+			Lacks("sesame", "bWU6c2VzYW1l")
 	}
 }
 

@@ -30,7 +30,8 @@ func TestFindingTheRevision(t *testing.T) {
 		"stateless slow":    "2026-07-28",
 	} {
 		t.Run(quirks, func(t *testing.T) {
-			newUser(t).Run("members", awkwardWith(quirks), "--jq", `.protocolVersion, .tools[0].name`).Prints(revision + "\necho\n").Lacks("warning")
+			newUser(t).Run("members", awkwardWith(quirks), "--jq", `.protocolVersion, .tools[0].name`).
+				Prints(revision + "\necho\n").Lacks("warning")
 		})
 	}
 }
@@ -43,33 +44,6 @@ func TestNoCommonRevision(t *testing.T) {
 	u.Run("info", awkwardProgram, "--protocol", "2024-11-05").Exit(3).Err("it offers 2025-11-25")
 	u.Run("info", awkwardProgram, "--protocol", "1999").Exit(2).Err("2025-06-18")
 	u.Run("info", awkwardWith("slow"), "--start-timeout", "100ms").Exit(4).Err("--start-timeout")
-}
-
-func TestSloppyRepliesAreUnderstood(t *testing.T) {
-	newUser(t).Run("call", awkwardWith("sloppy", "answers-notifications"), "echo", "id=1").Prints(`{"id":1}` + "\n")
-}
-
-func TestPages(t *testing.T) {
-	u := newUser(t)
-	u.Run("tools", awkwardWith("pages"), "--json").Prints(`[{"name":"one"},{"name":"two"},{"name":"three"}]` + "\n")
-	u.Run("tools", awkwardWith("looping"), "--jq", ".[].name").Prints("one\ntwo\n").Err("repeats the cursor")
-	u.Run("tools", awkwardWith("endless-pages", "unlogged"), "--max-items", "50").Exit(1).Err("--max-items")
-	u.Run("tools", awkwardWith("empty-pages", "unlogged")).Exit(1).Err("empty pages")
-}
-
-func TestMalformedToolSparesTheRest(t *testing.T) {
-	u := newUser(t)
-	u.Run("tools", awkwardWith("malformed")).Exit(0).Out("TOOLS (4)", "malformed: 42", "odd", "echo", "No description")
-	u.Run("call", awkwardWith("malformed"), "echo", "a=1").Prints(`{"a":"1"}` + "\n")
-	u.Run("call", awkwardProgram, "echo", "any:=[1]").Prints(`{"any":[1]}` + "\n")
-}
-
-func TestSectionsFailAlone(t *testing.T) {
-	u := newUser(t)
-	u.Run("prompts", awkwardProgram).Exit(2).Err("does not support prompts")
-	u.Run("members", awkwardProgram).Exit(0).Out("PROMPTS (0)\n  None available", "RESOURCES (1)")
-	u.Run("members", awkwardWith("broken-resources")).Exit(1).Out("TOOLS (22)", "PROMPTS (0)", "the disk is gone")
-	u.Run("members", awkwardWith("broken-resources"), "--jq", `has("tools"), has("resources")`).Exit(1).Out("true\nfalse\n")
 }
 
 func TestArgumentsOnTheWire(t *testing.T) {
@@ -87,13 +61,16 @@ func TestArgumentsOnTheWire(t *testing.T) {
 	u.Run("call", awkwardProgram, "echo", "--jq", ".[").Exit(2).Err("jq")
 	requireReceived(t, u, `"tools/call"`, 2)
 
-	u.Run("call", awkwardProgram, "unlisted", "id=x", "--no-validate", "--meta", "com.example/trace=1").Prints(`{"id":"x"}` + "\n")
+	u.Run("call", awkwardProgram, "unlisted", "id=x", "--no-validate", "--meta", "com.example/trace=1").
+		Prints(`{"id":"x"}` + "\n")
 	requireReceived(t, u, `"com.example/trace":"1"`, 2)
 }
 
 func TestUncompilableSchemaLetsTheCallThrough(t *testing.T) {
 	u := newUser(t)
-	remote := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the remote schema was fetched") }))
+	remote := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("the remote schema was fetched")
+	}))
 	defer remote.Close()
 	u.Env = append(u.Env, "REMOTE_SCHEMA="+remote.URL)
 	for _, tool := range []string{"remote", "cycle"} {
@@ -113,8 +90,10 @@ func TestRawAddsOnlyRequiredMeta(t *testing.T) {
 	u := newUser(t)
 	u.Run("raw", awkwardProgram, "odd/method", `[1, 2]`).Exit(1).Out(`{"code":-32601,"message":"no such method"}`)
 	requireReceived(t, u, `"method":"odd/method","params":[1,2]}`, 1)
-	u.Run("raw", awkwardWith("stateless"), "tools/list", `{"_meta":{"io.modelcontextprotocol/protocolVersion":"x"}}`).Exit(0)
-	requireReceived(t, u, `{"_meta":{"io.modelcontextprotocol/protocolVersion":"x","io.modelcontextprotocol/clientInfo"`, 1)
+	u.Run("raw", awkwardWith("stateless"), "tools/list", `{"_meta":{"io.modelcontextprotocol/protocolVersion":"x"}}`).
+		Exit(0)
+	requireReceived(t, u,
+		`{"_meta":{"io.modelcontextprotocol/protocolVersion":"x","io.modelcontextprotocol/clientInfo"`, 1)
 	requireReceived(t, u, "progressToken", 0)
 }
 
@@ -124,7 +103,8 @@ func TestEachKindOfContent(t *testing.T) {
 	u.Run("call", awkwardProgram, "fail", "--json").Exit(1).Out(`"isError":true`)
 	u.Run("call", awkwardProgram, "mixed").Exit(0).
 		Out("[image image/png, 3 B]", "embedded\n", "[link mem://b b]", `"depth":3`, `{"z":9007199254740993,"a":1.50}`)
-	u.Run("call", awkwardProgram, "mixed", "--json").Exit(0).Out(`"structuredContent":{"z":9007199254740993,"a":1.50},"extra":true}`)
+	u.Run("call", awkwardProgram, "mixed", "--json").Exit(0).
+		Out(`"structuredContent":{"z":9007199254740993,"a":1.50},"extra":true}`)
 	u.Run("call", awkwardProgram, "mixed", "--jq", ".structuredContent.z").Prints("9007199254740993\n")
 	u.Run("read", awkwardProgram, "bytes").Prints("\x00\xff\n")
 }
@@ -165,13 +145,6 @@ func TestLargeResult(t *testing.T) {
 	}
 }
 
-func TestLimitsOnMessages(t *testing.T) {
-	u := newUser(t)
-	u.Run("call", awkwardProgram, "endless", "--max-message", "1MiB").Exit(3).Err("--max-message")
-	u.Run("call", awkwardProgram, "deep").Exit(3).Err("more than 10000 levels")
-	u.Run("call", awkwardProgram, "flood").Prints("dry land\n")
-}
-
 func TestTimeouts(t *testing.T) {
 	u := newUser(t)
 	u.Run("call", awkwardProgram, "progress", "steps=50", "--timeout", "2s").Prints("finished\n")
@@ -182,7 +155,10 @@ func TestTimeouts(t *testing.T) {
 
 func TestServerTextCannotDriveTheTerminal(t *testing.T) {
 	u := newUser(t)
-	for _, args := range [][]string{{"call"}, {"call", "--json"}, {"call", "--jq", ".content[0].text"}, {"tools"}, {"tools", "--json"}, {"call", "--trace"}} {
+	for _, args := range [][]string{
+		{"call"}, {"call", "--json"}, {"call", "--jq", ".content[0].text"},
+		{"tools"}, {"tools", "--json"}, {"call", "--trace"},
+	} {
 		term := u.Terminal(append(args, awkwardProgram, "evil")...)
 		term.Expect(`a\`).Wait().Exit(0)
 		if screen := term.Screen.String(); strings.ContainsAny(screen, "\x1b\a\u009b") {
@@ -201,9 +177,4 @@ func TestTextThatIsNotUTF8(t *testing.T) {
 	}
 	u.Run("tools", awkwardWith("latin1"), "--json").Exit(0).Out("caf\ufffd").Err("not UTF-8")
 	u.Pipe("call latin1 --no-validate\nlast --json\n", awkwardProgram).Exit(1).Out("caf\ufffd")
-}
-
-func TestCancelledSubscriptionEndsTheWatch(t *testing.T) {
-	newUser(t).Run("watch", awkwardWith("stateless", "cancels")).Exit(0).
-		Err("cancelled the subscription: bedtime", "nothing more to report")
 }

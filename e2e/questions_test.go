@@ -10,7 +10,9 @@ import (
 )
 
 // inBothEras runs a test on the demo with the flags that pin each era.
-func inBothEras(t *testing.T, test func(t *testing.T, u *testkit.User, demo func(command string, args ...string) []string)) {
+func inBothEras(
+	t *testing.T, test func(t *testing.T, u *testkit.User, demo func(command string, args ...string) []string),
+) {
 	t.Parallel()
 	for _, revision := range []string{"2025-11-25", "2026-07-28"} {
 		t.Run(revision, func(t *testing.T) {
@@ -25,10 +27,13 @@ func TestElicitation(t *testing.T) {
 	inBothEras(t, func(_ *testing.T, u *testkit.User, demo func(string, ...string) []string) {
 		u.Run(demo("call", "ask_name", "--answer", "name=Ada")...).Prints("Hello, Ada!\n")
 		u.Run(demo("call", "ask_name")...).Exit(0).Out("decline").Err("--answer name=")
-		if r := u.Run(demo("call", "ask_name", "--answer", "name=Ada", "--answer", "greeting=Yo")...).Err("expected one of"); r.Code == 0 {
+		r := u.Run(demo("call", "ask_name", "--answer", "name=Ada", "--answer", "greeting=Yo")...).
+			Err("expected one of")
+		if r.Code == 0 {
 			t.Error("a wrong answer gave exit 0")
 		}
-		u.Terminal(demo("call", "ask_name")...).Expect("demo asks:", "name*").Type("\r").Expect("required", "name*").Type("Zoë\r").
+		u.Terminal(demo("call", "ask_name")...).Expect("demo asks:", "name*").Type("\r").Expect("required", "name*").
+			Type("Zoë\r").
 			Expect("2) Bonjour", "[Hello]").Type("Yo\r").Expect("expected one of").Type("2\r").
 			Expect("Send this").Type("yy\r").Expect("Send this").Type("\r").Expect("Bonjour, Zoë!").Wait().Exit(0)
 		u.Terminal(demo("call", "ask_name")...).Expect("name*").Type("\x04").Expect("(cancel)")
@@ -39,8 +44,10 @@ func TestElicitation(t *testing.T) {
 func TestWaitingForTheUserIsNoTimeout(t *testing.T) {
 	term := newUser(t).Terminal("call", awkwardProgram, "ask", "--timeout", "1s")
 	term.Expect("  | Who?\n  | Send this answer?", "name*") // the server's words cannot pass for a prompt
+	// The time itself is under test: it must pass the timeout.
 	time.Sleep(1500 * time.Millisecond)
-	term.Type("Ada\r").Expect("[30]").Type("-1\r").Expect("minimum").Type("\r").Expect("tea").Type("\r").Expect("Send this").Type("y\r")
+	term.Type("Ada\r").Expect("[30]").Type("-1\r").Expect("minimum").Type("\r").Expect("tea").Type("\r").
+		Expect("Send this").Type("y\r")
 	term.Expect(`{"action":"accept","content":{"name":"Ada","age":30}}`).Wait().Exit(0)
 }
 
@@ -65,8 +72,10 @@ func TestWatch(t *testing.T) {
 
 func TestRoundsAreBounded(t *testing.T) {
 	u := newUser(t)
-	u.Run("call", awkwardWith("stateless"), "nag", "--answer", "name=x", "--max-rounds", "3").Exit(1).Err("--max-rounds")
-	requireReceived(t, u, `"requestState":"s","inputResponses":{"q":{"action":"accept","content":{"name":"x","age":30}}}`, 3)
+	u.Run("call", awkwardWith("stateless"), "nag", "--answer", "name=x", "--max-rounds", "3").Exit(1).
+		Err("--max-rounds")
+	requireReceived(t, u,
+		`"requestState":"s","inputResponses":{"q":{"action":"accept","content":{"name":"x","age":30}}}`, 3)
 }
 
 func TestTasks(t *testing.T) {

@@ -16,12 +16,15 @@ func replScript(lines ...string) string { return strings.Join(lines, "\n") + "\n
 func TestREPLScriptRunsTheShellsCommands(t *testing.T) {
 	u := newUser(t)
 	var want string
-	for _, line := range []string{"info", "members", "tools get_*", "prompts --json", "read greeting_file", "prompt greeting_prompt name=Ada"} {
+	for _, line := range []string{"info", "members", "tools get_*", "prompts --json", "read greeting_file",
+		"prompt greeting_prompt name=Ada"} {
 		name, rest, _ := strings.Cut(line, " ")
 		want += u.Run(append([]string{name, "demo"}, strings.Fields(rest)...)...).Exit(0).Stdout
 	}
-	u.Pipe(replScript("INFO", "Members", "tools get_*", "prompts --json", "read greeting_file", "prompt greeting_prompt name=Ada",
-		"", "# it's a comment", `call add_numbers {"a": 5,`, `  "b": 3}`, "add_numbers a=1 b=2", `echo message="é 東" --jq .content[0].text`,
+	u.Pipe(replScript("INFO", "Members", "tools get_*", "prompts --json", "read greeting_file",
+		"prompt greeting_prompt name=Ada",
+		"", "# it's a comment", `call add_numbers {"a": 5,`, `  "b": 3}`, "add_numbers a=1 b=2",
+		`echo message="é 東" --jq .content[0].text`,
 		"echo message=kept -o out.txt", "ask_name --answer name=Ada", "Exit", "never run"), "demo").
 		Prints(want + "5 + 3 = 8\n1 + 2 = 3\né 東\nHello, Ada!\n").Err("Connected to mcp-demo-server").Lacks("mcp>")
 	if got := u.Read("out.txt"); got != "kept\n" {
@@ -39,17 +42,6 @@ func replHistory(u *testkit.User) string {
 		}
 	}
 	return ""
-}
-
-func TestREPLScriptGoesOnAfterFailures(t *testing.T) {
-	u := newUser(t)
-	u.Pipe(replScript("fail", `echo {"id": }`, `echo {id: 1`, "tols", "prompts", "echo note=it's", "echo --nope", "trace maybe",
-		"reload &", "await 7", "call", "count", `echo {"id":`), awkwardProgram).Exit(1).Out("1\n").
-		Err("line 1: error: tool fail reported an error", "line 2: error: invalid JSON at column 8", "line 3: error: invalid JSON at column 2",
-			`unknown command "tols"`, "did you mean tools?", "does not support prompts", "the ' at column 13", "unknown flag: --nope",
-			"choose from on, off", "reload cannot run in the background", "there is no job 7", "usage: call <tool>",
-			"line 13: error: invalid JSON", "12 of 13 commands failed")
-	u.Pipe("info\n", awkwardWith("die")).Exit(3).Err("exited with status 7")
 }
 
 func TestREPLScriptLosesOneLineToOneSlip(t *testing.T) {
@@ -70,17 +62,10 @@ func TestREPLScriptLosesOneLineToOneSlip(t *testing.T) {
 		Out(`{"any":[true,-1.5,null]}`+"\n"+`{"id":1}`).Err("line 10: error: invalid JSON", "line 11: error: unknown")
 }
 
-func TestREPLPointsToTheShell(t *testing.T) {
-	newUser(t).Pipe(replScript("check", "mcpry call demo echo"), "demo").Exit(2).Err("see mcpry check --help", "leave out mcpry and the server")
-}
-
-func TestREPLHelpFlagOfATool(t *testing.T) {
-	newUser(t).Pipe(replScript("echo --help", "call add_numbers a=1 -h"), "demo").Exit(0).Out("message* (string)", "b* (number)").Lacks("Flags:")
-}
-
 func TestREPLHelp(t *testing.T) {
 	u := newUser(t)
-	help := u.Pipe(replScript("help", "help read", "call --help", "help echo"), "demo").Exit(0).Out("log-level", "quit", "--jq", "message*")
+	help := u.Pipe(replScript("help", "help read", "call --help", "help echo"), "demo").Exit(0).
+		Out("log-level", "quit", "--jq", "message*")
 	var examples []string
 	for line := range strings.Lines(help.Stdout) {
 		if (strings.HasPrefix(line, "  call ") || strings.HasPrefix(line, "  read ")) && !strings.Contains(line, "<") {
@@ -90,36 +75,21 @@ func TestREPLHelp(t *testing.T) {
 	u.Pipe(replScript(examples...), "demo").Exit(0).Out("5 + 3 = 8", "Hello, Ada!")
 }
 
-func TestREPLShowsTheWire(t *testing.T) {
-	u := newUser(t)
-	methods := `last --jq 'map(.method // "reply") | join(" ")'`
-	u.Pipe(replScript("count", methods, "help", methods, "tools --jq empty", methods, "progress steps:=1", methods), awkwardProgram).Exit(0).
-		Out("1\ntools/call reply\n", "\ntools/call reply\ntools/list reply\n", "tools/call notifications/progress reply\n")
-	u.Pipe(replScript("big mib:=2 --jq empty", "last"), awkwardProgram).Exit(0).Out(`-> {"jsonrpc"`, "received 2.").Err("too large to keep")
-	u.Pipe(replScript("echo note=one", "trace off", "echo note=two", "trace on", "echo note=three"), "--trace", awkwardProgram).Exit(0).
-		Err(`"note":"one"`, `"note":"three"`).Lacks(`"arguments":{"note":"two"}`)
-}
-
-func TestREPLRestartsTheServer(t *testing.T) {
-	u := newUser(t)
-	u.Pipe(replScript("count", "count", "reload", "count", "crash", "stderr", "count"), awkwardProgram).Exit(3).
-		Out("1\n2\n1\npanic: out of cheese\n1\n").Err("exited with status 9", "connecting again")
-	u.Pipe(replScript("watch", "crash", "call announce --no-validate"), awkwardProgram).Exit(3).Out("the list of tools changed")
-	u.Pipe(replScript("watch", "crash", "flood"), awkwardProgram).Exit(3).Out("[info] 99999")
-}
-
 func TestREPLJobs(t *testing.T) {
 	u := newUser(t)
 	for _, server := range []string{awkwardProgram, awkwardWith("stateless")} {
-		u.Pipe(replScript("hang &", "job kind=ok &", "await 2", "jobs", "cancel 1", "job kind=fails &"), server).Exit(1).
-			Out("job done\n[1] running", "[2] done").Err("[1] cancelled", "[3] error:", "job failed", "1 of 6 commands failed")
+		u.Pipe(replScript("hang &", "job kind=ok &", "await 2", "jobs", "cancel 1", "job kind=fails &"), server).
+			Exit(1).
+			Out("job done\n[1] running", "[2] done").
+			Err("[1] cancelled", "[3] error:", "job failed", "1 of 6 commands failed")
 	}
 }
 
 func TestREPLLogLevelOutlastsAReload(t *testing.T) {
 	u := newUser(t)
 	for _, revision := range []string{"2025-11-25", "2026-07-28"} {
-		result := u.Pipe(replScript("count_slowly to=1", "log-level INFO", "reload", "count_slowly to=1", "log-level off", "count_slowly to=1"),
+		result := u.Pipe(replScript("count_slowly to=1", "log-level INFO", "reload", "count_slowly to=1",
+			"log-level off", "count_slowly to=1"),
 			"demo", "--protocol", revision).Exit(0)
 		if n := strings.Count(result.Stderr, "counted 1"); n != 1 {
 			t.Errorf("%s: %d messages in\n%s", revision, n, result.Stderr)
@@ -127,21 +97,16 @@ func TestREPLLogLevelOutlastsAReload(t *testing.T) {
 	}
 }
 
-func TestREPLSavesATestFile(t *testing.T) {
-	u := newUser(t)
-	u.Pipe(replScript("save t.yaml", "add_numbers a=5 b=3", "save t.yaml", "read greeting_file", "save t.yaml", "save t.yaml --force"), "demo").
-		Exit(2).Err("nothing to save", "saved 1 step;", "already exists", "saved 2 steps")
-	u.Run("test", "t.yaml").Exit(0).Out("2 passed")
-}
-
 func TestREPLAsksInPlainWords(t *testing.T) {
 	u := newUser(t)
 	model := fakemodel.Start(t, func(r fakemodel.Request) fakemodel.Reply {
 		return fakemodel.Reply{Text: "<" + r.Messages[len(r.Messages)-1].Text + ">"}
 	})
-	u.Pipe(replScript(`ask What's "5  + 3"?`, "ask it's {open --jq .answer", "add_numbers a=5 b=3"), append([]string{"demo"}, model.Flags("chat")...)...).
+	u.Pipe(replScript(`ask What's "5  + 3"?`, "ask it's {open --jq .answer", "add_numbers a=5 b=3"),
+		append([]string{"demo"}, model.Flags("chat")...)...).
 		Prints("<What's \"5  + 3\"?>\n<it's {open>\n5 + 3 = 8\n")
-	u.Pipe(replScript("chat", "info", "quit", "nope", "add_numbers a=5 b=3"), append([]string{"demo"}, model.Flags("chat")...)...).
+	u.Pipe(replScript("chat", "info", "quit", "nope", "add_numbers a=5 b=3"),
+		append([]string{"demo"}, model.Flags("chat")...)...).
 		Exit(2).Out("<info>\n", "5 + 3 = 8").Err("line 4: error: unknown command")
 }
 

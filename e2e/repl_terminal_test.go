@@ -48,7 +48,8 @@ func TestREPLAtATerminal(t *testing.T) {
 	tty.Type("call add_numbers {\"a\": 5,\r").Expect("... ").Type("\"b\": 3}\r").Expect("5 + 3 = 8", replPrompt)
 	tty.Type("add_numbers a=1\r").Expect("b* (number): ").Type("2\r").Expect("1 + 2 = 3", replPrompt)
 	tty.Type("echo\r").Expect("message* (string): ").Type("\x03").Expect("cancelled", replPrompt)
-	tty.Type("\x1b[200~add_numbers a=2 b=2\rnope\radd_numbers {\r\"a\":3,\"b\":3}\x1b[201~\r").Expect("2 + 2 = 4", "unknown command", "3 + 3 = 6")
+	tty.Type("\x1b[200~add_numbers a=2 b=2\rnope\radd_numbers {\r\"a\":3,\"b\":3}\x1b[201~\r").
+		Expect("2 + 2 = 4", "unknown command", "3 + 3 = 6")
 	tty.Type("count_slowly to=1\radd_numbers a=4 b=4\r\x04").Expect("Counted to 1.", "4 + 4 = 8").Wait().Exit(0)
 
 	if info, err := os.Stat(replHistory(u)); err != nil || info.Mode().Perm() != 0o600 {
@@ -74,7 +75,8 @@ func TestREPLShowsTheShapeOfAMissingObject(t *testing.T) {
 	u := newUser(t)
 	server := chatServer(u, "s", `{"name":"add","inputSchema":{"required":["people"],"properties":{"people":
 		{"type":"array","items":{"type":"object","required":["age"],"properties":{"age":{"const":7}}}}}}}`)
-	replTerminal(t, u, "repl", server).Expect(replPrompt).Type("add\r").Expect(`as JSON, such as [{"age":7}]`, "people*").
+	replTerminal(t, u, "repl", server).Expect(replPrompt).Type("add\r").
+		Expect(`as JSON, such as [{"age":7}]`, "people*").
 		Type(`{"age":7}` + "\r").Expect(`ran add {"people":[{"age":7}]}`)
 }
 
@@ -86,7 +88,8 @@ func TestHelpFitsTheTerminal(t *testing.T) {
 		if err := pty.Setsize(tty.Device, &pty.Winsize{Rows: 40, Cols: width}); err != nil {
 			t.Fatal(err)
 		}
-		tty.Type("help\r").Expect("Explore and call", replPrompt).Type("chat\r").Expect("You: ").Type("/help\r/tools\r").Expect("summarize", "You: ")
+		tty.Type("help\r").Expect("Explore and call", replPrompt).Type("chat\r").Expect("You: ").
+			Type("/help\r/tools\r").Expect("summarize", "You: ")
 		for line := range strings.Lines(tty.Text()) {
 			if strings.HasPrefix(line, "  ") && ansi.StringWidth(line) > int(width) {
 				t.Errorf("%q is wider than %d columns", line, width)
@@ -138,8 +141,10 @@ func TestREPLQuestionsFromJobs(t *testing.T) {
 		t.Run(revision, func(t *testing.T) {
 			tty := replTerminal(t, newUser(t), "demo", "--protocol", revision).Expect(replPrompt)
 			tty.Type("ask_name &\rhalf").Expect("a question is waiting").Type("\x15").Expect("name* (string): ")
-			tty.Type("Ada\r").Expect("greeting").Type("2\r").Expect("Send this").Type("\r").Expect("Bonjour, Ada!", "[1] done")
-			tty.Type("summarize text=long &\r").Expect("Type its reply").Type("short\r").Expect("short\n", "short\n", "[2] done")
+			tty.Type("Ada\r").Expect("greeting").Type("2\r").Expect("Send this").Type("\r").
+				Expect("Bonjour, Ada!", "[1] done")
+			tty.Type("summarize text=long &\r").Expect("Type its reply").Type("short\r").
+				Expect("short\n", "short\n", "[2] done")
 			tty.Type("ask_name &\r").Expect("name* (string): ").Type("\x03").Expect("[3] ", replPrompt)
 			tty.Type("ask_name\r").Expect("name* (string): ").Type("\x04").Expect("(cancel)", replPrompt)
 		})

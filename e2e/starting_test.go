@@ -68,7 +68,8 @@ func TestGuessRunsNothing(t *testing.T) {
 func TestServerDies(t *testing.T) {
 	u := newUser(t)
 	u.Run("tools", awkwardWith("die", "chatty"), "-e", "API_TOKEN=hunter2hunter2", "-v").Exit(3).
-		Err("exited with status 7 before it answered", "ran: API_TOKEN=*** ", "Traceback: no module named ***").Lacks("hunter2")
+		Err("exited with status 7 before it answered", "ran: API_TOKEN=*** ", "Traceback: no module named ***").
+		Lacks("hunter2")
 	// A child that holds the pipes must not hide the death.
 	u.Run("call", awkwardWith("child"), "crash").Exit(3).Err("exited with status 9", "ran: ", "out of cheese")
 	requireGone(t, u)
@@ -98,7 +99,8 @@ func TestChildEnvironment(t *testing.T) {
 
 func TestWordsArriveAsTyped(t *testing.T) {
 	u := newUser(t)
-	u.Run("call", "argv", "--", awkwardProgram, "a b", `c"d`, `e\f`, "$HOME", "-v").Prints(`a b|c"d|e\f|$HOME|-v|` + u.Dir + "\n")
+	u.Run("call", "argv", "--", awkwardProgram, "a b", `c"d`, `e\f`, "$HOME", "-v").
+		Prints(`a b|c"d|e\f|$HOME|-v|` + u.Dir + "\n")
 	u.Run("call", awkwardProgram+` 'a b' "c\"d" 'e\f' $HOME ;`, "argv").Prints(`a b|c"d|e\f|$HOME|;|` + u.Dir + "\n")
 	writeProgram(t, u, "my dir/it's a server", "exec "+awkwardProgram+` "$@"`)
 	u.Run("call", "my dir/it's a server", "argv", "--cwd", u.Home).Prints(u.Home + "\n")
@@ -157,7 +159,8 @@ func TestReplyThatIsNotJSONFailsItsRequestAtOnce(t *testing.T) {
 		u.Run("call", server, "nan", "--no-validate", "-e", "API_TOKEN="+secret).Exit(1).
 			Err("the reply is invalid JSON at column", `"mean":NaN}}`).Lacks("s3cret", "logs belong")
 	}
-	u.Run("call", awkwardProgram, "nan", "--no-validate", "-e", `API_TOKEN=s3cret\qs3cret`).Exit(1).Err("invalid JSON").Lacks("s3cret")
+	u.Run("call", awkwardProgram, "nan", "--no-validate", "-e", `API_TOKEN=s3cret\qs3cret`).Exit(1).
+		Err("invalid JSON").Lacks("s3cret")
 	u.Run("call", awkwardProgram, "quote", "--no-validate").Prints("quoted\n")
 	u.Pipe("call nan --no-validate\ncall count\n", awkwardProgram).Exit(1).Out("1\n")
 }
@@ -191,7 +194,8 @@ func TestPromptServerIsNotSignalled(t *testing.T) {
 
 func TestSecretsThatAServerRepeatsAreMasked(t *testing.T) {
 	u := newUser(t)
-	u.Run("call", awkwardWith("blabs", "--api-key", "sesame-street"), "echo", "-e", "API_TOKEN=sesame-seeds", "-v", "--record", "r.jsonl").
+	u.Run("call", awkwardWith("blabs", "--api-key", "sesame-street"), "echo", "-e", "API_TOKEN=sesame-seeds", "-v",
+		"--record", "r.jsonl").
 		Exit(0).Err("using *** and ***", "started with").Lacks("sesame")
 	u.Run("log", "r.jsonl", "--json").Exit(0).Out("using *** and ***", "started with").Lacks("sesame")
 }

@@ -1,4 +1,9 @@
 // Package term owns the terminal: all output, its escaping, and questions.
+//
+// A Console has two Streams. Only a format string is trusted there: every argument is masked and escaped, so
+// that a server's text can neither show a secret nor drive the terminal. Results go into a pipe exactly as they
+// came. One reader at a time has the keyboard, be it a Dialog or the line editor, and while it does, other
+// output is diverted to appear above its line.
 package term
 
 import (

@@ -52,7 +52,8 @@ func (c *Console) Converse(ctx context.Context, talk func(*Dialog) error) error 
 	}
 	defer reader.Close()
 	defer context.AfterFunc(ctx, func() { reader.Cancel() })()
-	return talk(&Dialog{Stream: c.Err, console: c, ctx: ctx, keyboard: int(keyboard.Fd()), lines: bufio.NewReader(reader)})
+	lines := bufio.NewReader(reader)
+	return talk(&Dialog{Stream: c.Err, console: c, ctx: ctx, keyboard: int(keyboard.Fd()), lines: lines})
 }
 
 // CancelDialog ends the dialog that has the keyboard, if there is one.
@@ -67,7 +68,8 @@ func (c *Console) CancelDialog() {
 func (d *Dialog) Ask(format string, args ...any) (string, error) {
 	answered := d.pose(format, args)
 	line, err := d.lines.ReadString('\n')
-	if answered(err != nil); err != nil {
+	answered(err != nil)
+	if err != nil {
 		if d.ctx.Err() != nil {
 			err = d.ctx.Err()
 		}
@@ -137,7 +139,8 @@ func (q *question) Write(output []byte) (_ int, err error) {
 	n, end := len(output), bytes.LastIndexByte(output, '\n')+1
 	if end > 0 && q.ctx.Err() == nil { // what follows a withdrawn question waits for its end
 		_, err = q.device.WriteString("\n" + string(q.partial) + string(output[:end]) + q.text)
-		q.partial, output = nil, output[end:]
+		q.partial = nil
+		output = output[end:]
 	}
 	q.partial = append(q.partial, output...)
 	return n, err

@@ -46,7 +46,8 @@ func wrap(text string, room int) string {
 	if room < narrowest {
 		return text
 	}
-	if text = strings.ReplaceAll(text, "\t", "    "); len(text) <= room {
+	text = strings.ReplaceAll(text, "\t", "    ")
+	if len(text) <= room {
 		return text
 	}
 	return ansi.Hardwrap(ansi.Wrap(text, room, ""), room, true) // Wrap alone lets spaces and hyphens overflow

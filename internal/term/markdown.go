@@ -42,13 +42,16 @@ func (m *Markdown) Add(text string) {
 		if !m.begun {
 			text = strings.TrimLeft(text, "\r\n")
 		}
-		if m.s.Text(text); text != "" {
-			m.begun, m.open = true, !strings.HasSuffix(text, "\n")
+		m.s.Text(text)
+		if text != "" {
+			m.begun = true
+			m.open = !strings.HasSuffix(text, "\n")
 		}
 		return
 	}
 	for piece := range strings.Lines(text) {
-		if m.pending = append(m.pending, piece...); strings.HasSuffix(piece, "\n") {
+		m.pending = append(m.pending, piece...)
+		if strings.HasSuffix(piece, "\n") {
 			m.endLine()
 		} else if !m.waiting {
 			m.showWords()
@@ -81,19 +84,22 @@ func (m *Markdown) showWords() {
 	text := string(m.pending)
 	end := strings.LastIndexByte(text, ' ') + 1
 	overdue := len(text) > longestHold
-	if last, _ := utf8.DecodeLastRuneInString(text); overdue || ansi.StringWidth(string(last)) == 2 { // Chinese has no spaces
+	last, _ := utf8.DecodeLastRuneInString(text)
+	if overdue || ansi.StringWidth(string(last)) == 2 { // Chinese has no spaces
 		end = len(text)
 	}
 	if !m.open {
 		start := strings.TrimLeft(text, " \t")
-		if m.waiting = m.fence != "" || strings.HasPrefix(start, "|") || fenceOf(start) != ""; m.waiting {
+		m.waiting = m.fence != "" || strings.HasPrefix(start, "|") || fenceOf(start) != ""
+		if m.waiting {
 			return
 		}
 		if !overdue && strings.Trim(text[:end], " \t#>-+*_0123456789.)") == "" { // it may all be a mark
 			return
 		}
 		rest := m.beginLine(text)
-		text, end = rest, max(0, end-(len(text)-len(rest)))
+		end = max(0, end-(len(text)-len(rest)))
+		text = rest
 	}
 	if spans, unclosed := inlineSpans(text[:end], m.style); !unclosed || overdue {
 		m.wrap(spans)
@@ -106,7 +112,8 @@ func (m *Markdown) endLine() {
 	line := strings.TrimRight(string(m.pending), "\r\n")
 	start := strings.TrimSpace(line)
 	isOver := len(m.pending) == 0 // Close, after a last newline
-	m.pending, m.waiting = m.pending[:0], false
+	m.pending = m.pending[:0]
+	m.waiting = false
 	switch {
 	case m.open:
 	case isOver:
@@ -122,7 +129,8 @@ func (m *Markdown) endLine() {
 		m.table = append(m.table, splitRow(start))
 		return
 	default:
-		if m.showTable(); m.showWholeLine(line, start) {
+		m.showTable()
+		if m.showWholeLine(line, start) {
 			return
 		}
 		line = m.beginLine(line)
@@ -130,7 +138,9 @@ func (m *Markdown) endLine() {
 	spans, _ := inlineSpans(line, m.style)
 	m.wrap(spans)
 	m.out.WriteByte('\n')
-	m.open, m.column, m.spaces = false, 0, 0
+	m.open = false
+	m.column = 0
+	m.spaces = 0
 }
 
 // showWholeLine handles a blank line, a rule and the opening of a code block.
@@ -142,12 +152,17 @@ func (m *Markdown) showWholeLine(line, start string) bool {
 	case fenceOf(start) != "" && !strings.Contains(strings.TrimLeft(start, "`"), "`"):
 		m.fence = fenceOf(start)
 		m.showRow(m.s.paint(Dim, safe(line)))
-	case strings.Count(start, start[:1]) >= 3 && strings.ContainsAny(start[:1], "-*_") && strings.Trim(start, start[:1]+" ") == "":
+	case isRule(start):
 		m.showRow(m.s.paint(Dim, strings.Repeat("─", ruleWidth)))
 	default:
 		return false
 	}
 	return true
+}
+
+func isRule(text string) bool {
+	mark := text[:1]
+	return strings.Contains("-*_", mark) && strings.Count(text, mark) >= 3 && strings.Trim(text, mark+" ") == ""
 }
 
 func fenceOf(text string) string {
@@ -163,7 +178,8 @@ func (m *Markdown) beginRow(isProse bool) {
 		m.out.WriteByte('\n')
 		m.column = 0
 	}
-	m.begun, m.paragraph = true, false
+	m.begun = true
+	m.paragraph = false
 }
 
 func (m *Markdown) showRow(styled string) {
@@ -179,7 +195,8 @@ func (m *Markdown) beginLine(line string) string {
 	mark, rest, _ := strings.Cut(start, " ")
 	number := strings.TrimRight(mark, ".)")
 	prefix := margin
-	m.style, m.indent = Plain, margin
+	m.style = Plain
+	m.indent = margin
 	switch {
 	case mark != "" && strings.Trim(mark, "#") == "":
 		m.style = Bold
@@ -187,15 +204,18 @@ func (m *Markdown) beginLine(line string) string {
 		prefix += m.s.paint(Dim, "│ ")
 		m.indent = prefix
 	case mark == "-" || mark == "*" || mark == "+":
-		prefix, m.indent = margin+"• ", margin+"  "
+		prefix = margin + "• "
+		m.indent = margin + "  "
 	case number != "" && len(mark) == len(number)+1 && strings.Trim(number, "0123456789") == "":
-		prefix, m.indent = margin+mark+" ", margin+strings.Repeat(" ", len(mark)+1)
+		prefix = margin + mark + " "
+		m.indent = margin + strings.Repeat(" ", len(mark)+1)
 	default:
 		mark, rest = "", start
 	}
 	m.beginRow(mark == "")
 	m.out.WriteString(prefix)
-	m.open, m.column = true, m.column+ansi.StringWidth(prefix)
+	m.open = true
+	m.column += ansi.StringWidth(prefix)
 	return rest
 }
 
@@ -209,14 +229,17 @@ func (m *Markdown) wrap(spans []Span) {
 		}
 		if m.spaces > 0 && m.width > 0 && m.column+m.spaces+size >= m.width {
 			m.out.WriteString("\n" + m.indent)
-			m.column, m.spaces = ansi.StringWidth(m.indent), 0
+			m.column = ansi.StringWidth(m.indent)
+			m.spaces = 0
 		}
 		m.out.WriteString(strings.Repeat(" ", m.spaces) + word.String())
-		if m.column += m.spaces + size; m.width > 0 && m.column > m.width { // the terminal has broken it
+		m.column += m.spaces + size
+		if m.width > 0 && m.column > m.width { // the terminal has broken it
 			m.column %= m.width
 		}
 		word.Reset()
-		m.spaces, size = 0, 0
+		m.spaces = 0
+		size = 0
 	}
 	for _, span := range spans {
 		for i, piece := range strings.Split(safeLine(strings.ReplaceAll(span.Text, "\t", "    ")), " ") {

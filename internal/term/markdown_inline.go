@@ -23,9 +23,12 @@ var inlineParser = sync.OnceValue(func() parser.Parser {
 
 // parseEmphasisMark passes over the marks that CommonMark would take out of
 // 2*3*4 and __init__.py. Models write bold as **, and seldom inside a word.
-func parseEmphasisMark(block text.Reader, minimum int, processor parser.DelimiterProcessor, pc parser.Context) ast.Node {
+func parseEmphasisMark(
+	block text.Reader, minimum int, processor parser.DelimiterProcessor, pc parser.Context,
+) ast.Node {
 	line, segment := block.PeekLine()
-	mark, before := line[:1], block.Source()[:segment.Start]
+	mark := line[:1]
+	before := block.Source()[:segment.Start]
 	if mark[0] == '_' && (bytes.HasSuffix(before, mark) || bytes.HasPrefix(line[1:], mark)) {
 		return nil
 	}
@@ -82,7 +85,8 @@ func (w *inlineWalker) walk(parent ast.Node, style Style) {
 // link always shows where it leads, which its text may belie.
 func (w *inlineWalker) link(node ast.Node, destination string, style Style) {
 	first := len(w.spans)
-	if w.walk(node, style.and(Underline)); len(w.spans) != first+1 || w.spans[first].Text != destination {
+	w.walk(node, style.and(Underline))
+	if len(w.spans) != first+1 || w.spans[first].Text != destination {
 		w.spans = append(w.spans, Span{Dim, " (" + destination + ")"})
 	}
 }

@@ -38,7 +38,8 @@ func (m *Markdown) showTable() {
 			style = Bold
 		}
 		for j, cell := range cells {
-			if cells[j] = m.styleCell(cell, style); j == len(widths) {
+			cells[j] = m.styleCell(cell, style)
+			if j == len(widths) {
 				widths = append(widths, 0)
 			}
 			widths[j] = max(widths[j], ansi.StringWidth(cells[j]))

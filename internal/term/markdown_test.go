@@ -38,7 +38,8 @@ var markdownSamples = map[string]string{
 }
 
 func TestMarkdownIsTheSameHoweverItIsCut(t *testing.T) {
-	marks := strings.NewReplacer("\x1b[0m", "</>", "\x1b[1m", "<1>", "\x1b[2m", "<2>", "\x1b[3m", "<3>", "\x1b[4m", "<4>", "\x1b[36m", "<36>", "\x1b[1;3m", "<1;3>")
+	marks := strings.NewReplacer("\x1b[0m", "</>", "\x1b[1m", "<1>", "\x1b[2m", "<2>", "\x1b[3m", "<3>", "\x1b[4m",
+		"<4>", "\x1b[36m", "<36>", "\x1b[1;3m", "<1;3>")
 	for text, want := range markdownSamples {
 		for _, pieces := range [][]string{{text}, strings.Split(text, "")} {
 			if got := marks.Replace(styledMarkdown(pieces...)); got != want {
@@ -53,7 +54,8 @@ func TestMarkdownShowsWordsAsTheyCome(t *testing.T) {
 	s := NewStream(&out)
 	s.colour = true
 	m := s.Markdown(Span{})
-	if m.Add("One two thr"); out.String() != "One two" {
+	m.Add("One two thr")
+	if out.String() != "One two" {
 		t.Errorf("got %q", out.String())
 	}
 	m.Add("ee * ")
@@ -76,8 +78,10 @@ func TestMarkdownLosesNoLetter(t *testing.T) {
 	}
 	_ = flag.Set("rapid.seed", "1")
 	rapid.Check(t, func(t *rapid.T) {
-		pieces := rapid.SliceOf(rapid.SampledFrom([]string{"a", "bc", "晴", " ", "\t", "\n", "*", "**", "_", "`", "```", "|", "# ", "- ", "1. ", "> ", "[", "]", `\`})).Draw(t, "pieces")
-		if got, want := letters(ansi.Strip(styledMarkdown(pieces...))), "AI"+letters(strings.Join(pieces, "")); got != want {
+		pieces := rapid.SliceOf(rapid.SampledFrom([]string{"a", "bc", "晴", " ", "\t", "\n", "*", "**", "_", "`", "```",
+			"|", "# ", "- ", "1. ", "> ", "[", "]", `\`})).Draw(t, "pieces")
+		got, want := letters(ansi.Strip(styledMarkdown(pieces...))), "AI"+letters(strings.Join(pieces, ""))
+		if got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})

@@ -65,7 +65,8 @@ func NewStream(w io.Writer) *Stream { return newStream(w, new(screen)) }
 func newStream(w io.Writer, shared *screen) *Stream {
 	s := &Stream{w: w, screen: shared}
 	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
-		s.terminal, s.redraws = f, enableEscapes(f) && os.Getenv("TERM") != "dumb"
+		s.terminal = f
+		s.redraws = enableEscapes(f) && os.Getenv("TERM") != "dumb"
 		s.colour = s.redraws && os.Getenv("NO_COLOR") == ""
 	}
 	return s

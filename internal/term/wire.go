@@ -61,7 +61,8 @@ func (l *WireLog) Describe(e wire.Event) WireLine {
 }
 
 func (l *WireLog) message(e wire.Event, style Style, arrow string) WireLine {
-	m, method := e.Message, e.Message.Method
+	m := e.Message
+	method := m.Method
 	request, paired := l.pair(e)
 	if paired {
 		method = request.Message.Method

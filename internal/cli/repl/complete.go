@@ -16,7 +16,9 @@ func (r *REPL) complete(ctx context.Context, line string) (int, []lineedit.Candi
 	if isProse(line) && strings.Contains(strings.TrimLeft(line, " "), " ") {
 		return 0, nil
 	}
-	return lineedit.CompleteWord(line, func(words []string, typed string) []command.Candidate { return r.candidates(ctx, words, typed) })
+	return lineedit.CompleteWord(line, func(words []string, typed string) []command.Candidate {
+		return r.candidates(ctx, words, typed)
+	})
 }
 
 func (r *REPL) candidates(ctx context.Context, words []string, typed string) []command.Candidate {
@@ -50,7 +52,8 @@ func (r *REPL) completeName(ctx context.Context, typed string) (candidates []com
 		return candidates
 	}
 	tools := command.Call.Complete(ctx, r.session, nil, typed)
-	return append(candidates, slices.DeleteFunc(tools, func(c command.Candidate) bool { return r.verbNamed(c.Value) != nil })...)
+	isShadowed := func(c command.Candidate) bool { return r.verbNamed(c.Value) != nil }
+	return append(candidates, slices.DeleteFunc(tools, isShadowed)...)
 }
 
 func completeFlag(flags *pflag.FlagSet, typed string) (candidates []command.Candidate) {

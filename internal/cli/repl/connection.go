@@ -58,7 +58,8 @@ func (r *REPL) reload(ctx context.Context) error {
 func (r *REPL) watchSource() error {
 	trees := r.session.Server.SourceTrees()
 	if len(trees) == 0 {
-		return fault.Usage.Errorf("%s has no source files to watch", r.session.Server.Label).WithHint("--watch is for a script or a program that mcpry starts")
+		return fault.Usage.Errorf("%s has no source files to watch", r.session.Server.Label).
+			WithHint("--watch is for a script or a program that mcpry starts")
 	}
 	changes, err := filewatch.Changes(r.life, trees...)
 	if err != nil {

@@ -48,7 +48,8 @@ func (r *REPL) execute(ctx context.Context, statement string) error {
 			if err := r.findTool(ctx, words[0]); err != nil {
 				return err
 			}
-			v, words = r.verbNamed(command.Call.Name), slices.Insert(words, 0, command.Call.Name)
+			v = r.verbNamed(command.Call.Name)
+			words = slices.Insert(words, 0, command.Call.Name)
 		}
 		call, err := v.parse(words[1:])
 		switch {
@@ -98,7 +99,8 @@ func (r *REPL) findTool(ctx context.Context, name string) error {
 		return err
 	}
 	names := r.verbNames()
-	switch _, err = c.Find(ctx, mcp.Tools, name); {
+	_, err = c.Find(ctx, mcp.Tools, name)
+	switch {
 	case errors.Is(err, client.ErrNotFound):
 		tools, _ := c.Known(ctx, mcp.Tools)
 		names = append(names, mcp.IDs(tools)...)
@@ -137,9 +139,11 @@ func (v *verb) parse(words []string) (*invocation, error) {
 	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		return nil, fault.Usage.Errorf("--%s: %w", bad.GetFlag().Name, errors.Unwrap(bad))
 	} else if err != nil {
-		return nil, fault.Usage.Errorf("%w", err).WithHint("see help %s; flags such as -v and --timeout go on the line that starts mcpry", v.Name)
+		return nil, fault.Usage.Errorf("%w", err).
+			WithHint("see help %s; flags such as -v and --timeout go on the line that starts mcpry", v.Name)
 	}
-	call.args, call.options.Output = flags.Args(), hosts.ExpandHome(call.options.Output)
+	call.args = flags.Args()
+	call.options.Output = hosts.ExpandHome(call.options.Output)
 	return call, v.CheckArgs(v.Name, call.args)
 }
 

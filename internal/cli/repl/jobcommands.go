@@ -31,7 +31,8 @@ func (r *REPL) jobsCommand() *command.Command {
 
 func (r *REPL) awaitCommand() *command.Command {
 	c := r.jobCommand("await", "Wait for some jobs, or all", func(ctx context.Context, named []*job) error {
-		if r.await(ctx, named); ctx.Err() != nil && r.editor.Interactive() {
+		r.await(ctx, named)
+		if ctx.Err() != nil && r.editor.Interactive() {
 			r.console.Err.Printf("stopped waiting; the jobs go on\n")
 		}
 		return nil
@@ -61,7 +62,8 @@ func (r *REPL) jobCommand(name, summary string, act func(context.Context, []*job
 			}
 			return nil, act(ctx, named)
 		},
-		Complete: func(_ context.Context, _ *session.Session, _ []string, typed string) (candidates []command.Candidate) {
+		Complete: func(_ context.Context, _ *session.Session, _ []string, typed string) []command.Candidate {
+			var candidates []command.Candidate
 			for _, j := range r.jobs.running() {
 				if number := strconv.Itoa(j.id); strings.HasPrefix(number, typed) {
 					candidates = append(candidates, command.Candidate{Value: number, Description: j.line})

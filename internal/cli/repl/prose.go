@@ -36,9 +36,11 @@ func proseWords(text string) []string {
 		if err != nil || countFlags(trailing) < len(trailing) {
 			break
 		}
-		text, flags = text[:at], append(flags, trailing...)
+		text = text[:at]
+		flags = append(flags, trailing...)
 	}
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return flags
 	}
 	if quoted, err := lineedit.Split(text); err == nil && len(quoted) == 1 && strings.ContainsAny(text[:1], `"'`) {

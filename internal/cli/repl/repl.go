@@ -64,14 +64,16 @@ func New(console *term.Console, options Options) *REPL {
 func (r *REPL) Observe(options session.Options) session.Options {
 	newTap := options.NewTap
 	options.NewTap = func() wire.Tap { return wire.Join(newTap(), r.traffic.note) }
-	options.AskMissing, options.OnStep = true, r.draft.Add
+	options.AskMissing = true
+	options.OnStep = r.draft.Add
 	return options
 }
 
 // Run connects a session whose options came from Observe, and reads commands to the end of the input.
 // A script fails if any of its commands did.
 func (r *REPL) Run(ctx context.Context, s *session.Session) error {
-	r.session, r.env = s, &command.Env{Session: s, Console: r.console, Agent: r.options.Agent, InREPL: true}
+	r.session = s
+	r.env = &command.Env{Session: s, Console: r.console, Agent: r.options.Agent, InREPL: true}
 	r.editor = lineedit.New(r.console, lineedit.Options{
 		Prompt: "mcp> ", History: "repl_history", Complete: r.complete, Incomplete: newCutter().incomplete,
 	})
@@ -109,7 +111,8 @@ func (r *REPL) converse(ctx context.Context) error {
 	for {
 		stopNoticing := r.noticeCrash()
 		entry, err := r.editor.ReadLine(ctx)
-		if stopNoticing(); errors.Is(err, io.EOF) {
+		stopNoticing()
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -118,10 +121,12 @@ func (r *REPL) converse(ctx context.Context) error {
 			running, end := interrupt.Scope(ctx)
 			err := r.execute(running, statement)
 			interrupted := running.Err() != nil
-			if end(); errors.Is(err, errQuit) || ctx.Err() != nil {
+			end()
+			if errors.Is(err, errQuit) || ctx.Err() != nil {
 				return ctx.Err()
 			}
-			if r.report("", err); interrupted { // and so are the lines pasted after it
+			r.report("", err)
+			if interrupted { // and so are the lines pasted after it
 				break
 			}
 		}

@@ -26,7 +26,8 @@ func (c *cutter) incomplete(entry string) bool {
 	}
 	for at := len(c.entry); at < len(entry); at++ {
 		if statement := entry[c.last:at]; entry[at] == '\n' && !isProse(statement) && !c.continues(statement) {
-			c.complete, c.last = append(c.complete, statement), at+1
+			c.complete = append(c.complete, statement)
+			c.last = at + 1
 		}
 	}
 	c.entry = entry

@@ -64,7 +64,8 @@ func TestTrafficIsBounded(t *testing.T) {
 		t.Errorf("%d events of %d bytes and %d lines are kept, and %d omitted",
 			len(events), size, len(traffic.stderr), traffic.recap.omitted)
 	}
-	if first, last := events[0], events[len(events)-1]; first.Kind != wire.Sent || !strings.HasPrefix(last.Text, "received 2") {
+	first, last := events[0], events[len(events)-1]
+	if first.Kind != wire.Sent || !strings.HasPrefix(last.Text, "received 2") {
 		t.Errorf("the exchange goes from %v to %.40q", first.Kind, last.Text)
 	}
 }

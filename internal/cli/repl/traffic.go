@@ -42,7 +42,8 @@ func (t *traffic) note(e wire.Event) {
 func (t *traffic) beginCommand() (end func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.recap.inCommand, t.recap.stale = true, true
+	t.recap.inCommand = true
+	t.recap.stale = true
 	return func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -103,7 +104,8 @@ func (t *traffic) stderrCommand() *command.Command {
 			} else if env.Server.Kind == servers.Process {
 				env.Console.Err.Printf("%s has written nothing to its standard error\n", env.Server.Label)
 			} else {
-				env.Console.Err.Printf("%s was not started here, so its standard error cannot be seen\n", env.Server.Label)
+				env.Console.Err.Printf("%s was not started here, so its standard error cannot be seen\n",
+					env.Server.Label)
 			}
 			return nil, nil
 		},

@@ -54,7 +54,8 @@ func (r *REPL) verbNamed(name string) *verb { return r.byName[strings.ToLower(na
 
 // offer sets the commands.
 func (r *REPL) offer(commands []*verb) {
-	r.commands, r.byName = commands, map[string]*verb{}
+	r.commands = commands
+	r.byName = map[string]*verb{}
 	for _, v := range commands {
 		r.byName[v.Name] = v
 	}

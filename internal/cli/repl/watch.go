@@ -23,7 +23,8 @@ type watching struct {
 
 func (r *REPL) watchCommand() *command.Command {
 	c := *command.Watch
-	c.Args, c.Summary = "[uri ... | off]", "Show list changes, resource updates and logs as they come"
+	c.Args = "[uri ... | off]"
+	c.Summary = "Show list changes, resource updates and logs as they come"
 	c.Help = `The prompt stays free, and each further watch adds its URIs, until watch off.
 Log messages are asked for at the info level, unless log-level names another.`
 	c.Offline = true // it connects by itself, once the earlier watch is paused
@@ -46,7 +47,8 @@ Log messages are asked for at the info level, unless log-level names another.`
 			return nil, err // and the earlier watch is resumed
 		}
 		r.watching = w
-		r.console.Err.Printf("watching %s until watch off\n", strings.Join(append([]string{"lists", "logs"}, w.uris...), ", "))
+		subjects := append([]string{"lists", "logs"}, w.uris...)
+		r.console.Err.Printf("watching %s until watch off\n", strings.Join(subjects, ", "))
 		return nil, nil
 	}
 	return &c
@@ -56,7 +58,8 @@ Log messages are asked for at the info level, unless log-level names another.`
 func (r *REPL) startWatching(ctx context.Context, w *watching) error {
 	life, stop := context.WithCancel(r.life)
 	ready := make(chan struct{})
-	w.stop, w.ended = stop, make(chan struct{})
+	w.stop = stop
+	w.ended = make(chan struct{})
 	r.background.Go(func() {
 		defer close(w.ended)
 		defer stop()

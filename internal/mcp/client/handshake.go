@@ -73,7 +73,8 @@ func (c *Client) handshake(ctx context.Context, probe bool) error {
 				sendDiscover()
 				continue
 			}
-			discover.done, patience = nil, nil
+			discover.done = nil
+			patience = nil
 			fallback, err := c.judgeDiscover(answer)
 			if fallback == "" {
 				return err

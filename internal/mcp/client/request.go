@@ -31,7 +31,8 @@ const maxRepeats = 2
 func (c *Client) Request(ctx context.Context, method string, params rawjson.Value) (rawjson.Value, error) {
 	op := c.begin(ctx, method)
 	defer c.finish(op)
-	k, attempt := op.first, params
+	k := op.first
+	attempt := params
 	for round := 0; ; round++ {
 		result, err := c.roundTrip(op, k, method, attempt)
 		var next func() (rawjson.Value, error)

@@ -54,7 +54,8 @@ func NewResult(id, result rawjson.Value) *Message {
 
 // NewError builds a failed response.
 func NewError(id rawjson.Value, e *Error) *Message {
-	id, body := id.Or(rawjson.Null), rawjson.From(e)
+	id = id.Or(rawjson.Null)
+	body := rawjson.From(e)
 	return &Message{ID: id, Error: body,
 		JSON: rawjson.Envelope(version, rawjson.Field("id", id), rawjson.Field("error", body))}
 }
@@ -62,7 +63,8 @@ func NewError(id rawjson.Value, e *Error) *Message {
 // FromJSON reads one message. It takes any with one clear meaning, valid or
 // not, but not a JSON log line that happens to have an "error" or a "method".
 func FromJSON(v rawjson.Value) (*Message, bool) {
-	m, marked := &Message{JSON: v}, false
+	m := &Message{JSON: v}
+	marked := false
 	for _, member := range v.Members() {
 		switch member.Name {
 		case "jsonrpc":

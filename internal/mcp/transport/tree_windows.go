@@ -26,7 +26,8 @@ func startTree(cmd *exec.Cmd) (*processTree, error) {
 		if err != nil {
 			return nil, err
 		}
-		cmd.Path, cmd.SysProcAttr.CmdLine = filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe"), line
+		cmd.Path = filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe")
+		cmd.SysProcAttr.CmdLine = line
 	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
@@ -45,7 +46,8 @@ func startTree(cmd *exec.Cmd) (*processTree, error) {
 		err = cmd.Process.WithHandle(func(process uintptr) {
 			assignErr = windows.AssignProcessToJobObject(job, windows.Handle(process))
 		})
-		if err = errors.Join(err, assignErr); err != nil {
+		err = errors.Join(err, assignErr)
+		if err != nil {
 			_ = cmd.Process.Kill()
 		}
 	}

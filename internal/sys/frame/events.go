@@ -41,7 +41,8 @@ func Events(r io.Reader, limit int64) iter.Seq2[Event, error] {
 				if !yield(event, nil) {
 					return
 				}
-				event, started = Event{}, false
+				event = Event{}
+				started = false
 			}
 		}
 	}

@@ -43,8 +43,11 @@ func collect(r io.Reader, limit int64) (events []Event, _ error) {
 }
 
 func TestEvents(t *testing.T) {
-	got, err := collect(strings.NewReader("\uFEFFevent: endpoint\r\ndata:/a\r\n\r\n: ping\n\nid: 7\nretry: 20\n\ndata: a\ndata:  b\nodd\n\ndata: cut"), 100)
-	want := []Event{{Type: "endpoint", Data: []byte("/a")}, {ID: "7", Retry: 20 * time.Millisecond}, {Data: []byte("a\n b")}}
+	const stream = "\uFEFFevent: endpoint\r\ndata:/a\r\n\r\n: ping\n\nid: 7\nretry: 20\n\n" +
+		"data: a\ndata:  b\nodd\n\ndata: cut"
+	got, err := collect(strings.NewReader(stream), 100)
+	want := []Event{{Type: "endpoint", Data: []byte("/a")}, {ID: "7", Retry: 20 * time.Millisecond},
+		{Data: []byte("a\n b")}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -49,7 +49,8 @@ func (e *entry) complete(ctx context.Context) error {
 
 // candidates goes on reading keys, so that Ctrl-C can stop the wait for a slow server.
 func (e *entry) candidates(ctx context.Context) (*menu, error) {
-	m, line := &menu{chosen: -1}, e.buffer.before
+	m := &menu{chosen: -1}
+	line := e.buffer.before
 	asking, stop := context.WithTimeout(ctx, completeTimeout)
 	defer stop()
 	found := make(chan struct{})
@@ -68,7 +69,8 @@ func (e *entry) candidates(ctx context.Context) (*menu, error) {
 }
 
 func (e *entry) accept(wordStart int, c Candidate) {
-	if c.Value != "" && !strings.ContainsAny(c.Value[len(c.Value)-1:], "=./:") && !strings.HasPrefix(e.buffer.after, " ") {
+	isWhole := c.Value != "" && !strings.ContainsAny(c.Value[len(c.Value)-1:], "=./:")
+	if isWhole && !strings.HasPrefix(e.buffer.after, " ") {
 		c.Value += " "
 	}
 	e.buffer.replace(wordStart, c.Value)
@@ -114,7 +116,8 @@ func (m *menu) lines(display *term.Stream) []string {
 			mark, style = ">", term.Cyan
 		}
 		gap := strings.Repeat(" ", width-ansi.StringWidthWc(c.Value))
-		lines = append(lines, strings.TrimRight(display.Sprintf("%s %s%s  %s", mark, style.Of(c.Value), gap, term.Dim.Of(c.Description)), " "))
+		line := display.Sprintf("%s %s%s  %s", mark, style.Of(c.Value), gap, term.Dim.Of(c.Description))
+		lines = append(lines, strings.TrimRight(line, " "))
 	}
 	if len(page) < len(m.candidates) {
 		count := fmt.Sprintf("%d to %d of %d; type more, or Tab to go on", first+1, first+len(page), len(m.candidates))

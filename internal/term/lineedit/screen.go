@@ -41,7 +41,9 @@ func (s *screen) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.print(s.erase() + ansi.ResetModeBracketedPaste + string(s.partial))
-	s.closed, s.shown, s.partial = true, nil, nil
+	s.closed = true
+	s.shown = nil
+	s.partial = nil
 }
 
 func (s *screen) Write(output []byte) (int, error) {
@@ -53,7 +55,8 @@ func (s *screen) Write(output []byte) (int, error) {
 	end := bytes.LastIndexByte(output, '\n') + 1
 	if end > 0 {
 		text := s.erase() + string(s.partial) + string(output[:end])
-		if s.partial = nil; s.shown != nil {
+		s.partial = nil
+		if s.shown != nil {
 			text += s.paint(*s.shown)
 		}
 		s.print(text)
@@ -102,7 +105,10 @@ func (s *screen) clear() {
 // of its row. Plain typing is thus merely echoed, which suits screen readers and slow links.
 func (s *screen) addition(f frame) (string, bool) {
 	old := s.shown
-	if old == nil || old.prompt != f.prompt || old.after+f.after != "" || len(old.below)+len(f.below) > 0 || !strings.HasPrefix(f.before, old.before) {
+	if old == nil || old.prompt != f.prompt || !strings.HasPrefix(f.before, old.before) {
+		return "", false
+	}
+	if old.after+f.after != "" || len(old.below)+len(f.below) > 0 {
 		return "", false
 	}
 	width, _ := s.size()

@@ -27,7 +27,8 @@ func (s *search) find(before int, skip string) {
 	query := strings.ToLower(s.query)
 	for i := before - 1; i >= 0; i-- {
 		if s.entries[i] != skip && strings.Contains(strings.ToLower(s.entries[i]), query) {
-			s.at, s.failed = i, false
+			s.at = i
+			s.failed = false
 			return
 		}
 	}
