@@ -24,9 +24,7 @@ func TestAskSwitchesToTheResponsesAPI(t *testing.T) {
 	u := newUser(t)
 	model := fakemodel.Start(t, func(r fakemodel.Request) fakemodel.Reply {
 		if r.API == "chat" {
-			return chatRefusal(
-				"Function tools with reasoning_effort are not supported. Please use /v1/responses instead.",
-			)
+			return chatRefusal("Function tools with reasoning_effort are not supported. Please use /v1/responses instead.")
 		}
 		reply := fakemodel.Calling(chatCall("echo", `{"message":"hi"}`))(r)
 		reply.Think = true
@@ -44,9 +42,7 @@ func TestAskDropsOnlyReasoningFromBeforeAChange(t *testing.T) {
 	model := fakemodel.Start(t, func(r fakemodel.Request) fakemodel.Reply {
 		for signature, tools := range toolsAtSigning {
 			if strings.Contains(r.Body.Raw(), signature) && tools != len(r.Tools) {
-				return chatRefusal(
-					"Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
-				)
+				return chatRefusal("Invalid `signature` in `thinking` block. The block is bound to a different conversation.")
 			}
 		}
 		bodies = append(bodies, r.Body.Raw())
@@ -127,11 +123,8 @@ func TestAskPassesTextInAnyForm(t *testing.T) {
 	u := newUser(t)
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	resource := func(mediaType, text string) string {
-		return fmt.Sprintf(
-			`{"type":"resource","resource":{"uri":"a:b","mimeType":%q,"blob":%q}}`,
-			mediaType,
-			encode(text),
-		)
+		return fmt.Sprintf(`{"type":"resource","resource":{"uri":"a:b","mimeType":%q,"blob":%q}}`, mediaType,
+			encode(text))
 	}
 	blocks := strings.Join([]string{
 		resource("", "untyped words"),
@@ -172,9 +165,8 @@ func TestSamplingOnAModelThatThinks(t *testing.T) {
 
 func TestAskTellsWhyAnAnswerWasStopped(t *testing.T) {
 	u := newUser(t)
-	model := fakemodel.Start(t, fakemodel.InOrder(fakemodel.Reply{Raw: fakemodel.Events(
-		`{"type":"message_delta","delta":{"stop_reason":"refusal","stop_details":{"explanation":"Against policy."}}}`,
-	)}))
+	model := fakemodel.Start(t, fakemodel.InOrder(fakemodel.Reply{Raw: fakemodel.Events(`{"type":"message_delta",` +
+		`"delta":{"stop_reason":"refusal","stop_details":{"explanation":"Against policy."}}}`)}))
 	u.Run(chatArgs(model, "anthropic", "ask", "demo", "q")...).Exit(1).Err("Against policy.")
 }
 

@@ -17,11 +17,13 @@ func TestAskCallsATool(t *testing.T) {
 	chatOnEachAPI(t, func(t *testing.T, u *testkit.User, api string) {
 		model := fakemodel.Start(t, func(r fakemodel.Request) fakemodel.Reply {
 			if len(r.Results()) == 0 {
-				return fakemodel.Reply{Text: "Let me check.", Calls: []fakemodel.Call{chatCall("add_numbers", `{"a":5,"b":3}`)}}
+				return fakemodel.Reply{Text: "Let me check.",
+					Calls: []fakemodel.Call{chatCall("add_numbers", `{"a":5,"b":3}`)}}
 			}
 			return fakemodel.Summary(r)
 		})
-		u.Run(chatArgs(model, api, "ask", "demo", "Add 5 and 3", "--system", "Be brief.")...).Prints("Results: 5 + 3 = 8\n").
+		u.Run(chatArgs(model, api, "ask", "demo", "Add 5 and 3", "--system", "Be brief.")...).
+			Prints("Results: 5 + 3 = 8\n").
 			Err("model: fake-model at "+model.URL, "Let me check.", `[Used add_numbers({"a":5,"b":3})]`)
 		first := model.Requests()[0]
 		chatEqual(t, "question", first.Last().Text, "Add 5 and 3")
@@ -31,7 +33,8 @@ func TestAskCallsATool(t *testing.T) {
 		report := u.Pipe("Add them\n", chatArgs(model, api, "ask", "demo", "-", "--json")...).Exit(0).JSON()
 		chatEqual(t, "question from standard input", model.Requests()[2].Last().Text, "Add them")
 		chatEqual(t, "answer", report.Get("answer").Text(), "Results: 5 + 3 = 8")
-		chatHas(t, report.Get("calls").Raw(), `[{"server":"demo","tool":"add_numbers","arguments":{"a":5,"b":3},"result":{`, "5 + 3 = 8")
+		chatHas(t, report.Get("calls").
+			Raw(), `[{"server":"demo","tool":"add_numbers","arguments":{"a":5,"b":3},"result":{`, "5 + 3 = 8")
 		chatEqual(t, "output tokens", report.Get("usage", "outputTokens").Int(), 14)
 	})
 }
@@ -46,14 +49,8 @@ func TestAskTellsItsStory(t *testing.T) {
 	}
 }
 
-func TestAskUsageErrors(t *testing.T) {
+func TestAskSendsNothingWithoutItsServer(t *testing.T) {
 	u := newUser(t)
-	u.Run("ask", "demo", "hi").Exit(2).Err("no model is set up", "OPENAI_API_KEY", "LM Studio", "--base-url")
-	u.Run("demo", "--chat").Exit(2).Err("no model is set up")
-	u.Run("ask", "demo").Exit(2).Err("a question")
-	u.Pipe(" \n", "ask", "demo", "-").Exit(2).Err("the question is empty")
-	u.Run("ask", "demo", "hi", "--base-url", "localhost:8080").Exit(2).Err("malformed")
-	u.Run("ask", "demo", "hi", "--api-key-env", "sk-pasted-by-mistake").Exit(2).Err("not set").Lacks("sk-pasted")
 	model := fakemodel.Start(t, fakemodel.Summary)
 	u.Run(chatArgs(model, "chat", "ask", chatServerProgram+" missing", "hi")...).Exit(3)
 	chatEqual(t, "requests", len(model.Requests()), 0)
@@ -62,7 +59,8 @@ func TestAskUsageErrors(t *testing.T) {
 func TestAskMapsToolNames(t *testing.T) {
 	chatOnEachAPI(t, func(t *testing.T, u *testkit.User, api string) {
 		long := strings.Repeat("x", 70)
-		one := chatServer(u, "one", chatTool("a.b"), chatTool("a/b"), chatTool("a_b"), chatTool(long+"1"), chatTool(long+"2"), chatTool("3d"),
+		one := chatServer(u, "one", chatTool("a.b"), chatTool("a/b"), chatTool("a_b"), chatTool(long+"1"),
+			chatTool(long+"2"), chatTool("3d"),
 			chatTool("same"), chatTool("same"), `{"title":"no name"}`, chatTool("titled", `"title":"A title"`))
 		two := chatServer(u, "two", chatTool("same"))
 		model := fakemodel.Start(t, func(r fakemodel.Request) (reply fakemodel.Reply) {
@@ -74,8 +72,10 @@ func TestAskMapsToolNames(t *testing.T) {
 			}
 			return reply
 		})
-		u.Run(chatArgs(model, api, "ask", one, "all", "--with", two, "--yes")...).Prints("Results: one ran a.b {} | one ran a/b {} | one ran a_b {} | one ran " +
-			long + "1 {} | one ran " + long + "2 {} | one ran 3d {} | one ran same {} | one ran titled {} | two ran same {}\n")
+		u.Run(chatArgs(model, api, "ask", one, "all", "--with", two, "--yes")...).
+			Prints("Results: one ran a.b {} | one ran a/b {} | one ran a_b {} | one ran " +
+				long + "1 {} | one ran " + long +
+				"2 {} | one ran 3d {} | one ran same {} | one ran titled {} | two ran same {}\n")
 		first := model.Requests()[0]
 		chatEqual(t, "a safe name", first.Tools[2].Name, "a_b")
 		chatEqual(t, "the title", first.Tool("titled").Description, "A title")
@@ -95,7 +95,9 @@ var chatAwkwardSchemas = []string{
 
 func TestAskRepairsSchemas(t *testing.T) {
 	chatOnEachAPI(t, func(t *testing.T, u *testkit.User, api string) {
-		tools := []string{chatTool("query", `"inputSchema":{"properties":{"$top":{"type":"integer"},"filter[id]":{"type":"string"}},"required":["$top"]}`)}
+		tools := []string{chatTool("query",
+			`"inputSchema":{"properties":{"$top":{"type":"integer"},"filter[id]":{"type":"string"}},"required":["$top"]}`),
+		}
 		for i, schema := range chatAwkwardSchemas {
 			tools = append(tools, chatTool(fmt.Sprint("t", i), `"inputSchema":`+schema))
 		}
@@ -105,7 +107,8 @@ func TestAskRepairsSchemas(t *testing.T) {
 			return fakemodel.Calling(chatCall("query", fmt.Sprintf(`{%q:5,%q:"7"}`, seen[0].Name, seen[1].Name)))(r)
 		})
 		for _, name := range []string{fakemodel.Name, "gemini-3-flash"} {
-			u.Run(chatArgs(model, api, "ask", server, "q", "--yes", "--model", name)...).Prints(`Results: s ran query {"$top":5,"filter[id]":"7"}` + "\n")
+			u.Run(chatArgs(model, api, "ask", server, "q", "--yes", "--model", name)...).
+				Prints(`Results: s ran query {"$top":5,"filter[id]":"7"}` + "\n")
 			chatEqual(t, "tools offered", len(chatLastRequest(model).Tools), len(tools))
 		}
 	})
@@ -125,7 +128,8 @@ func TestAskGoesOnWithoutARefusedTool(t *testing.T) {
 				}
 				return fakemodel.Calling(chatCall("good", "{}"))(r)
 			})
-			u.Run(chatArgs(model, "chat", "ask", chatServer(u, "s", chatTool("good"), chatTool("bad.tool")), "q", "--yes")...).
+			u.Run(chatArgs(model, "chat", "ask", chatServer(u, "s", chatTool("good"), chatTool("bad.tool")), "q",
+				"--yes")...).
 				Prints("Results: s ran good {}\n").Err("the tool bad.tool", "too odd")
 		})
 	}
@@ -133,11 +137,13 @@ func TestAskGoesOnWithoutARefusedTool(t *testing.T) {
 		u := newUser(t)
 		model := fakemodel.Start(t, func(r fakemodel.Request) fakemodel.Reply {
 			if strings.Contains(r.Tools[0].Schema.Raw(), "pattern") {
-				return fakemodel.Reply{Raw: fakemodel.Fail(http.StatusInternalServerError, "JSON schema conversion failed")}
+				return fakemodel.Reply{Raw: fakemodel.Fail(http.StatusInternalServerError,
+					"JSON schema conversion failed")}
 			}
 			return fakemodel.Reply{Text: "fine"}
 		})
-		server := chatServer(u, "s", chatTool("t", `"inputSchema":{"properties":{"a":{"type":"string","pattern":"^a+?$"}}}`))
+		server := chatServer(u, "s",
+			chatTool("t", `"inputSchema":{"properties":{"a":{"type":"string","pattern":"^a+?$"}}}`))
 		u.Run(chatArgs(model, "chat", "ask", server, "q")...).Prints("fine\n").Err("simpler", "conversion failed")
 	})
 }
@@ -150,7 +156,8 @@ func TestAskWithTooManyTools(t *testing.T) {
 	}
 	server := chatServer(u, "s", tools...)
 	model := fakemodel.Start(t, fakemodel.InOrder(fakemodel.Reply{Text: "fine"},
-		fakemodel.Reply{Raw: fakemodel.Fail(http.StatusBadRequest, "Invalid 'tools': array too long. Expected an array with maximum length 128")}))
+		fakemodel.Reply{Raw: fakemodel.Fail(http.StatusBadRequest,
+			"Invalid 'tools': array too long. Expected an array with maximum length 128")}))
 	u.Env = append(u.Env, "MCPRY_OPENAI_URL="+model.URL, "OPENAI_API_KEY=k")
 	u.Run("ask", server, "q", "--api", "chat").Exit(2).Err("130 tools", "128", "--hide")
 	u.Run("ask", server, "q", "--api", "chat", "--hide", "tool12?").Prints("fine\n")
@@ -160,14 +167,21 @@ func TestAskWithTooManyTools(t *testing.T) {
 
 func TestAskSendsFailuresBack(t *testing.T) {
 	chatOnEachAPI(t, func(t *testing.T, u *testkit.User, api string) {
-		server := chatServer(u, "s", chatTool("fails", `"result":{"isError":true,"content":[{"type":"text","text":"disk full"}]}`), chatTool("broken"), chatTool("crash"),
+		server := chatServer(u, "s",
+			chatTool("fails", `"result":{"isError":true,"content":[{"type":"text","text":"disk full"}]}`),
+			chatTool("broken"), chatTool("crash"),
 			chatTool("typed", `"inputSchema":{"properties":{"n":{"type":"integer"}}}`), chatTool("hidden"))
-		model := fakemodel.Start(t, fakemodel.Calling(chatCall("fails", "{}"), chatCall("broken", "{}"), chatCall("typd", "{}"), chatCall("hidden", "{}"),
-			chatCall("typed", `{"n":"many"}`), chatCall("typed", `{"n": oops}`), chatCall("typed", `[1]`), chatCall("crash", "{}")))
+		model := fakemodel.Start(t,
+			fakemodel.Calling(chatCall("fails", "{}"), chatCall("broken", "{}"), chatCall("typd", "{}"),
+				chatCall("hidden", "{}"),
+				chatCall("typed", `{"n":"many"}`), chatCall("typed", `{"n": oops}`), chatCall("typed", `[1]`),
+				chatCall("crash", "{}")))
 		u.Run(chatArgs(model, api, "ask", server, "q", "--yes", "--hide", "hid*")...).Exit(0).
-			Out("disk full", "no such thing", `no tool "typd"; did you mean typed?`, `no tool "hidden"`, "expected integer", "not a JSON object", "gave no result")
+			Out("disk full", "no such thing", `no tool "typd"; did you mean typed?`, `no tool "hidden"`,
+				"expected integer", "not a JSON object", "gave no result")
 		for _, result := range chatLastRequest(model).Results() {
-			chatEqual(t, "marked as an error: "+result.Text, result.IsError || strings.HasPrefix(result.Text, "Error:"), true)
+			chatEqual(t, "marked as an error: "+result.Text, result.IsError || strings.HasPrefix(result.Text, "Error:"),
+				true)
 		}
 		chatEqual(t, "a bad or hidden call ran", chatWasCalled(u, "t") || chatWasCalled(u, "h"), false)
 	})
@@ -175,7 +189,8 @@ func TestAskSendsFailuresBack(t *testing.T) {
 
 func TestAskPassesEachKindOfContent(t *testing.T) {
 	chatOnEachAPI(t, func(t *testing.T, u *testkit.User, api string) {
-		server := chatServer(u, "s", chatTool("empty", `"result":{"content":[{"type":"text","text":""}]}`), chatTool("all", `"result":{"structuredContent":{"id":9007199254740993},"content":[
+		server := chatServer(u, "s", chatTool("empty", `"result":{"content":[{"type":"text","text":""}]}`),
+			chatTool("all", `"result":{"structuredContent":{"id":9007199254740993},"content":[
 			{"type":"text","text":"words"},
 			{"type":"resource","resource":{"uri":"file:///a.txt","text":"embedded"}},
 			{"type":"resource","resource":{"uri":"file:///a.pdf","blob":"JVBERi0xLjQK"}},
@@ -183,9 +198,11 @@ func TestAskPassesEachKindOfContent(t *testing.T) {
 			{"type":"image","mimeType":"image/png","data":"bm90IGFuIGltYWdl"},
 			{"type":"audio","mimeType":"audio/wav","data":"AAAA"},
 			{"type":"resource_link","uri":"file:///b.txt","name":"b"}]}`))
-		model := fakemodel.Start(t, fakemodel.Calling(chatCall("all", "{}"), chatCall("get_image", ""), chatCall("empty", "{}")))
+		model := fakemodel.Start(t,
+			fakemodel.Calling(chatCall("all", "{}"), chatCall("get_image", ""), chatCall("empty", "{}")))
 		u.Run(chatArgs(model, api, "ask", server, "q", "--with", "demo", "--yes")...).Exit(0).
-			Out("words", "file:///a.txt", "embedded", `{"id":9007199254740993}`, "[image image/png, 12 B]", "audio/wav", "file:///b.txt", "(no content)")
+			Out("words", "file:///a.txt", "embedded", `{"id":9007199254740993}`, "[image image/png, 12 B]", "audio/wav",
+				"file:///b.txt", "(no content)")
 		last := chatLastRequest(model)
 		if api == "chat" { // in one user message, after all the results
 			chatEqual(t, "media", last.Last().Media, 3)
@@ -198,14 +215,19 @@ func TestAskPassesEachKindOfContent(t *testing.T) {
 func TestAskRunsOnlyReadOnlyCallsTogether(t *testing.T) {
 	u := newUser(t)
 	server := chatServer(u, "s", chatTool("meet", chatReadOnly), chatTool("alone"))
-	model := fakemodel.Start(t, fakemodel.Calling(chatCall("alone", `{"n":1}`), chatCall("meet", ""), chatCall("meet", ""), chatCall("alone", `{"n":2}`), chatCall("alone", `{"n":3}`)))
-	u.Run(chatArgs(model, "chat", "ask", server, "q", "--yes")...).Prints("Results: 1 with 1 running | met | met | 2 with 1 running | 3 with 1 running\n")
+	model := fakemodel.Start(t,
+		fakemodel.Calling(chatCall("alone", `{"n":1}`), chatCall("meet", ""), chatCall("meet", ""),
+			chatCall("alone", `{"n":2}`), chatCall("alone", `{"n":3}`)))
+	u.Run(chatArgs(model, "chat", "ask", server, "q", "--yes")...).
+		Prints("Results: 1 with 1 running | met | met | 2 with 1 running | 3 with 1 running\n")
 }
 
 func TestAskPicksUpANewTool(t *testing.T) {
 	u := newUser(t)
-	model := fakemodel.Start(t, fakemodel.InOrder(chatCalls(chatCall("learn", chatTool("fresh"))), chatCalls(chatCall("fresh", ""))))
-	u.Run(chatArgs(model, "chat", "ask", chatServer(u, "s", chatTool("learn")), "q", "--yes")...).Prints("Results: s ran fresh {}\n")
+	model := fakemodel.Start(t,
+		fakemodel.InOrder(chatCalls(chatCall("learn", chatTool("fresh"))), chatCalls(chatCall("fresh", ""))))
+	u.Run(chatArgs(model, "chat", "ask", chatServer(u, "s", chatTool("learn")), "q", "--yes")...).
+		Prints("Results: s ran fresh {}\n")
 }
 
 func TestAskNeedsApproval(t *testing.T) {
@@ -220,7 +242,8 @@ func TestAskNeedsApproval(t *testing.T) {
 	ask("--with", "demo", "--allow", "demo:*").Exit(1).Err("refused to call read, write")
 	chatEqual(t, "a refused call ran", chatWasCalled(u, "r") || chatWasCalled(u, "w"), false)
 	ask("--allow-read-only").Exit(1).Out("s ran read").Err("refused to call write")
-	ask("--allow", "r*", "--json").Exit(1).Out(`"tool":"write","arguments":{},"result":null,"error":"the user did not allow`)
+	ask("--allow", "r*", "--json").Exit(1).
+		Out(`"tool":"write","arguments":{},"result":null,"error":"the user did not allow`)
 	chatEqual(t, "a refused call ran", chatWasCalled(u, "w"), false)
 	u.Pipe("/tools\n", chatArgs(model, "chat", "chat", server, server, "--allow", server+"@2:read")...).
 		Out("read (asks first, as chat-mcp__read)\n", server+"@2\n  read (allowed, as chat-mcp_2__read)")
@@ -252,15 +275,30 @@ func TestAskRetries(t *testing.T) {
 		exit, requests int
 		says           string
 	}{
-		"passing errors":    {"responses", []fakemodel.Reply{after("0", 429), after("0", 500), after("1", 529), fine}, 0, 4, "again in 1s"},
-		"lasting errors":    {"chat", slices.Repeat([]fakemodel.Reply{after("0", 503)}, 9), 1, 4, "slow down (HTTP 503)"},
-		"too long a wait":   {"chat", []fakemodel.Reply{after("3600", 429)}, 1, 1, "try again later"},
-		"a bad request":     {"chat", []fakemodel.Reply{after("0", 400)}, 1, 1, "slow down (HTTP 400)"},
-		"inside the stream": {"anthropic", raw(fakemodel.Events(`{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`)), 0, 2, "again"},
-		"a failed response": {"responses", raw(fakemodel.Events(`{"type":"response.failed","response":{"error":{"code":"invalid_prompt","message":"not that"}}}`)), 1, 1, "not that"},
-		"after some text":   {"chat", raw(fakemodel.Events(fakemodel.Chunk(`{"content":"Half"}`))), 1, 1, "broke off"},
-		"a web page":        {"chat", raw(fakemodel.Events("<html>")), 1, 1, "no reply of the Chat Completions API"},
-		"a redirect":        {"chat", raw(http.RedirectHandler("/v1/chat/completions", http.StatusTemporaryRedirect).ServeHTTP), 1, 1, "not followed"},
+		"passing errors": {
+			"responses", []fakemodel.Reply{after("0", 429), after("0", 500), after("1", 529), fine}, 0, 4,
+			"again in 1s",
+		},
+		"lasting errors": {
+			"chat", slices.Repeat([]fakemodel.Reply{after("0", 503)}, 9), 1, 4, "slow down (HTTP 503)",
+		},
+		"too long a wait": {"chat", []fakemodel.Reply{after("3600", 429)}, 1, 1, "try again later"},
+		"a bad request":   {"chat", []fakemodel.Reply{after("0", 400)}, 1, 1, "slow down (HTTP 400)"},
+		"inside the stream": {
+			"anthropic",
+			raw(fakemodel.Events(`{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`)),
+			0, 2, "again",
+		},
+		"a failed response": {
+			"responses", raw(fakemodel.Events(`{"type":"response.failed","response":{"error":{"code":"invalid_prompt","message":"not that"}}}`)),
+			1, 1, "not that",
+		},
+		"after some text": {"chat", raw(fakemodel.Events(fakemodel.Chunk(`{"content":"Half"}`))), 1, 1, "broke off"},
+		"a web page":      {"chat", raw(fakemodel.Events("<html>")), 1, 1, "no reply of the Chat Completions API"},
+		"a redirect": {
+			"chat", raw(http.RedirectHandler("/v1/chat/completions", http.StatusTemporaryRedirect).ServeHTTP), 1, 1,
+			"not followed",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
@@ -285,20 +323,29 @@ func TestAskGivesUpOnAModel(t *testing.T) {
 
 func TestAskKeepsKeysSecret(t *testing.T) {
 	chatOnEachAPI(t, func(t *testing.T, u *testkit.User, api string) {
-		const own, openAI, anthropic, inFile = "key-of-its-own-1234", "sk-openai-secret-5678", "sk-ant-secret-9012", "sk-from-dotenv-3456"
+		const (
+			own       = "key-of-its-own-1234"
+			openAI    = "sk-openai-secret-5678"
+			anthropic = "sk-ant-secret-9012"
+			inFile    = "sk-from-dotenv-3456"
+		)
 		keys := []string{own, openAI, anthropic, inFile}
-		u.Env = append(u.Env, "OWN="+own, "OPENAI_API_KEY="+openAI, "ANTHROPIC_API_KEY="+anthropic, "ORDINARY=passed-on")
+		u.Env = append(u.Env, "OWN="+own, "OPENAI_API_KEY="+openAI, "ANTHROPIC_API_KEY="+anthropic,
+			"ORDINARY=passed-on")
 		u.Write(".env", "OPENAI_API_KEY="+inFile+"\nOTHER=only-in-dotenv\n")
 		server := chatServer(u, "s", chatTool("env"))
-		model := (&fakemodel.Model{Key: own, Script: fakemodel.InOrder(chatCalls(chatCall("env", "")), fakemodel.Reply{Text: "seen"},
-			chatCalls(chatCall("cat", "")), fakemodel.Reply{Text: "seen"})}).Start(t)
+		model := (&fakemodel.Model{Key: own,
+			Script: fakemodel.InOrder(chatCalls(chatCall("env", "")), fakemodel.Reply{Text: "seen"},
+				chatCalls(chatCall("cat", "")), fakemodel.Reply{Text: "seen"})}).Start(t)
 		chat := func(input string, flags ...string) testkit.Result {
 			return u.Pipe(input, chatArgs(model, api, append([]string{"chat", server, "--yes"}, flags...)...)...)
 		}
 
-		chat("one\n", "--api-key-env", "OWN", "-v", "--trace", "--record", "trace.jsonl").Exit(0).Err("POST "+model.URL, "ORDINARY=passed-on").Lacks(keys...).Lacks("only-in-dotenv")
+		chat("one\n", "--api-key-env", "OWN", "-v", "--trace", "--record", "trace.jsonl").Exit(0).
+			Err("POST "+model.URL, "ORDINARY=passed-on").Lacks(keys...).Lacks("only-in-dotenv")
 		// The server repeats a wrong key, and gets none that was not meant for it.
-		chat("three\n", "--api-key-env", "OPENAI_API_KEY", "--trace").Exit(1).Err("provided: ***", "check the key in OPENAI_API_KEY").Lacks(keys...)
+		chat("three\n", "--api-key-env", "OPENAI_API_KEY", "--trace").Exit(1).
+			Err("provided: ***", "check the key in OPENAI_API_KEY").Lacks(keys...)
 		chat("four\n").Exit(1).Err("provided: (HTTP 401)", "--api-key-env")
 		// A result stays as it is in a trace, but a chat is saved without a key that a tool has read.
 		chatServer(u, "s", chatTool("cat", `"result":{"content":[{"type":"text","text":"KEY=`+inFile+`"}]}`))

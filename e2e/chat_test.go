@@ -31,8 +31,10 @@ func TestChatKeepsItsHistory(t *testing.T) {
 			}
 			return chatCounting(r)
 		})
-		u.Pipe("call\n\nfail\n/nonsense\nnothing\n/etc/hosts?\n/usage\n/clear\nagain\nquit\nnever\n", append([]string{"demo", "--chat"}, model.Flags(api)...)...).Exit(1).
-			Out("You: call\n"+`[Used echo({"message":"hi"})]`+"\nAssistant: 3 messages\n", "Assistant: 7 messages", "4 requests", "28 out", "You: again\nAssistant: 1 messages").
+		u.Pipe("call\n\nfail\n/nonsense\nnothing\n/etc/hosts?\n/usage\n/clear\nagain\nquit\nnever\n",
+			append([]string{"demo", "--chat"}, model.Flags(api)...)...).Exit(1).
+			Out("You: call\n"+`[Used echo({"message":"hi"})]`+"\nAssistant: 3 messages\n", "Assistant: 7 messages",
+				"4 requests", "28 out", "You: again\nAssistant: 1 messages").
 			Err("error: fake-model: not that", "no command /nonsense", "empty answer").Lacks("never")
 	})
 }
@@ -40,7 +42,8 @@ func TestChatKeepsItsHistory(t *testing.T) {
 func TestChatInsideTheREPL(t *testing.T) {
 	u := newUser(t)
 	model := fakemodel.Start(t, chatCounting)
-	u.Pipe("ask What's this?\nchat\nand this?\nquit\ncall echo message=back\nask --jq .answer and then\n", chatArgs(model, "chat", "repl", "demo")...).Exit(0).
+	u.Pipe("ask What's this?\nchat\nand this?\nquit\ncall echo message=back\nask --jq .answer and then\n",
+		chatArgs(model, "chat", "repl", "demo")...).Exit(0).
 		Out("1 messages\n", "Assistant: 3 messages\n", "back\n5 messages\n")
 	chatEqual(t, "question", model.Requests()[0].Last().Text, "What's this?")
 	u.Pipe("ask hi\ncall echo message=back\n", "repl", "demo").Err("no model is set up")
@@ -48,29 +51,37 @@ func TestChatInsideTheREPL(t *testing.T) {
 
 func TestChatCommands(t *testing.T) {
 	u := newUser(t)
-	model := (&fakemodel.Model{Script: chatCounting, Pages: map[string]string{"/v1/models": `{"data":[{"id":"fake-model"},{"id":"bigger"}]}`}}).Start(t)
+	model := (&fakemodel.Model{Script: chatCounting,
+		Pages: map[string]string{"/v1/models": `{"data":[{"id":"fake-model"},{"id":"bigger"}]}`}}).Start(t)
 	server := chatServer(u, "s", chatTool("a.b", `"description":"First line.\nSecond."`))
-	u.Pipe("/help\n/tools\n/model\n/read 'greeting://{name}' name=Ada\nWhat is this?\n/model bigger\n/greeting_prompt name=Grace\n", chatArgs(model, "chat", "chat", server, "demo")...).Exit(0).
-		Out("/greeting_prompt name=", "a.b (asks first, as a_b) First line.\n", "echo (allowed)", "It offers: fake-model, bigger", "[Attached greeting://Ada", "Assistant: 3 messages").
+	u.Pipe("/help\n/tools\n/model\n/read 'greeting://{name}' name=Ada\nWhat is this?\n/model bigger\n/greeting_prompt name=Grace\n",
+		chatArgs(model, "chat", "chat", server, "demo")...).Exit(0).
+		Out("/greeting_prompt name=", "a.b (asks first, as a_b) First line.\n", "echo (allowed)",
+			"It offers: fake-model, bigger", "[Attached greeting://Ada", "Assistant: 3 messages").
 		Err("model: bigger")
 	requests := model.Requests()
 	chatHas(t, requests[0].Last().Text, "[resource greeting://Ada]", "Ada", "What is this?")
 	chatHas(t, requests[1].Last().Text, "Grace")
 	chatEqual(t, "model", requests[1].Body.Get("model").Text(), "bigger")
-	u.Pipe("/read\n/read nowhere\n/tool\n/greeting_prompt nam=x\n/save\n", chatArgs(model, "chat", "chat", "demo")...).Exit(2).
+	u.Pipe("/read\n/read nowhere\n/tool\n/greeting_prompt nam=x\n/save\n", chatArgs(model, "chat", "chat", "demo")...).
+		Exit(2).
 		Err("needs a resource", `no resource "nowhere"`, "did you mean /tools?", "unknown argument nam", "/save FILE")
 }
 
 func TestChatWarnsOfAGlobThatHidesNothing(t *testing.T) {
 	u := newUser(t)
 	model := fakemodel.Start(t, chatCounting)
-	u.Run(chatArgs(model, "chat", "ask", "demo", "q", "--hide", "ecko,get_*")...).Exit(0).Err("--hide ecko matches no tool").Lacks("get_*")
+	u.Run(chatArgs(model, "chat", "ask", "demo", "q", "--hide", "ecko,get_*")...).Exit(0).
+		Err("--hide ecko matches no tool").Lacks("get_*")
 }
 
 func TestChatUsageWithoutCounts(t *testing.T) {
 	u := newUser(t)
-	model := fakemodel.Start(t, fakemodel.InOrder(fakemodel.Reply{Raw: fakemodel.Events(fakemodel.Chunk(`{"content":"hi"}`), fakemodel.Finish("stop"))}))
-	u.Pipe("q\n/usage\n", chatArgs(model, "chat", "chat", "demo")...).Exit(0).Out("1 request: the model's server reports no counts")
+	model := fakemodel.Start(t,
+		fakemodel.InOrder(fakemodel.Reply{Raw: fakemodel.Events(fakemodel.Chunk(`{"content":"hi"}`),
+			fakemodel.Finish("stop"))}))
+	u.Pipe("q\n/usage\n", chatArgs(model, "chat", "chat", "demo")...).Exit(0).
+		Out("1 request: the model's server reports no counts")
 }
 
 func TestChatNeverRunsAQuestionAsAServer(t *testing.T) {
@@ -85,15 +96,18 @@ func TestChatNeverRunsAQuestionAsAServer(t *testing.T) {
 func TestChatLogsTellServersApart(t *testing.T) {
 	u := newUser(t)
 	model := fakemodel.Start(t, fakemodel.Calling(chatCall("own", "")))
-	u.Run(chatArgs(model, "chat", "ask", "demo", "q", "--with", chatServer(u, "s", chatTool("own")), "--yes", "-v")...).Exit(0).
+	u.Run(chatArgs(model, "chat", "ask", "demo", "q", "--with", chatServer(u, "s", chatTool("own")), "--yes", "-v")...).
+		Exit(0).
 		Err("[1] * server: demo\n", "[1] -> tools/list", "[2] * server: chat-mcp s\n", "[2] -> tools/call own")
 }
 
 // chatVersion1 must open in every later release.
 const chatVersion1 = `{"format": "mcpry-chat", "version": 1, "system": "Be brief.", "messages": [
   {"role": "user", "parts": [{"text": "Draw"}]},
-  {"role": "assistant", "calls": [{"id": "functions.get_image:0", "name": "get_image", "arguments": {}}], "origin": "chat 127.0.0.1 kimi", "native": {"role": "assistant"}},
-  {"role": "tool", "results": [{"callId": "functions.get_image:0", "parts": [{"mimeType": "image/gif", "data": "R0lGODlhAQAB"}], "isError": true}]},
+  {"role": "assistant", "calls": [{"id": "functions.get_image:0", "name": "get_image", "arguments": {}}],
+   "origin": "chat 127.0.0.1 kimi", "native": {"role": "assistant"}},
+  {"role": "tool", "results": [{"callId": "functions.get_image:0",
+   "parts": [{"mimeType": "image/gif", "data": "R0lGODlhAQAB"}], "isError": true}]},
   {"role": "assistant", "parts": [{"text": "A dot."}]}]}`
 
 func TestChatSavesAndResumes(t *testing.T) {
@@ -103,14 +117,16 @@ func TestChatSavesAndResumes(t *testing.T) {
 		return u.Pipe(input, chatArgs(model, "anthropic", append([]string{"chat", "demo"}, flags...)...)...)
 	}
 	u.Write("old.json", chatVersion1)
-	chat("more\n/save new.json\n/save old.json\n", "--resume", "old.json").Exit(2).Out("5 messages").Err("old.json already exists", "--force")
+	chat("more\n/save new.json\n/save old.json\n", "--resume", "old.json").Exit(2).Out("5 messages").
+		Err("old.json already exists", "--force")
 	chatEqual(t, "the file", u.Read("old.json"), chatVersion1)
 	chat("/SAVE ~/chat.json\n").Exit(0)
 	chatHas(t, u.Read("../home/chat.json"), "mcpry-chat")
 	chat("more\n/save old.json --force\n", "--resume", "new.json").Exit(0).Out("7 messages")
 	chatHas(t, chatLastRequest(model).System, "Be brief.")
 	chatEqual(t, "saved messages", rawjson.MustParse(u.Read("old.json")).Get("messages").Len(), 8)
-	if info, err := os.Stat(u.Dir + "/new.json"); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+	info, err := os.Stat(u.Dir + "/new.json")
+	if err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("a saved chat must be private: %v, %v", info, err)
 	}
 	for content, complaint := range map[string]string{
@@ -130,18 +146,21 @@ func TestChatSavesAndResumes(t *testing.T) {
 func TestChatDropsWholeOldTurns(t *testing.T) {
 	chatOnEachAPI(t, func(t *testing.T, u *testkit.User, api string) {
 		long := strings.Repeat("word ", 200)
-		model := (&fakemodel.Model{Context: 4000, Script: fakemodel.Calling(chatCall("echo", `{"message":"`+long+`"}`))}).Start(t)
+		model := (&fakemodel.Model{Context: 4000,
+			Script: fakemodel.Calling(chatCall("echo", `{"message":"`+long+`"}`))}).Start(t)
 		const turns = 30
 		for _, flags := range [][]string{nil, {"--context", "3500"}} {
 			before := len(model.Requests())
-			result := u.Pipe(strings.Repeat("q\n", turns), chatArgs(model, api, append([]string{"chat", "demo"}, flags...)...)...).Exit(0).Err("dropped")
+			result := u.Pipe(strings.Repeat("q\n", turns),
+				chatArgs(model, api, append([]string{"chat", "demo"}, flags...)...)...).Exit(0).Err("dropped")
 			chatEqual(t, "answers", strings.Count(result.Stdout, "Assistant: Results: "+long), turns)
 			if refused := len(model.Requests()) - before - 2*turns; refused > 4 || flags == nil && refused == 0 {
 				t.Errorf("%d requests were refused with the flags %v", refused, flags)
 			}
 		}
 		// A question that can never fit fails alone, and costs no history.
-		u.Pipe("first\n"+strings.Repeat(long, 30)+"\nlast\n", chatArgs(model, api, "chat", "demo")...).Exit(1).Err("--hide")
+		u.Pipe("first\n"+strings.Repeat(long, 30)+"\nlast\n", chatArgs(model, api, "chat", "demo")...).Exit(1).
+			Err("--hide")
 		chatEqual(t, "the oldest message", chatLastRequest(model).Messages[0].Text, "first")
 	})
 }
@@ -149,8 +168,10 @@ func TestChatDropsWholeOldTurns(t *testing.T) {
 func TestChatShortensResultsOfOneLongQuestion(t *testing.T) {
 	u := newUser(t)
 	big := chatCalls(chatCall("big", ""))
-	model := (&fakemodel.Model{Context: 4000, Script: fakemodel.InOrder(big, big, big, big, big, big, fakemodel.Reply{Text: "done"})}).Start(t)
-	server := chatServer(u, "s", chatTool("big", `"result":{"content":[{"type":"text","text":"`+strings.Repeat("x", 20_000)+`"}]}`))
+	model := (&fakemodel.Model{Context: 4000,
+		Script: fakemodel.InOrder(big, big, big, big, big, big, fakemodel.Reply{Text: "done"})}).Start(t)
+	server := chatServer(u, "s",
+		chatTool("big", `"result":{"content":[{"type":"text","text":"`+strings.Repeat("x", 20_000)+`"}]}`))
 	u.Run(chatArgs(model, "chat", "ask", server, "q", "--yes")...).Prints("done\n").Err("shortened")
 }
 
@@ -165,9 +186,11 @@ func TestChatAsksForApproval(t *testing.T) {
 		return fakemodel.Calling(chatCall("write", `{"text":"`+long+`\u001b[2J"}`))(r)
 	})
 	term := u.Terminal(chatArgs(model, "chat", "chat", server, "--allow", "learn")...).Expect("2 tools", "You: ")
-	term.Type("one\r").Expect("call write on "+server, `END\u001b[2J`, "Allow write on").Type("\r").Expect("[Refused write(", "did not allow", "You: ")
+	term.Type("one\r").Expect("call write on "+server, `END\u001b[2J`, "Allow write on").Type("\r").
+		Expect("[Refused write(", "did not allow", "You: ")
 	chatEqual(t, "a refused call ran", chatWasCalled(u, "w"), false)
-	term.Type("two\r").Expect("Allow write on").Type("maybe\r").Expect("Allow write on").Type("y\r").Expect("[Used write(", "Assistant:", "You: ")
+	term.Type("two\r").Expect("Allow write on").Type("maybe\r").Expect("Allow write on").Type("y\r").
+		Expect("[Used write(", "Assistant:", "You: ")
 	term.Type("three\r").Expect("Allow write on").Type("\x03").Expect("[Interrupted]", "You: ")
 	term.Type("four\r").Expect("Allow write on").Type("a\r").Expect("Assistant:", "You: ")
 	term.Type("five\r").Expect("[Used write(", "Assistant:", "You: ")
@@ -185,11 +208,15 @@ func TestChatSurvivesCtrlC(t *testing.T) {
 		}[api]
 		model := fakemodel.Start(t, fakemodel.InOrder(fakemodel.Reply{Raw: fakemodel.Stall(half)},
 			chatCalls(chatCall("hang", ""), chatCall("next", "")), fakemodel.Reply{Text: "Still here."}))
-		term := u.Terminal(chatArgs(model, api, "chat", chatServer(u, "s", chatTool("hang"), chatTool("next")), "--yes")...).Expect("You: ")
-		term.Type("one\r").Expect(`Assistant: Half an answer \x1b[2J`).Type("\x03").Expect("[Interrupted]", "You: ").Type("two\r")
+		term := u.Terminal(chatArgs(model, api, "chat", chatServer(u, "s", chatTool("hang"), chatTool("next")),
+			"--yes")...).Expect("You: ")
+		term.Type("one\r").Expect(`Assistant: Half an answer \x1b[2J`).Type("\x03").Expect("[Interrupted]", "You: ").
+			Type("two\r")
 		testkit.Eventually(func() bool { return chatWasCalled(u, "h") })
-		term.Type("\x03").Expect("[Interrupted]", "You: ").Type("three\r").Expect("Still here.", "You: ").Type("quit\r").Wait().Exit(0)
-		chatHas(t, chatLastRequest(model).Body.Raw(), "Half an answer", "was sent, but gave no result: the user interrupted", "not run: the user interrupted")
+		term.Type("\x03").Expect("[Interrupted]", "You: ").Type("three\r").Expect("Still here.", "You: ").
+			Type("quit\r").Wait().Exit(0)
+		chatHas(t, chatLastRequest(model).Body.Raw(), "Half an answer",
+			"was sent, but gave no result: the user interrupted", "not run: the user interrupted")
 		chatEqual(t, "the next call ran", chatWasCalled(u, "n"), false)
 	})
 }
@@ -199,24 +226,30 @@ func TestChatCompletesAndStyles(t *testing.T) {
 	u.Env = append(u.Env, "NO_COLOR=")
 	model := fakemodel.Start(t, fakemodel.InOrder(fakemodel.Reply{Text: "It is **warm** today."}))
 	term := u.Terminal(chatArgs(model, "chat", "chat", "demo")...).Expect("You: ")
-	term.Type("/gree\t").Expect("/greeting_prompt").Type("n\t").Expect("name=").Type("Ada\r").Expect("Assistant: It is warm today.", "You: ")
+	term.Type("/gree\t").Expect("/greeting_prompt").Type("n\t").Expect("name=").Type("Ada\r").
+		Expect("Assistant: It is warm today.", "You: ")
 	chatHas(t, term.Screen.String(), "\x1b[1mwarm\x1b[0m")
 	term.Type("/quit\r").Wait().Exit(0)
 }
 
 func TestSamplingThroughTheModel(t *testing.T) {
 	chatOnEachAPI(t, func(t *testing.T, u *testkit.User, api string) {
-		model := fakemodel.Start(t, func(fakemodel.Request) fakemodel.Reply { return fakemodel.Reply{Text: "In short. STOP More."} })
+		model := fakemodel.Start(t,
+			func(fakemodel.Request) fakemodel.Reply { return fakemodel.Reply{Text: "In short. STOP More."} })
 		u.Run(chatArgs(model, api, "call", "demo", "summarize", "text=long")...).Exit(1).Err("--allow-sampling")
 		chatEqual(t, "requests without approval", len(model.Requests()), 0)
 		for _, flags := range [][]string{{"--allow-sampling"}, {"--yes", "--protocol", "2025-11-25"}} {
-			u.Run(chatArgs(model, api, append([]string{"call", "demo", "summarize", "text=long"}, flags...)...)...).Prints("In short. STOP More.\n")
+			u.Run(chatArgs(model, api, append([]string{"call", "demo", "summarize", "text=long"}, flags...)...)...).
+				Prints("In short. STOP More.\n")
 			chatEqual(t, "system", chatLastRequest(model).System, "Summarize the text in one sentence.")
 			chatHas(t, chatLastRequest(model).Body.Raw(), `tokens":200`)
 		}
-		u.Run(chatArgs(model, api, "call", chatServer(u, "s", chatTool("sample")), "sample", "--yes", "--max-tokens", "20",
-			`{"maxTokens":500,"stopSequences":[" STOP"],"messages":[{"role":"user","content":{"type":"image","mimeType":"image/gif","data":"R0lGODlhAQAB"}}]}`)...).
-			Prints(`{"role":"assistant","content":{"type":"text","text":"In short."},"model":"fake-model","stopReason":"stopSequence"}` + "\n")
+		u.Run(chatArgs(model, api, "call", chatServer(u, "s", chatTool("sample")), "sample", "--yes", "--max-tokens",
+			"20",
+			`{"maxTokens":500,"stopSequences":[" STOP"],`+
+				`"messages":[{"role":"user","content":{"type":"image","mimeType":"image/gif","data":"R0lGODlhAQAB"}}]}`)...).
+			Prints(`{"role":"assistant","content":{"type":"text","text":"In short."},` +
+				`"model":"fake-model","stopReason":"stopSequence"}` + "\n")
 		chatEqual(t, "images", chatLastRequest(model).Last().Media, 1)
 		chatHas(t, chatLastRequest(model).Body.Raw(), `tokens":20,`)
 	})
@@ -224,18 +257,23 @@ func TestSamplingThroughTheModel(t *testing.T) {
 
 func TestSamplingWithTools(t *testing.T) {
 	chatOnEachAPI(t, func(t *testing.T, u *testkit.User, api string) {
-		model := fakemodel.Start(t, fakemodel.Calling(fakemodel.Call{ID: "c1", Name: "city_weather", Arguments: `{"days":"2"}`}))
+		model := fakemodel.Start(t,
+			fakemodel.Calling(fakemodel.Call{ID: "c1", Name: "city_weather", Arguments: `{"days":"2"}`}))
 		server := chatServer(u, "s", chatTool("sample"))
 		sample := func(messages string) testkit.Result {
-			return u.Run(chatArgs(model, api, "call", server, "sample", "--allow-sampling", `{"maxTokens":99,"toolChoice":{"mode":"required"},
+			return u.Run(chatArgs(model, api, "call", server, "sample", "--allow-sampling",
+				`{"maxTokens":99,"toolChoice":{"mode":"required"},
 				"tools":[{"name":"city.weather","inputSchema":{"properties":{"days":{"type":"integer"}}}}],
 				"messages":[{"role":"user","content":{"type":"text","text":"Rain?"}}`+messages+`]}`)...)
 		}
 		const use = `[{"type":"tool_use","id":"c1","name":"city.weather","input":{"days":2}}]`
-		sample("").Prints(`{"role":"assistant","content":` + use + `,"model":"fake-model","stopReason":"toolUse"}` + "\n")
-		chatHas(t, chatLastRequest(model).Body.Get("tool_choice").Raw(), map[bool]string{true: "any", false: "required"}[api == "anthropic"])
+		sample("").Prints(`{"role":"assistant","content":` + use + `,"model":"fake-model","stopReason":"toolUse"}` +
+			"\n")
+		chatHas(t, chatLastRequest(model).Body.Get("tool_choice").
+			Raw(), map[bool]string{true: "any", false: "required"}[api == "anthropic"])
 		called := `,{"role":"assistant","content":` + use + `}`
-		sample(called+`,{"role":"user","content":[{"type":"tool_result","toolUseId":"c1","content":[{"type":"text","text":"dry"}]}]}`).Out("Results: dry", "endTurn")
+		sample(called+`,{"role":"user","content":[{"type":"tool_result","toolUseId":"c1",`+
+			`"content":[{"type":"text","text":"dry"}]}]}`).Out("Results: dry", "endTurn")
 		sample(called+`,{"role":"user","content":{"type":"text","text":"Well?"}}`).Out("-32602", "has no result")
 	})
 }
@@ -250,7 +288,8 @@ func TestSamplingLooksForNoLocalModel(t *testing.T) {
 
 func TestSamplingInsideAQuestion(t *testing.T) {
 	u := newUser(t)
-	model := fakemodel.Start(t, fakemodel.InOrder(chatCalls(chatCall("summarize", `{"text":"long"}`)), fakemodel.Reply{Text: "short"}))
+	model := fakemodel.Start(t,
+		fakemodel.InOrder(chatCalls(chatCall("summarize", `{"text":"long"}`)), fakemodel.Reply{Text: "short"}))
 	u.Env = append(u.Env, "MCPRY_LOCAL_URLS="+model.URL)
 	u.Run("ask", "demo", "q", "--yes").Prints("Results: short\n")
 }

@@ -205,23 +205,12 @@ func (a *Agent) converse(ctx context.Context, audience Audience, answer *Answer)
 			flawed = 0
 		}
 		if flawed == maxFlawedSteps {
-			stop = fault.Failed.Errorf(
-				"%s made no usable call in %d tries: %s",
-				a.Model.Name(),
-				flawed,
-				reply.Calls[0].Flaw,
-			).
-				WithHint(
-					"try a larger model, or allow longer replies with --max-tokens",
-				)
+			stop = fault.Failed.Errorf("%s made no usable call in %d tries: %s",
+				a.Model.Name(), flawed, reply.Calls[0].Flaw).
+				WithHint("try a larger model, or allow longer replies with --max-tokens")
 		} else if step >= a.MaxSteps {
-			stop = fault.Failed.Errorf(
-				"%s was still calling tools after %s",
-				a.Model.Name(),
-				display.Count(step, "step"),
-			).WithHint(
-				"allow more with --max-steps",
-			)
+			stop = fault.Failed.Errorf("%s was still calling tools after %s", a.Model.Name(),
+				display.Count(step, "step")).WithHint("allow more with --max-steps")
 		}
 		answer.Calls = append(answer.Calls, a.answerCalls(ctx, audience, reply.Calls, stop)...)
 		if err := cmp.Or(ctx.Err(), stop); err != nil {
@@ -244,12 +233,8 @@ func (a *Agent) conclude(reply llm.Reply) error {
 	}
 	switch {
 	case reply.Stop == llm.CutOff && isEmpty:
-		return fault.Failed.Errorf(
-			"%s ran out of tokens before it answered",
-			a.Model.Name(),
-		).WithHint(
-			"allow more with --max-tokens",
-		)
+		return fault.Failed.Errorf("%s ran out of tokens before it answered", a.Model.Name()).
+			WithHint("allow more with --max-tokens")
 	case reply.Stop == llm.CutOff:
 		a.Tap.Warnf("the answer was cut off at the limit on tokens; see --max-tokens")
 	case isEmpty:

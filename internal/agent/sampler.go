@@ -130,10 +130,8 @@ func (b *toolbox) sampledResult(reply llm.Reply, model string, stopSequences []s
 			reply.Calls = nil
 		}
 	}
-	content := rawjson.Object(
-		rawjson.Field("type", rawjson.String(mcp.ContentText)),
-		rawjson.Field("text", rawjson.String(text)),
-	)
+	content := rawjson.Object(rawjson.Field("type", rawjson.String(mcp.ContentText)),
+		rawjson.Field("text", rawjson.String(text)))
 	if len(reply.Calls) > 0 && reply.Stop == llm.Finished { // the server must not run a call that was cut off
 		var blocks []rawjson.Value
 		if text != "" {
@@ -144,18 +142,11 @@ func (b *toolbox) sampledResult(reply llm.Reply, model string, stopSequences []s
 			if tool == nil || call.Flaw != "" {
 				return rawjson.Value{}, fmt.Errorf("%s made a call of %s that is unusable", model, call.Name)
 			}
-			blocks = append(
-				blocks,
-				rawjson.Object(
-					rawjson.Field("type", rawjson.String("tool_use")),
-					rawjson.Field("id", rawjson.String(call.ID)),
-					rawjson.Field(
-						"name",
-						rawjson.String(tool.ID),
-					),
-					rawjson.Field("input", tool.restore(call.Arguments)),
-				),
-			)
+			blocks = append(blocks, rawjson.Object(
+				rawjson.Field("type", rawjson.String("tool_use")),
+				rawjson.Field("id", rawjson.String(call.ID)),
+				rawjson.Field("name", rawjson.String(tool.ID)),
+				rawjson.Field("input", tool.restore(call.Arguments))))
 		}
 		content, reason = rawjson.Array(blocks...), "toolUse"
 	}
@@ -163,6 +154,5 @@ func (b *toolbox) sampledResult(reply llm.Reply, model string, stopSequences []s
 		rawjson.Field("role", rawjson.String(string(llm.Assistant))),
 		rawjson.Field("content", content),
 		rawjson.Field("model", rawjson.String(model)),
-		rawjson.Field("stopReason", rawjson.String(reason)),
-	), nil
+		rawjson.Field("stopReason", rawjson.String(reason))), nil
 }

@@ -47,8 +47,10 @@ func TestRetryWait(t *testing.T) {
 		body   string
 		want   time.Duration
 	}{
-		"unstated":            {503, nil, "", time.Second},
-		"milliseconds":        {429, http.Header{"Retry-After-Ms": {"20"}, "Retry-After": {"1"}}, "", 20 * time.Millisecond},
+		"unstated": {503, nil, "", time.Second},
+		"milliseconds": {
+			429, http.Header{"Retry-After-Ms": {"20"}, "Retry-After": {"1"}}, "", 20 * time.Millisecond,
+		},
 		"a past date":         {429, http.Header{"Retry-After": {"Mon, 02 Jan 2006 15:04:05 GMT"}}, "", 0},
 		"Gemini":              {429, nil, gemini, 37500 * time.Millisecond},
 		"Gemini's day":        {429, nil, strings.Replace(gemini, "37.5", "78413", 1), never},

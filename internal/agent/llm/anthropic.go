@@ -38,22 +38,17 @@ func anthropicMessage(message Message) rawjson.Value {
 	case role == Tools:
 		role = User
 		blocks = each(message.Results, func(result Result) rawjson.Value {
-			return typed(
-				"tool_result",
-				text("tool_use_id", result.CallID),
+			return typed("tool_result", text("tool_use_id", result.CallID),
 				field("content", content(result.Parts, anthropicPart)),
-				when(result.IsError, field("is_error", rawjson.True)),
-			)
+				when(result.IsError, field("is_error", rawjson.True)))
 		})
 	case message.Calls == nil:
 		blocks = content(message.Parts, anthropicPart)
 	default:
 		values := slices.Collect(each(message.Parts, anthropicPart).Items())
 		for _, call := range message.Calls {
-			values = append(
-				values,
-				typed("tool_use", text("id", call.ID), text("name", call.Name), field("input", call.Arguments)),
-			)
+			values = append(values,
+				typed("tool_use", text("id", call.ID), text("name", call.Name), field("input", call.Arguments)))
 		}
 		blocks = rawjson.Array(values...)
 	}
@@ -165,13 +160,8 @@ func (d *anthropicDecoder) reply() (_ Reply, finished bool) {
 		case "thinking":
 			reply.Reasoning = body
 			if block.signature.Len() > 0 { // an unsigned one is refused
-				native[i] = block.start.With(
-					"thinking",
-					rawjson.String(body),
-				).With(
-					"signature",
-					rawjson.String(block.signature.String()),
-				)
+				native[i] = block.start.With("thinking", rawjson.String(body)).
+					With("signature", rawjson.String(block.signature.String()))
 			}
 		case "tool_use":
 			arguments := cmp.Or(body, block.start.Get("input").Raw())

@@ -92,14 +92,8 @@ func (m *Model) pickName(ctx context.Context, usual string) error {
 	case err != nil:
 		return err
 	case len(names) > tooManyToGuess && m.keys != nil:
-		return fault.Usage.Errorf(
-			"%s offers %d models",
-			m.address(),
-			len(names),
-		).WithHint(
-			"name one with --model, such as %s",
-			names[0],
-		)
+		return fault.Usage.Errorf("%s offers %d models", m.address(), len(names)).
+			WithHint("name one with --model, such as %s", names[0])
 	default:
 		return m.pickListed(ctx, listed)
 	}
@@ -114,12 +108,8 @@ func (m *Model) pickListed(ctx context.Context, listed catalog) error {
 			WithHint("get a local one with `ollama pull`, or choose the cloud with --model %s", relayed[0])
 	}
 	if len(names) == 0 {
-		return fault.Usage.Errorf(
-			"%s lists no chat model",
-			m.address(),
-		).WithHint(
-			"load one there, or name one with --model",
-		)
+		return fault.Usage.Errorf("%s lists no chat model", m.address()).
+			WithHint("load one there, or name one with --model")
 	}
 	m.name = names[0]
 	if len(names) > 1 {

@@ -97,10 +97,8 @@ func chatResults(results []Result) []rawjson.Value {
 			media = append(media, Part{Text: "From the result of tool call " + result.CallID + ":"})
 			media = append(media, mediaOf(result.Parts)...)
 		}
-		messages = append(
-			messages,
-			object(text("role", "tool"), text("tool_call_id", result.CallID), text("content", Text(said))),
-		)
+		messages = append(messages,
+			object(text("role", "tool"), text("tool_call_id", result.CallID), text("content", Text(said))))
 	}
 	if media != nil {
 		messages = append(messages, chatUser(media))

@@ -100,11 +100,8 @@ func (c Config) NamesModel(v Variables) bool {
 // Open picks the endpoint and the model. It sends nothing but requests for a list of models.
 func (c Config) Open(ctx context.Context, v Variables) (*Model, error) {
 	if c.KeyVariable != "" && v.get(c.KeyVariable) == "" { // not quoted: it may be the key itself
-		return nil, fault.Usage.Errorf(
-			"the variable that --api-key-env names is not set",
-		).WithHint(
-			"give the variable's name, not its value",
-		)
+		return nil, fault.Usage.Errorf("the variable that --api-key-env names is not set").
+			WithHint("give the variable's name, not its value")
 	}
 	v.addSecrets(c.KeyVariables())
 	return c.choose(ctx, v)
@@ -162,17 +159,16 @@ func (c Config) remote(ctx context.Context, v Variables, maker vendor, address s
 		m.api = cmp.Or(c.API, maker.api)
 		m.name = cmp.Or(m.name, maker.model)
 	}
+	isSpeltAsLocal := strings.ContainsAny(m.name, "/:") && !strings.HasPrefix(m.name, "ft:")
 	switch {
 	case slices.ContainsFunc(m.keys, key.isMalformed):
 		err = fault.Usage.Errorf("the key in %s has a line break or another control character", m.keyVariables())
-	case m.atVendor && maker.api == openAI.api && strings.ContainsAny(m.name, "/:") && !strings.HasPrefix(m.name, "ft:"):
+	case m.atVendor && maker.api == openAI.api && isSpeltAsLocal:
 		err = fault.Usage.Errorf("%s is spelt as a local model, so nothing was sent to OpenAI", m.name).
 			WithHint("add --local for LM Studio or Ollama, or --base-url URL for another server")
 	case m.atVendor && m.keys == nil:
-		err = fault.Usage.Errorf(
-			"%s needs a key",
-			m.address(),
-		).WithHint("set %sAPI_KEY in the environment or in .env", maker.prefix)
+		err = fault.Usage.Errorf("%s needs a key", m.address()).
+			WithHint("set %sAPI_KEY in the environment or in .env", maker.prefix)
 	case m.name == "":
 		err = m.pickName(ctx, maker.model)
 	default:

@@ -16,17 +16,11 @@ import (
 
 // FuzzDecoders holds that whatever a server streams, the calls are fit for a history.
 func FuzzDecoders(f *testing.F) {
-	f.Add(
-		fakemodel.Chunk(
-			`{"content":"a","reasoning_details":[{"text":"b"}],"tool_calls":[{"index":0,"id":"a","function":{"name":"f","arguments":"{"}},{"index":1,"id":"a","function":{"name":"g"}}]}`,
-		),
-	)
-	f.Add(
-		`{"type":"response.output_item.done","item":{"type":"function_call","name":"f","arguments":"[]"}}` + "\n" + `{"type":"response.completed","response":{}}`,
-	)
-	f.Add(
-		`{"type":"content_block_start","content_block":{"type":"tool_use","name":"f"}}` + "\n" + `{"type":"content_block_delta","delta":{"partial_json":"1"}}`,
-	)
+	f.Add(fakemodel.Chunk(`{"content":"a","reasoning_details":[{"text":"b"}],"tool_calls":[{"index":0,"id":"a","function":{"name":"f","arguments":"{"}},{"index":1,"id":"a","function":{"name":"g"}}]}`))
+	f.Add(`{"type":"response.output_item.done","item":{"type":"function_call","name":"f","arguments":"[]"}}` + "\n" +
+		`{"type":"response.completed","response":{}}`)
+	f.Add(`{"type":"content_block_start","content_block":{"type":"tool_use","name":"f"}}` + "\n" +
+		`{"type":"content_block_delta","delta":{"partial_json":"1"}}`)
 	f.Fuzz(func(t *testing.T, stream string) {
 		for _, api := range []API{Chat, Responses, Anthropic} {
 			d := api.dialect().decode(new(answer))
@@ -58,12 +52,8 @@ func FuzzDecoders(f *testing.F) {
 
 // FuzzFitSchema holds that any schema comes out as one that a validator can compile.
 func FuzzFitSchema(f *testing.F) {
-	f.Add(
-		`{"properties":{"a":{"$ref":"#/$defs/n","description":"d"},"$b":{"type":["array","null"],"minItems":1}},"$defs":{"n":{"properties":{"n":{"$ref":"#/$defs/n"}}}}}`,
-	)
-	f.Add(
-		`{"oneOf":[{"properties":{"a":{"allOf":[{"type":"strng","pattern":"(?=x)"}],"enum":[]}}},{"properties":{"a":{"items":[true],"multipleOf":0}}}]}`,
-	)
+	f.Add(`{"properties":{"a":{"$ref":"#/$defs/n","description":"d"},"$b":{"type":["array","null"],"minItems":1}},"$defs":{"n":{"properties":{"n":{"$ref":"#/$defs/n"}}}}}`)
+	f.Add(`{"oneOf":[{"properties":{"a":{"allOf":[{"type":"strng","pattern":"(?=x)"}],"enum":[]}}},{"properties":{"a":{"items":[true],"multipleOf":0}}}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		original, _ := rawjson.Parse(text)
 		for _, m := range []*Model{{api: Anthropic}, {api: Chat}, {api: Chat, name: "gemini"}} {

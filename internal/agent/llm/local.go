@@ -60,13 +60,8 @@ func (c Config) local(ctx context.Context, v Variables) (*Model, error) {
 		offered = append(offered, s.listed.chatModels()...)
 	}
 	if isNamed {
-		return nil, fault.Usage.Errorf(
-			"no local server has the model %s",
-			wanted,
-		).WithHint(
-			"%s",
-			suggest.Hint(wanted, offered),
-		)
+		return nil, fault.Usage.Errorf("no local server has the model %s", wanted).
+			WithHint("%s", suggest.Hint(wanted, offered))
 	}
 	var failure error
 	for _, s := range running {
@@ -109,13 +104,8 @@ func (m *Model) getNative(ctx context.Context, path string) rawjson.Value {
 func (c Config) noLocalServer(probed []localServer) error {
 	for _, s := range probed {
 		if refusal, ok := errors.AsType[*Refusal](s.err); ok && refusal.deniesAccess() {
-			return fault.Usage.Errorf(
-				"%s wants a key: %w",
-				s.address(),
-				refusal,
-			).WithHint(
-				"add --local --api-key-env NAME",
-			)
+			return fault.Usage.Errorf("%s wants a key: %w", s.address(), refusal).
+				WithHint("add --local --api-key-env NAME")
 		}
 	}
 	if c.Local {

@@ -18,23 +18,16 @@ func (m *Model) encodeResponses(r Request, applied workaround) rawjson.Value {
 		field("input", rawjson.Array(input...)),
 		when(len(r.Tools) > 0, field("tools", each(r.Tools, func(t Tool) rawjson.Value {
 			// Left out, strict is tried, and the model invents values for optional fields.
-			return typed(
-				"function",
-				text("name", t.Name),
-				optional("description", t.Description),
-				field("parameters", t.Schema),
-				field("strict", rawjson.False),
-			)
+			return typed("function", text("name", t.Name), optional("description", t.Description),
+				field("parameters", t.Schema), field("strict", rawjson.False))
 		}))),
 		optional("tool_choice", string(r.Choice)),
 		when(r.MaxTokens > 0, number("max_output_tokens", max(r.MaxTokens, fewestTokens))),
 		field("temperature", r.Temperature),
 		field("stream", rawjson.True),
 		field("store", rawjson.False),
-		when(
-			applied&withoutReplay == 0,
-			field("include", rawjson.Array(rawjson.String("reasoning.encrypted_content"))),
-		),
+		when(applied&withoutReplay == 0,
+			field("include", rawjson.Array(rawjson.String("reasoning.encrypted_content")))),
 	)
 }
 
@@ -44,35 +37,16 @@ func responsesItems(message Message) []rawjson.Value {
 	}
 	var items []rawjson.Value
 	if len(message.Parts) > 0 {
-		items = append(
-			items,
-			typed(
-				"message",
-				text("role", string(message.Role)),
-				field("content", content(message.Parts, responsesPart)),
-			),
-		)
+		items = append(items, typed("message", text("role", string(message.Role)),
+			field("content", content(message.Parts, responsesPart))))
 	}
 	for _, call := range message.Calls {
-		items = append(
-			items,
-			typed(
-				"function_call",
-				text("call_id", call.ID),
-				text("name", call.Name),
-				text("arguments", call.Arguments.Raw()),
-			),
-		)
+		items = append(items, typed("function_call", text("call_id", call.ID), text("name", call.Name),
+			text("arguments", call.Arguments.Raw())))
 	}
 	for _, result := range message.Results {
-		items = append(
-			items,
-			typed(
-				"function_call_output",
-				text("call_id", result.CallID),
-				field("output", content(flagged(result), responsesPart)),
-			),
-		)
+		items = append(items, typed("function_call_output", text("call_id", result.CallID),
+			field("output", content(flagged(result), responsesPart))))
 	}
 	return items
 }
@@ -130,19 +104,10 @@ func (d *responsesDecoder) reply() (_ Reply, finished bool) {
 	for i, item := range items {
 		switch item.Get("type").Text() {
 		case "function_call":
-			call := reply.addCall(
-				item.Get("call_id").Text(),
-				item.Get("name").Text(),
-				item.Get("arguments").Text(),
-				seen,
-			)
-			items[i] = item.With(
-				"call_id",
-				rawjson.String(call.ID),
-			).With(
-				"arguments",
-				rawjson.String(call.Arguments.Raw()),
-			)
+			arguments := item.Get("arguments").Text()
+			call := reply.addCall(item.Get("call_id").Text(), item.Get("name").Text(), arguments, seen)
+			items[i] = item.With("call_id", rawjson.String(call.ID)).
+				With("arguments", rawjson.String(call.Arguments.Raw()))
 		case "message":
 			for part := range item.Get("content").Items() {
 				if !streamed {

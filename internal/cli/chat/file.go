@@ -99,13 +99,8 @@ func parseSaved(data []byte) (saved savedChat, _ error) {
 	case parsed.Get("format").Text() != fileFormat || version < 1:
 		return saved, fault.Usage.Errorf("it is not a saved chat").WithHint("/save in a chat writes one")
 	case version > fileVersion:
-		return saved, fault.Usage.Errorf(
-			"it has format version %d, and this mcpry reads up to %d",
-			version,
-			fileVersion,
-		).WithHint(
-			"upgrade mcpry",
-		)
+		return saved, fault.Usage.Errorf("it has format version %d, and this mcpry reads up to %d",
+			version, fileVersion).WithHint("upgrade mcpry")
 	}
 	if err := parsed.With("version", rawjson.Value{}).Compact().Decode(&saved); err != nil {
 		return saved, err

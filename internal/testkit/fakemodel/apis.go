@@ -18,13 +18,11 @@ func (r *reader) content(message Message, content rawjson.Value, types string) M
 	}
 	for part := range content.Items() {
 		part = part.Indexed()
-		r.require(
-			slices.Contains(strings.Fields(types), part.Get("type").Text()),
-			"content of type %s is not allowed for the role %s",
-			part.Get("type").Raw(),
-			message.Role,
-		)
-		switch address := part.Get("image_url", "url").Or(part.Get("image_url")).Or(part.Get("file_data")).Or(part.Get("file", "file_data")); {
+		r.require(slices.Contains(strings.Fields(types), part.Get("type").Text()),
+			"content of type %s is not allowed for the role %s", part.Get("type").Raw(), message.Role)
+		image := part.Get("image_url", "url").Or(part.Get("image_url"))
+		address := image.Or(part.Get("file_data")).Or(part.Get("file", "file_data"))
+		switch {
 		case address.Exists():
 			r.checkDataURL(address)
 			message.Media++
@@ -61,21 +59,13 @@ func (r *reader) readChat() {
 		r.require(!v.Get("tool_calls").Exists() || v.Get("tool_calls").Len() > 0, "tool_calls is empty")
 		for call := range v.Get("tool_calls").Items() {
 			id, signed := call.Get("id").Text(), call.Get("extra_content", "google", "thought_signature").Text()
-			r.require(
-				call.Get("type").Text() == "function" && call.Get("function", "arguments").IsString(),
-				"the call %s is malformed",
-				id,
-			)
-			r.require(
-				!r.thoughts[id] || v.Get("reasoning_content").Text() == thought && signed == signature,
-				"the reasoning of %s did not come back",
-				id,
-			)
+			r.require(call.Get("type").Text() == "function" && call.Get("function", "arguments").
+				IsString(), "the call %s is malformed", id)
+			r.require(!r.thoughts[id] || v.Get("reasoning_content").
+				Text() == thought && signed == signature, "the reasoning of %s did not come back", id)
 			r.require(!isGemini(r.Body) || signed != "", "the call %s has no signature", id)
-			message.Calls = append(
-				message.Calls,
-				Call{id, call.Get("function", "name").Text(), call.Get("function", "arguments").Text()},
-			)
+			message.Calls = append(message.Calls,
+				Call{id, call.Get("function", "name").Text(), call.Get("function", "arguments").Text()})
 		}
 		if role == "system" && len(r.Messages) == 0 {
 			r.System = message.Text
@@ -91,10 +81,8 @@ func (r *reader) readResponses() {
 	r.require(!limit.Exists() || limit.Int() >= 16, "max_output_tokens is below 16")
 	r.System = r.Body.Get("instructions").Text()
 	for tool := range r.Body.Get("tools").Items() {
-		r.require(
-			tool.Get("type").Text() == "function" && tool.Get("strict").Raw() == "false",
-			"a tool is no function, or would be strict",
-		)
+		r.require(tool.Get("type").Text() == "function" && tool.Get("strict").
+			Raw() == "false", "a tool is no function, or would be strict")
 		r.addTool(tool, "parameters")
 	}
 	reasoned, awaitsFollower := false, false
@@ -102,13 +90,11 @@ func (r *reader) readResponses() {
 		item = item.Indexed()
 		kind, id := item.Get("type").Text(), item.Get("call_id").Text()
 		r.require(!awaitsFollower || item.Get("id").Exists(), "a reasoning item lacks its follower")
-		switch awaitsFollower = kind == "reasoning"; kind {
+		awaitsFollower = kind == "reasoning"
+		switch kind {
 		case "reasoning":
-			r.require(
-				item.Get("encrypted_content").Text() == signature,
-				"the item %s was not found, since store is false",
-				item.Get("id").Text(),
-			)
+			r.require(item.Get("encrypted_content").
+				Text() == signature, "the item %s was not found, since store is false", item.Get("id").Text())
 			reasoned = true
 		case "function_call":
 			r.require(!r.thoughts[id] || reasoned, "the call %s lacks its reasoning item", id)
@@ -118,13 +104,15 @@ func (r *reader) readResponses() {
 			last := &r.Messages[len(r.Messages)-1]
 			last.Calls = append(last.Calls, Call{id, item.Get("name").Text(), item.Get("arguments").Text()})
 		case "function_call_output":
-			r.Messages, reasoned = append(
-				r.Messages,
-				r.content(Message{Role: "tool", CallID: id}, item.Get("output"), "input_text input_image input_file"),
-			), false
+			r.Messages, reasoned = append(r.Messages,
+				r.content(Message{Role: "tool", CallID: id}, item.Get("output"), "input_text input_image input_file")),
+				false
 		default:
 			role := item.Get("role").Text()
-			types := map[string]string{"user": "input_text input_image input_file", "assistant": "output_text refusal"}[role]
+			types := map[string]string{
+				"user":      "input_text input_image input_file",
+				"assistant": "output_text refusal",
+			}[role]
 			r.Messages = append(r.Messages, r.content(Message{Role: role}, item.Get("content"), types))
 		}
 	}
@@ -147,15 +135,17 @@ func (r *reader) readAnthropic() {
 func (r *reader) readAnthropicMessage(v rawjson.Value) {
 	r.only(v, "role content")
 	role := v.Get("role").Text()
-	types := map[string]string{"user": "text image document tool_result", "assistant": "text thinking redacted_thinking tool_use"}[role]
-	message, thinking, results := r.content(Message{Role: role}, v.Get("content"), types), "", 0
+	types := map[string]string{
+		"user":      "text image document tool_result",
+		"assistant": "text thinking redacted_thinking tool_use",
+	}[role]
+	message := r.content(Message{Role: role}, v.Get("content"), types)
+	thinking, results := "", 0
 	for block := range v.Get("content").Items() {
 		switch id := block.Get("id").Text(); block.Get("type").Text() {
 		case "thinking":
-			r.require(
-				block.Get("thinking").IsString() && block.Get("signature").Text() == signature,
-				"a thinking block is incomplete or forged",
-			)
+			r.require(block.Get("thinking").IsString() && block.Get("signature").
+				Text() == signature, "a thinking block is incomplete or forged")
 			thinking += "t"
 		case "redacted_thinking":
 			thinking += "r"

@@ -1,6 +1,8 @@
 // Package fakemodel is an instant model on loopback that speaks all three APIs.
-// Like the real ones, it answers 400 to an invalid request or history. It
-// shares no code with the client that it tests.
+// Like the real ones, it answers 400 to an invalid request or history, and that fails the test.
+//
+// A test gives Start a script, which maps each Request to a Reply in terms common to the APIs; Calling and
+// InOrder make the usual ones. It shares no code with the client that it tests.
 package fakemodel
 
 import (
@@ -117,7 +119,8 @@ func (m *Model) Rejected() []string {
 }
 
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	api := map[string]string{"completions": "chat", "responses": "responses", "messages": "anthropic"}[path.Base(r.URL.Path)]
+	apis := map[string]string{"completions": "chat", "responses": "responses", "messages": "anthropic"}
+	api := apis[path.Base(r.URL.Path)]
 	key := cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 	page, hasPage := m.Pages[r.URL.Path]
 	switch {
@@ -145,7 +148,8 @@ func (m *Model) complete(w http.ResponseWriter, r *http.Request, api string) {
 	tokens := len(data) / 4
 	if m.Context > 0 && tokens > m.Context {
 		Fail(http.StatusBadRequest, map[string]string{
-			"chat":      fmt.Sprintf("This model's maximum context length is %d tokens. However, your messages resulted in %d tokens.", m.Context, tokens),
+			"chat": fmt.Sprintf("This model's maximum context length is %d tokens. However, your messages resulted in %d tokens.",
+				m.Context, tokens),
 			"responses": "Your input exceeds the context window of this model.",
 			"anthropic": fmt.Sprintf("prompt is too long: %d tokens > %d maximum", tokens, m.Context),
 		}[api])(w, r)
@@ -164,13 +168,14 @@ func (m *Model) accept(api string, header http.Header, data []byte) (_ Request, 
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.Refuse != nil {
-		if problem = m.Refuse(string(data)); problem != "" {
+		if problem := m.Refuse(string(data)); problem != "" {
 			return Request{}, 0, problem
 		}
 	}
 	body, _ := rawjson.ParseBytes(data)
 	reader := reader{Request: Request{API: api, Header: header, Body: body}, thoughts: m.thoughts}
-	if reader.read(); reader.problem != "" {
+	reader.read()
+	if reader.problem != "" {
 		m.rejected = append(m.rejected, reader.problem)
 		return Request{}, 0, reader.problem
 	}

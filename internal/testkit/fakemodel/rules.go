@@ -50,7 +50,8 @@ func (r *reader) read() {
 	r.checkHistory()
 	seen := map[string]bool{}
 	for i, tool := range r.Tools {
-		r.require(toolName.MatchString(tool.Name) && !seen[tool.Name], "tools[%d].name %q is invalid or repeated", i, tool.Name)
+		r.require(toolName.MatchString(tool.Name) && !seen[tool.Name], "tools[%d].name %q is invalid or repeated", i,
+			tool.Name)
 		seen[tool.Name] = true
 		r.checkSchema(tool)
 	}
@@ -76,22 +77,26 @@ func (r *reader) checkHistory() {
 		for _, call := range m.Calls {
 			arguments, _ := rawjson.Parse(call.Arguments)
 			r.require(callID.MatchString(call.ID) && !used[call.ID], "the call id %q is invalid or repeated", call.ID)
-			r.require(call.Name != "" && arguments.IsObject(), "the call %q has no name, or arguments that are no JSON object", call.ID)
+			r.require(call.Name != "" && arguments.IsObject(),
+				"the call %q has no name, or arguments that are no JSON object", call.ID)
 			open[call.ID], used[call.ID] = true, true
 		}
 	}
 	r.require(len(open) == 0, "a call has no result")
-	r.require(len(r.Messages) > 0 && r.Last().Role != "assistant", "the conversation must end with the user or a result")
+	r.require(len(r.Messages) > 0 && r.Last().Role != "assistant",
+		"the conversation must end with the user or a result")
 }
 
 func (r *reader) checkSchema(tool Tool) {
 	root := tool.Schema
-	r.require(root.Get("type").Text() == "object" && root.Get("properties").IsObject(), "the schema of %s is not an object with properties", tool.Name)
+	r.require(root.Get("type").Text() == "object" && root.Get("properties").
+		IsObject(), "the schema of %s is not an object with properties", tool.Name)
 	for _, keyword := range []string{"oneOf", "anyOf", "allOf", "enum", "not", "const", "$ref"} {
 		r.require(!root.Get(keyword).Exists(), "the schema of %s has %s at the top level", tool.Name, keyword)
 	}
 	for _, m := range root.Get("properties").Members() {
-		r.require(r.API != "anthropic" || argumentName.MatchString(m.Name), "the schema of %s has the property key %q", tool.Name, m.Name)
+		r.require(r.API != "anthropic" || argumentName.MatchString(m.Name), "the schema of %s has the property key %q",
+			tool.Name, m.Name)
 	}
 	r.checkNode(tool, root)
 }
@@ -99,9 +104,11 @@ func (r *reader) checkSchema(tool Tool) {
 func (r *reader) checkNode(tool Tool, node rawjson.Value) {
 	types := append(node.Get("type").Texts(), node.Get("type").Text())
 	r.require(node.IsObject(), "the schema of %s has a part that is no object: %s", tool.Name, node.Raw())
-	r.require(slices.Contains(types, "array") == node.Get("items").Exists(), "the schema of %s has an array without items, or the reverse", tool.Name)
+	r.require(slices.Contains(types, "array") == node.Get("items").
+		Exists(), "the schema of %s has an array without items, or the reverse", tool.Name)
 	for _, m := range node.Members() {
-		r.require(r.isValidKeyword(tool, node, m), "the schema of %s has an invalid %s: %s", tool.Name, m.Name, m.Value.Raw())
+		r.require(r.isValidKeyword(tool, node, m), "the schema of %s has an invalid %s: %s", tool.Name, m.Name,
+			m.Value.Raw())
 		switch m.Name {
 		case "properties", "$defs":
 			for _, child := range m.Value.Members() {
@@ -118,7 +125,9 @@ func (r *reader) checkNode(tool Tool, node rawjson.Value) {
 }
 
 func (r *reader) isValidKeyword(tool Tool, node rawjson.Value, m rawjson.Member) bool {
-	if isGemini(r.Body) && !slices.Contains(strings.Fields("type nullable title description default format enum properties required items anyOf"), m.Name) {
+	if isGemini(r.Body) &&
+		!slices.Contains(strings.Fields("type nullable title description default format enum properties required items anyOf"),
+			m.Name) {
 		return false
 	}
 	switch m.Name {
@@ -126,9 +135,12 @@ func (r *reader) isValidKeyword(tool Tool, node rawjson.Value, m rawjson.Member)
 		isUnknown := func(name string) bool {
 			return !slices.Contains(strings.Fields("string number integer boolean array object null"), name)
 		}
-		return !isUnknown(m.Value.Text()) || m.Value.Len() > 0 && !isGemini(r.Body) && !slices.ContainsFunc(m.Value.Texts(), isUnknown)
+		return !isUnknown(m.Value.Text()) || m.Value.Len() > 0 && !isGemini(r.Body) &&
+			!slices.ContainsFunc(m.Value.Texts(), isUnknown)
 	case "required":
-		return m.Value.IsArray() && !slices.ContainsFunc(m.Value.Texts(), func(name string) bool { return !node.Get("properties", name).Exists() })
+		return m.Value.IsArray() &&
+			!slices.ContainsFunc(m.Value.Texts(),
+				func(name string) bool { return !node.Get("properties", name).Exists() })
 	case "enum":
 		return m.Value.IsArray() && m.Value.Len() > 0 && (!isGemini(r.Body) || node.Get("type").Text() == "string")
 	case "anyOf", "oneOf", "allOf":

@@ -15,7 +15,8 @@ const (
 // outputTokens is what every reply is said to cost.
 const outputTokens = 7
 
-var streams = map[string]func(reply Reply, number int) []string{"chat": chatStream, "responses": responsesStream, "anthropic": anthropicStream}
+var streams = map[string]func(reply Reply, number int) []string{"chat": chatStream, "responses": responsesStream,
+	"anthropic": anthropicStream}
 
 // pieces cuts a text into JSON strings of a few characters each.
 func pieces(text string) []string {
@@ -64,7 +65,8 @@ func chatStream(reply Reply, _ int) []string {
 		e.add(Chunk(`{"content":%s}`), piece)
 	}
 	for i, call := range reply.Calls {
-		e.add(Chunk(`{"tool_calls":[{"index":%d,"id":%s,"type":"function","function":{"name":%s,"arguments":""}%s}]}`), i, quote(call.ID), quote(call.Name), extra)
+		e.add(Chunk(`{"tool_calls":[{"index":%d,"id":%s,"type":"function","function":{"name":%s,"arguments":""}%s}]}`),
+			i, quote(call.ID), quote(call.Name), extra)
 		for _, piece := range pieces(call.Arguments) {
 			e.add(Chunk(`{"tool_calls":[{"index":%d,"function":{"arguments":%s}}]}`), i, piece)
 		}
@@ -86,25 +88,30 @@ func responsesStream(reply Reply, number int) []string {
 	}
 	if reply.Text != "" {
 		for _, piece := range pieces(reply.Text) {
-			e.add(`{"type":"response.output_text.delta","output_index":%d,"content_index":0,"delta":%s}`, len(items), piece)
+			e.add(`{"type":"response.output_text.delta","output_index":%d,"content_index":0,"delta":%s}`, len(items),
+				piece)
 		}
-		done(`{"type":"message","id":"msg_%d","role":"assistant","status":"completed","content":[{"type":"output_text","text":%s,"annotations":[]}]}`, number, quote(reply.Text))
+		done(`{"type":"message","id":"msg_%d","role":"assistant","status":"completed","content":[{"type":"output_text","text":%s,"annotations":[]}]}`,
+			number, quote(reply.Text))
 	}
 	for i, call := range reply.Calls {
 		for _, piece := range pieces(call.Arguments) {
 			e.add(`{"type":"response.function_call_arguments.delta","output_index":%d,"delta":%s}`, len(items), piece)
 		}
-		done(`{"type":"function_call","id":"fc_%d_%d","call_id":%s,"name":%s,"arguments":%s,"status":"completed"}`, number, i, quote(call.ID), quote(call.Name), quote(call.Arguments))
+		done(`{"type":"function_call","id":"fc_%d_%d","call_id":%s,"name":%s,"arguments":%s,"status":"completed"}`,
+			number, i, quote(call.ID), quote(call.Name), quote(call.Arguments))
 	}
 	status := reply.ending("completed", "completed", "incomplete")
 	e.add(`{"type":"response.%s","response":{"status":"%s","error":null,"incomplete_details":%s,"output":[%s],"usage":{"input_tokens":%d,"output_tokens":%d}}}`,
-		status, status, reply.ending("null", "null", `{"reason":"max_output_tokens"}`), strings.Join(items, ","), reply.Tokens, outputTokens)
+		status, status, reply.ending("null", "null", `{"reason":"max_output_tokens"}`), strings.Join(items, ","),
+		reply.Tokens, outputTokens)
 	return e
 }
 
 func anthropicStream(reply Reply, _ int) []string {
 	var e events
-	e.add(`{"type":"message_start","message":{"role":"assistant","content":[],"usage":{"input_tokens":%d,"output_tokens":1}}}`, reply.Tokens)
+	e.add(`{"type":"message_start","message":{"role":"assistant","content":[],"usage":{"input_tokens":%d,"output_tokens":1}}}`,
+		reply.Tokens)
 	e.add(`{"type":"ping"}`)
 	index := 0
 	block := func(start, delta, text string) {
@@ -123,8 +130,10 @@ func anthropicStream(reply Reply, _ int) []string {
 		block(`{"type":"text","text":""}`, `"type":"text_delta","text"`, reply.Text)
 	}
 	for _, call := range reply.Calls {
-		block(fmt.Sprintf(`{"type":"tool_use","id":%s,"name":%s,"input":{}}`, quote(call.ID), quote(call.Name)), `"type":"input_json_delta","partial_json"`, call.Arguments)
+		block(fmt.Sprintf(`{"type":"tool_use","id":%s,"name":%s,"input":{}}`, quote(call.ID), quote(call.Name)),
+			`"type":"input_json_delta","partial_json"`, call.Arguments)
 	}
-	e.add(`{"type":"message_delta","delta":{"stop_reason":"%s"},"usage":{"output_tokens":%d}}`, reply.ending("end_turn", "tool_use", "max_tokens"), outputTokens)
+	e.add(`{"type":"message_delta","delta":{"stop_reason":"%s"},"usage":{"output_tokens":%d}}`,
+		reply.ending("end_turn", "tool_use", "max_tokens"), outputTokens)
 	return append(e, `{"type":"message_stop"}`)
 }
