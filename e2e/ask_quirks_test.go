@@ -261,7 +261,9 @@ func TestQuirkHugeResult(t *testing.T) {
 		"--max-result": {flags: []string{"--max-result", "100"}, tokens: 100},
 		"--context":    {flags: []string{"--context", "8000"}, tokens: 2000},
 		"vLLM": {
-			pages:  map[string]string{"/v1/models": `{"data":[{"id":"other"},{"id":"fake-model","max_model_len":8000}]}`},
+			pages: map[string]string{
+				"/v1/models": `{"data":[{"id":"other"},{"id":"fake-model","max_model_len":8000}]}`,
+			},
 			tokens: 2000,
 		},
 		"llama.cpp": {
@@ -275,7 +277,8 @@ func TestQuirkHugeResult(t *testing.T) {
 			"/api/v1/models": `{"models":[{"key":"fake-model","max_context_length":99999,"loaded_instances":[{"id":"fake-model","config":{"context_length":8000}}]}]}`,
 		}, tokens: 2000},
 		"LM Studio 0.3": {pages: map[string]string{"/v1/models": owned("organization_owner"),
-			"/api/v0/models": `{"data":[{"id":"fake-model","state":"loaded","max_context_length":99999,"loaded_context_length":8000}]}`}, tokens: 2000},
+			"/api/v0/models": `{"data":[{"id":"fake-model","state":"loaded","max_context_length":99999,"loaded_context_length":8000}]}`,
+		}, tokens: 2000},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)

@@ -33,8 +33,8 @@ func TestAskCallsATool(t *testing.T) {
 		report := u.Pipe("Add them\n", chatArgs(model, api, "ask", "demo", "-", "--json")...).Exit(0).JSON()
 		chatEqual(t, "question from standard input", model.Requests()[2].Last().Text, "Add them")
 		chatEqual(t, "answer", report.Get("answer").Text(), "Results: 5 + 3 = 8")
-		chatHas(t, report.Get("calls").
-			Raw(), `[{"server":"demo","tool":"add_numbers","arguments":{"a":5,"b":3},"result":{`, "5 + 3 = 8")
+		chatHas(t, report.Get("calls").Raw(),
+			`[{"server":"demo","tool":"add_numbers","arguments":{"a":5,"b":3},"result":{`, "5 + 3 = 8")
 		chatEqual(t, "output tokens", report.Get("usage", "outputTokens").Int(), 14)
 	})
 }

@@ -247,7 +247,8 @@ func TestSamplingThroughTheModel(t *testing.T) {
 		u.Run(chatArgs(model, api, "call", chatServer(u, "s", chatTool("sample")), "sample", "--yes", "--max-tokens",
 			"20",
 			`{"maxTokens":500,"stopSequences":[" STOP"],`+
-				`"messages":[{"role":"user","content":{"type":"image","mimeType":"image/gif","data":"R0lGODlhAQAB"}}]}`)...).
+				`"messages":[{"role":"user","content":{"type":"image",`+
+				`"mimeType":"image/gif","data":"R0lGODlhAQAB"}}]}`)...).
 			Prints(`{"role":"assistant","content":{"type":"text","text":"In short."},` +
 				`"model":"fake-model","stopReason":"stopSequence"}` + "\n")
 		chatEqual(t, "images", chatLastRequest(model).Last().Media, 1)
@@ -269,8 +270,8 @@ func TestSamplingWithTools(t *testing.T) {
 		const use = `[{"type":"tool_use","id":"c1","name":"city.weather","input":{"days":2}}]`
 		sample("").Prints(`{"role":"assistant","content":` + use + `,"model":"fake-model","stopReason":"toolUse"}` +
 			"\n")
-		chatHas(t, chatLastRequest(model).Body.Get("tool_choice").
-			Raw(), map[bool]string{true: "any", false: "required"}[api == "anthropic"])
+		chatHas(t, chatLastRequest(model).Body.Get("tool_choice").Raw(),
+			map[bool]string{true: "any", false: "required"}[api == "anthropic"])
 		called := `,{"role":"assistant","content":` + use + `}`
 		sample(called+`,{"role":"user","content":[{"type":"tool_result","toolUseId":"c1",`+
 			`"content":[{"type":"text","text":"dry"}]}]}`).Out("Results: dry", "endTurn")

@@ -25,8 +25,8 @@ var forgerProgram = program("forger-mcp", runForger)
 // runForger is a server that puts forged wherever the protocol has text.
 func runForger() {
 	send := func(fields string) {
-		fmt.Println(`{"jsonrpc":"2.0",` + strings.NewReplacer("$", rawjson.String(forged).Raw(), "\n", "").
-			Replace(fields) + "}")
+		fmt.Println(`{"jsonrpc":"2.0",` +
+			strings.NewReplacer("$", rawjson.String(forged).Raw(), "\n", "").Replace(fields) + "}")
 	}
 	const contents = `{"type":"text","text":$},{"type":$},{"type":"resource_link","uri":$,"name":$},
 		{"type":"resource","resource":{"uri":"file:///../../chosen.sh","mimeType":"../chosen.sh","blob":"AAAA"}}`

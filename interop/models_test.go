@@ -52,8 +52,8 @@ func TestRealModel(t *testing.T) {
 	report := testkit.NewUser(t).
 		Run("ask", "demo", weatherQuestion, "--base-url", address, "--max-steps", "4", "--json").Exit(0).JSON()
 	calls, answer := slices.Collect(report.Get("calls").Items()), report.Get("answer").Text()
-	if len(calls) == 0 || calls[0].Get("result", "structuredContent", "city").
-		Text() != "London" || !strings.Contains(answer, "cloudy") {
+	if len(calls) == 0 || calls[0].Get("result", "structuredContent", "city").Text() != "London" ||
+		!strings.Contains(answer, "cloudy") {
 		t.Errorf("the model did not answer from the tool: %s", report.Raw())
 	}
 	t.Log(answer)

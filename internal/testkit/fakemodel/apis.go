@@ -59,10 +59,10 @@ func (r *reader) readChat() {
 		r.require(!v.Get("tool_calls").Exists() || v.Get("tool_calls").Len() > 0, "tool_calls is empty")
 		for call := range v.Get("tool_calls").Items() {
 			id, signed := call.Get("id").Text(), call.Get("extra_content", "google", "thought_signature").Text()
-			r.require(call.Get("type").Text() == "function" && call.Get("function", "arguments").
-				IsString(), "the call %s is malformed", id)
-			r.require(!r.thoughts[id] || v.Get("reasoning_content").
-				Text() == thought && signed == signature, "the reasoning of %s did not come back", id)
+			r.require(call.Get("type").Text() == "function" && call.Get("function", "arguments").IsString(),
+				"the call %s is malformed", id)
+			r.require(!r.thoughts[id] || v.Get("reasoning_content").Text() == thought && signed == signature,
+				"the reasoning of %s did not come back", id)
 			r.require(!isGemini(r.Body) || signed != "", "the call %s has no signature", id)
 			message.Calls = append(message.Calls,
 				Call{id, call.Get("function", "name").Text(), call.Get("function", "arguments").Text()})
@@ -81,8 +81,8 @@ func (r *reader) readResponses() {
 	r.require(!limit.Exists() || limit.Int() >= 16, "max_output_tokens is below 16")
 	r.System = r.Body.Get("instructions").Text()
 	for tool := range r.Body.Get("tools").Items() {
-		r.require(tool.Get("type").Text() == "function" && tool.Get("strict").
-			Raw() == "false", "a tool is no function, or would be strict")
+		r.require(tool.Get("type").Text() == "function" && tool.Get("strict").Raw() == "false",
+			"a tool is no function, or would be strict")
 		r.addTool(tool, "parameters")
 	}
 	reasoned, awaitsFollower := false, false
@@ -93,8 +93,8 @@ func (r *reader) readResponses() {
 		awaitsFollower = kind == "reasoning"
 		switch kind {
 		case "reasoning":
-			r.require(item.Get("encrypted_content").
-				Text() == signature, "the item %s was not found, since store is false", item.Get("id").Text())
+			r.require(item.Get("encrypted_content").Text() == signature,
+				"the item %s was not found, since store is false", item.Get("id").Text())
 			reasoned = true
 		case "function_call":
 			r.require(!r.thoughts[id] || reasoned, "the call %s lacks its reasoning item", id)
@@ -144,8 +144,8 @@ func (r *reader) readAnthropicMessage(v rawjson.Value) {
 	for block := range v.Get("content").Items() {
 		switch id := block.Get("id").Text(); block.Get("type").Text() {
 		case "thinking":
-			r.require(block.Get("thinking").IsString() && block.Get("signature").
-				Text() == signature, "a thinking block is incomplete or forged")
+			r.require(block.Get("thinking").IsString() && block.Get("signature").Text() == signature,
+				"a thinking block is incomplete or forged")
 			thinking += "t"
 		case "redacted_thinking":
 			thinking += "r"

@@ -89,8 +89,8 @@ func (r *reader) checkHistory() {
 
 func (r *reader) checkSchema(tool Tool) {
 	root := tool.Schema
-	r.require(root.Get("type").Text() == "object" && root.Get("properties").
-		IsObject(), "the schema of %s is not an object with properties", tool.Name)
+	r.require(root.Get("type").Text() == "object" && root.Get("properties").IsObject(),
+		"the schema of %s is not an object with properties", tool.Name)
 	for _, keyword := range []string{"oneOf", "anyOf", "allOf", "enum", "not", "const", "$ref"} {
 		r.require(!root.Get(keyword).Exists(), "the schema of %s has %s at the top level", tool.Name, keyword)
 	}
@@ -104,8 +104,8 @@ func (r *reader) checkSchema(tool Tool) {
 func (r *reader) checkNode(tool Tool, node rawjson.Value) {
 	types := append(node.Get("type").Texts(), node.Get("type").Text())
 	r.require(node.IsObject(), "the schema of %s has a part that is no object: %s", tool.Name, node.Raw())
-	r.require(slices.Contains(types, "array") == node.Get("items").
-		Exists(), "the schema of %s has an array without items, or the reverse", tool.Name)
+	r.require(slices.Contains(types, "array") == node.Get("items").Exists(),
+		"the schema of %s has an array without items, or the reverse", tool.Name)
 	for _, m := range node.Members() {
 		r.require(r.isValidKeyword(tool, node, m), "the schema of %s has an invalid %s: %s", tool.Name, m.Name,
 			m.Value.Raw())
