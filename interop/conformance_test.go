@@ -27,7 +27,8 @@ func runConformance(t *testing.T, args ...string) conformance {
 	t.Helper()
 	suite := testkit.NodeProgram(t, "@modelcontextprotocol/conformance@0.2.0-alpha.12", "conformance")
 	u := testkit.NewUser(t)
-	c := conformance{result: u.StartCommand(u.Command(suite, append([]string{"client", "--command", "conformancedriver", "-o", "results"}, args...)...)).Wait()}
+	args = append([]string{"client", "--command", "conformancedriver", "-o", "results"}, args...)
+	c := conformance{result: u.StartCommand(u.Command(suite, args...)).Wait()}
 	_, summary, _ := strings.Cut(c.result.Stdout, "=== SUITE SUMMARY ===")
 	for _, line := range regexp.MustCompile(`(?m)^(\S) (\S+): (\d+) passed, (.*)$`).FindAllStringSubmatch(summary, -1) {
 		switch mark, name, checks, rest := line[1], line[2], line[3], line[4]; {
@@ -55,6 +56,10 @@ var mustRefuse = map[string]string{
 	"iss-unexpected":           "came back from",
 	"iss-normalized":           "came back from",
 	"scope-retry-limit":        "wants more scope",
+
+	"sep-2640-client-verify-digest":      "failed verification: its digest",
+	"sep-2640-client-verify-size":        "failed verification: its size",
+	"sep-2640-client-verify-frontmatter": "failed verification: its front matter differs",
 }
 
 // checkDriverErrors is stricter than the suite, which overlooks a client's exit code when it runs many scenarios.
@@ -66,7 +71,8 @@ func checkDriverErrors(t *testing.T, results string) {
 		t.Fatal("the suite saved no logs")
 	}
 	for _, path := range append(core, auth...) {
-		scenario := regexp.MustCompile(`-\d{4}-\d\d-\d\dT.*`).ReplaceAllString(filepath.Base(filepath.Dir(path)), "")
+		timestamp := regexp.MustCompile(`-\d{4}-\d\d-\d\dT.*`)
+		scenario := timestamp.ReplaceAllString(filepath.Base(filepath.Dir(path)), "")
 		log, err := os.ReadFile(path)
 		_, reason, gaveUp := strings.Cut("\n"+string(log), "\nmcpry: ")
 		if want := mustRefuse[scenario]; err != nil || gaveUp != (want != "") || !strings.Contains(reason, want) {
@@ -95,15 +101,7 @@ func TestConformanceRequired(t *testing.T) {
 
 func TestConformanceWholeSuite(t *testing.T) {
 	c := runConformance(t, "--suite", "all")
-	if !slices.Equal(c.failed, []string{"auth/dpop", "auth/dpop-nonce"}) {
-		t.Errorf("failed %v, want only the two DPoP scenarios", c.failed)
-	}
-	if len(c.passed) != 42 || len(c.unchecked) != 4 {
-		t.Errorf("passed %d, want 42; ran no check in %v, want the 4 on skills", len(c.passed), c.unchecked)
-	}
-	for _, extension := range []string{"client-credentials-basic", "client-credentials-jwt", "enterprise-managed-authorization", "wif-jwt-bearer"} {
-		if !slices.Contains(c.passed, "auth/"+extension) {
-			t.Errorf("did not pass auth/%s", extension)
-		}
+	if len(c.passed) != 48 || len(c.failed) > 0 || len(c.unchecked) > 0 {
+		t.Errorf("passed %d of 48; failed %v; ran no check in %v", len(c.passed), c.failed, c.unchecked)
 	}
 }

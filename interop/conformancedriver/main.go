@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/kballard/go-shellquote"
 
@@ -15,6 +16,7 @@ import (
 	"mcpry/internal/mcp/auth"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/schema"
+	"mcpry/internal/mcp/skill"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/servers"
@@ -52,7 +54,7 @@ func browse(page string) error {
 	return response.Body.Close()
 }
 
-func run(ctx context.Context, console *term.Console, server string) error {
+func run(ctx context.Context, console *term.Console, address string) error {
 	home, err := os.MkdirTemp("", "conformancedriver")
 	if err != nil {
 		return err
@@ -69,18 +71,26 @@ func run(ctx context.Context, console *term.Console, server string) error {
 		os.Setenv("BROWSER", shellquote.Join(os.Args[0], browseWord))); err != nil {
 		return err
 	}
-	t, err := servers.Options{Prompter: prompt.Terminal{Console: console}, Tap: console.Notify, Remote: servers.RemoteOptions{Login: login}}.Resolve(ctx, servers.Name{Word: server})
+	options := servers.Options{
+		Prompter: prompt.Terminal{Console: console},
+		Tap:      console.Notify,
+		Remote:   servers.RemoteOptions{Login: login},
+	}
+	server, err := options.Resolve(ctx, servers.Name{Word: address})
 	if err != nil {
 		return err
 	}
-	session := session.New(t, session.Options{
+	user := session.New(server, session.Options{
 		Revision: mcp.Revision(os.Getenv("MCP_CONFORMANCE_PROTOCOL_VERSION")),
 		Presets:  session.Presets{Form: session.FormWords(s.answers())},
 		Roots:    []session.Root{root},
 		NewTap:   func() wire.Tap { return (&term.WireLog{To: console.Err}).Show },
 	})
-	defer session.Close()
-	c, err := session.Client(ctx)
+	defer user.Close()
+	if strings.HasPrefix(s.name, "sep-2640-") {
+		return useSkills(ctx, user, s.name != "sep-2640-client-no-prefetch")
+	}
+	c, err := user.Client(ctx)
 	if err != nil {
 		return err
 	}
@@ -128,6 +138,28 @@ func (s scenario) answers() []string {
 	return []string{"{}"}
 }
 
+// useSkills is `mcpry skills URL`. To load them, it is then `mcpry skills URL NAME FILE` for every file of each,
+// SKILL.md first, until one fails. A client that verified nothing would get to the supporting files.
+func useSkills(ctx context.Context, user *session.Session, load bool) error {
+	entries, err := user.Skills(ctx)
+	if err != nil || !load {
+		return err
+	}
+	for _, entry := range entries {
+		name := entry.JSON.Get("frontmatter", "name").Text()
+		main, err := user.ReadSkill(ctx, name, skill.MainFile)
+		if err != nil {
+			return err
+		}
+		for _, file := range main.Skill.Files {
+			if _, err := user.ReadSkill(ctx, name, file.Path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // use makes the calls that the scenario lists, or else uses all that the server offers.
 func (s scenario) use(ctx context.Context, c *client.Client) error {
 	for call := range s.given.Get("toolCalls").Items() {
@@ -145,7 +177,7 @@ func (s scenario) use(ctx context.Context, c *client.Client) error {
 	return errors.Join(
 		each(ctx, c, mcp.Tools, func(tool mcp.Item, all []mcp.Item) error {
 			if s.name == "json-schema-ref-no-deref" { // its server takes no calls
-				return schema.New(tool.JSON.Get("inputSchema")).CheckArguments(rawjson.MustParse(`{"id":"1","profile":{}}`))
+				return schema.New(tool.InputSchema()).CheckArguments(rawjson.MustParse(`{"id":"1","profile":{}}`))
 			}
 			_, err := c.CallTool(ctx, tool, argumentsFor(tool, all))
 			return err
