@@ -28,6 +28,9 @@ func checkFaulty(t *testing.T, u *testkit.User, e check.Example, answer string, 
 	if answer == "(nothing)" || answer == "(freeze)" {
 		args = append(args, "--timeout", "2s")
 	}
+	if e.Login {
+		return checkLoginExample(t, u, e.On, answer, args)
+	}
 	if e.HTTP {
 		return u.Run(append(args, (&faulty.Server{Stateless: e.Stateless, On: e.On, Answer: answer}).URL(t))...)
 	}

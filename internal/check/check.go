@@ -63,7 +63,10 @@ func Run(ctx context.Context, s *session.Session, options Options) (*Report, err
 	go vocabulary() // while the server starts
 	c := &checker{Options: options, session: s, listJudge: newListJudge()}
 	c.status("checking %s", s.Server.Label)
-	first, err := c.connectFirst(ctx)
+	first, lockedOut, err := c.connectAndJudgeLogin(ctx)
+	if lockedOut != nil {
+		return lockedOut, nil
+	}
 	if errors.Is(err, errLostReply) {
 		c.found.merge(&first.found, "")
 		c.found.skip("all else, since the handshake got no reply under its own id")

@@ -22,6 +22,7 @@ type Report struct {
 	ToolTokens        []Cost         `json:"toolTokens"`
 	InstructionTokens int            `json:"instructionTokens"`
 	Failed            bool           `json:"-"` // the check should fail a build
+	Stopped           error          `json:"-"` // why only the login set-up was checked
 }
 
 // Finding is one fault in one place.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/auth"
 )
 
 // Level says how bad a finding is.
@@ -31,6 +32,7 @@ type Rule struct {
 	item      func(*entry, reporter)                  // judges one tool, prompt or resource
 	subschema func(*schemaNode, reporter)             // judges one part of a tool's schemas
 	call      func(outcome) string                    // says what is wrong with a probe, if anything
+	login     func(*auth.Setup, reporter)             // judges what is published about logging in
 	// when, if set, limits a trial to some connections.
 	when func(*visit) bool
 }
@@ -43,6 +45,7 @@ type Example struct {
 	Stateless  bool
 	HTTP       bool
 	Probe      bool
+	Login      bool // the server wants a token, and On is a part of its login set-up
 }
 
 // reporter records a finding of one rule. For an item or a subschema, the
@@ -62,6 +65,7 @@ func Groups() []Group {
 		{"Requests", requestRules()},
 		{"The stateless revision", statelessRules()},
 		{"HTTP", slices.Concat(httpRules(), sessionRules())},
+		{"Logging in", loginRules()},
 		{"Lists", listRules()},
 		{"Schemas", schemaRules()},
 		{"Hosts and models", hostRules()},

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"mcpry/internal/check"
@@ -44,6 +46,7 @@ A wildcard skips the tools that say they write or destroy; name those in full.`,
 			}
 			result := view.Check{Report: report, Label: session.Server.Label}
 			err = view.Present(cmd.Context(), a.console, format, result)
+			err = cmp.Or(err, report.Stopped)
 			if err == nil && report.Failed {
 				return fault.ErrReported
 			}

@@ -46,6 +46,8 @@ type Account struct {
 	current atomic.Pointer[login]
 	nonces  sync.Map // nonceSource to the latest DPoP nonce from there
 
+	firstChallenge atomic.Pointer[Challenge] // to a request without a token
+
 	tokens secret.Series
 	grants secret.Series // codes and assertions, which must not crowd the tokens out
 

@@ -67,8 +67,7 @@ func (t *Transport) tryLogin(
 	if !given.Device && (t.NoBrowser || t.RedirectURI != "") { // these ask for the browser again
 		l.Adjustments.Device = false
 	}
-	// Where a server takes both kinds, a bearer token is the one that survives a gateway's rewriting of the URL.
-	if c.DPoP && !c.Bearer || p.resource.DPOPBoundAccessTokensRequired {
+	if needsDPoP(c, p.resource) {
 		if l.ProofKey, err = newProofKey(); err != nil {
 			return nil, err
 		}

@@ -8,15 +8,18 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"mcpry/internal/mcp/transport"
+	"mcpry/internal/secret"
 )
 
 // Challenge is a server's demand for a token, or for one with more scope.
 type Challenge struct {
-	Status       int // 0 where the user asks for a login that the server has not demanded
-	Bearer, DPoP bool
-	MetadataURL  string
-	Scopes       []string
+	Status      int      // 0 where the user asks for a login that the server has not demanded
+	Header      []string // WWW-Authenticate
+	Malformed   bool
+	MetadataURL string
+	Scopes      []string
 
+	bearer, dpop      bool     // the schemes that it names
 	code, description string   // of its OAuth error
 	evidence          []string // the server's own words
 }
@@ -32,16 +35,17 @@ func (c *Challenge) wantsNonce() bool {
 // since the well-known addresses may still lead to a login.
 func parseChallenge(response *http.Response) *Challenge {
 	const longest = 16 << 10
-	c := &Challenge{Status: response.StatusCode}
+	c := &Challenge{Status: response.StatusCode, Header: response.Header.Values("WWW-Authenticate")}
 	scope := ""
-	for _, header := range response.Header.Values("WWW-Authenticate") {
-		offers, _ := oauthex.ParseWWWAuthenticate([]string{header[:min(len(header), longest)]})
+	for _, header := range c.Header {
+		offers, err := oauthex.ParseWWWAuthenticate([]string{header[:min(len(header), longest)]})
+		c.Malformed = c.Malformed || err != nil
 		for _, offer := range offers {
 			switch offer.Scheme {
 			case "bearer":
-				c.Bearer = true
+				c.bearer = true
 			case "dpop":
-				c.DPoP = true
+				c.dpop = true
 			default:
 				continue
 			}
@@ -65,7 +69,8 @@ func readChallenge(response *http.Response) *Challenge {
 		return nil
 	}
 	body := transport.BodyStart(response, 64<<10)
-	if said := excerpt(cmp.Or(c.description, string(body), c.code)); said != "" {
+	said := excerpt(secret.MaskEchoes(cmp.Or(c.description, string(body), c.code), response.Request))
+	if said != "" {
 		c.evidence = []string{"it says: " + said}
 	}
 	return c

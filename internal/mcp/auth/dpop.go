@@ -25,6 +25,12 @@ const (
 	maxNonceRounds = 2 // of sending again; another request may use up the first nonce
 )
 
+// needsDPoP reports whether a server takes no other tokens. Where it takes both kinds we use a bearer token,
+// which survives a gateway that rewrites the URL.
+func needsDPoP(c *Challenge, resource *ResourceMetadata) bool {
+	return c.dpop && !c.bearer || resource != nil && resource.DPOPBoundAccessTokensRequired
+}
+
 // proofKey is a P-256 private key in its raw form.
 type proofKey []byte
 

@@ -13,11 +13,15 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"mcpry/internal/mcp/transport"
+	"mcpry/internal/rawjson"
 	"mcpry/internal/secret"
 )
 
 // maxDocument bounds what is read of a reply during a login.
 const maxDocument = 1 << 20
+
+// ResourceMetadataPath is where an origin has its ResourceMetadata.
+const ResourceMetadataPath = "/.well-known/oauth-protected-resource"
 
 // ResourceMetadata is what a server says about its own login (RFC 9728).
 type ResourceMetadata = oauthex.ProtectedResourceMetadata
@@ -33,13 +37,14 @@ type IssuerMetadata struct {
 // The SDK's getters are too strict for this: they want a resource spelt exactly
 // as its URL, and PKCE even of a server that is used without a browser.
 type Lookup[T any] struct {
-	Document *T       // nil if it was at none
-	URL      string   // where it was
-	Misses   []string // what was wrong at each address before that
+	Document *T            // nil if it was at none
+	JSON     rawjson.Value // as it came
+	URL      string        // where it was
+	Misses   []string      // what was wrong at each address before that
 }
 
 func (t *Transport) lookUpResource(ctx context.Context, c *Challenge) Lookup[ResourceMetadata] {
-	wellKnown := site(t.Server) + "/.well-known/oauth-protected-resource"
+	wellKnown := site(t.Server) + ResourceMetadataPath
 	isComplete := func(m *ResourceMetadata) bool { return m.Resource != "" }
 	return lookUp(ctx, t.web(), isComplete, c.MetadataURL, wellKnown+trimmedPath(t.Server), wellKnown)
 }
@@ -67,33 +72,38 @@ func lookUp[T any](ctx context.Context, web *http.Client, isComplete func(*T) bo
 			continue
 		}
 		document := new(T)
-		err := fetchJSON(ctx, web, address, document)
+		raw, err := fetchJSON(ctx, web, address, document)
 		if err == nil && !isComplete(document) {
 			err = errors.New("a required field is missing")
 		}
 		if err == nil {
-			return Lookup[T]{Document: document, URL: address, Misses: misses}
+			return Lookup[T]{Document: document, JSON: raw, URL: address, Misses: misses}
 		}
 		misses = append(misses, fmt.Sprintf("%s: %v", secret.MaskURL(address), transport.WithoutURL(err)))
 	}
 	return Lookup[T]{Misses: misses}
 }
 
-func fetchJSON(ctx context.Context, web *http.Client, address string, document any) error {
+func fetchJSON(ctx context.Context, web *http.Client, address string, document any) (raw rawjson.Value, _ error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return err
+		return raw, err
 	}
 	response, err := web.Do(request)
 	if err != nil {
-		return err
+		return raw, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("HTTP %s", response.Status)
+		return raw, fmt.Errorf("HTTP %s", response.Status)
 	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxDocument)).Decode(document); err != nil {
-		return fmt.Errorf("not JSON metadata of up to 1 MiB: %w", err)
+	var text json.RawMessage
+	err = json.NewDecoder(io.LimitReader(response.Body, maxDocument)).Decode(&text)
+	if err == nil {
+		err = json.Unmarshal(text, document)
 	}
-	return nil
+	if err != nil {
+		return raw, fmt.Errorf("not JSON metadata of up to 1 MiB: %w", err)
+	}
+	return rawjson.Parse(string(text))
 }

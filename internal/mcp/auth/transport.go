@@ -72,6 +72,9 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		if x.challenge == nil {
 			return response, nil
 		}
+		if x.login.token() == "" {
+			t.firstChallenge.CompareAndSwap(nil, x.challenge)
+		}
 		t.stepf("the server answered %s", response.Status)
 		if err := t.advance(ctx, &x); err != nil {
 			return nil, err

@@ -159,7 +159,7 @@ func FuzzChallenge(f *testing.F) {
 	secret.Add("secret-0")
 	f.Fuzz(func(t *testing.T, header, body string) {
 		c := readChallenge(&http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": {header}},
-			Body: io.NopCloser(strings.NewReader(body))})
+			Body: io.NopCloser(strings.NewReader(body)), Request: httptest.NewRequest(http.MethodPost, "/", nil)})
 		if c == nil {
 			return
 		}

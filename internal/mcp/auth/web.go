@@ -79,7 +79,7 @@ func (t loginRequests) RoundTrip(request *http.Request) (*http.Response, error) 
 	}
 	request = request.Clone(request.Context())
 	request.Header.Set("User-Agent", "mcpry")
-	request.Header.Set("Accept", transport.MediaJSON)
+	request.Header.Set("Accept", cmp.Or(request.Header.Get("Accept"), transport.MediaJSON))
 	request.Header.Del("Referer")
 	if transport.Origin(request.URL) == t.origin { // a gateway in front of the server wants them here too
 		for name, values := range t.Header {
