@@ -158,9 +158,10 @@ func TestSuiteReportsHoldNoCredentials(t *testing.T) {
 	defer server.Close()
 	u.Env = append(u.Env, "TOKEN=tok-12345")
 	u.Write("h.yaml", "headers: {Authorization: 'Bearer ${env:TOKEN}', X-Team: blue-team}\n"+
+		"env: {DB_PASSWORD: written-out}\n"+
 		suiteFile(server.URL+"?k=in-query", `{call: get_time, expect: {equals: x}}`))
 	u.Run("test", "h.yaml").Exit(1).Out(`-H 'Authorization: Bearer '"$TOKEN" -H 'X-Team: ***'`).
-		Lacks("tok-12345", "blue-team", "in-query")
+		Lacks("tok-12345", "blue-team", "in-query", "written-out")
 	if got := sent.Load(); got != "Bearer tok-12345 blue-team in-query" {
 		t.Errorf("the server got %q", got)
 	}

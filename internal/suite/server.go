@@ -11,6 +11,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"mcpry/internal/mcp/wire"
+	"mcpry/internal/secret"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
 )
@@ -26,6 +27,9 @@ func (r *fileRun) open(ctx context.Context) error {
 		r.options.Base = r.file.folder
 	}
 	r.options.NotAlone = true // the file reads variables too
+	for name, value := range lastOfEach(r.options.Env, "=") { // a repeat line has them, even if no process does
+		secret.AddGiven(name, value)
+	}
 	server, err := r.options.Resolve(ctx, name)
 	if err != nil {
 		return err
