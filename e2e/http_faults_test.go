@@ -115,6 +115,24 @@ func TestLostSessionIsRecognisedByAPing(t *testing.T) {
 	}
 }
 
+func TestRefusedNewSessionIsTriedAgainLater(t *testing.T) {
+	var sessions atomic.Int64
+	w := newWeb(t, func(c webCall) {
+		switch {
+		case c.method == "initialize" && sessions.Add(1) == 2:
+			fmt.Fprint(c, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"still starting"}}`)
+			return
+		case c.method == "initialize":
+			c.Header().Set("Mcp-Session-Id", fmt.Sprint("s", sessions.Load()))
+		case c.method == "tools/call" && c.request.Header.Get("Mcp-Session-Id") != "s3":
+			http.NotFound(c, c.request)
+			return
+		}
+		c.usual()
+	})
+	newUser(t).Pipe("echo id=1\necho id=2\n", w.URL).Exit(3).Err("still starting").Out(`{"id":2}`)
+}
+
 func TestFailedCallInALiveSessionIsNotRepeated(t *testing.T) {
 	w := newWeb(t, func(c webCall) {
 		c.Header().Set("Mcp-Session-Id", "s")

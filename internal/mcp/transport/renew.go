@@ -159,6 +159,9 @@ func (c *httpConn) renew(ctx context.Context, expired string) error {
 	}
 	for _, m := range setup {
 		if err := c.repeat(ctx, m); err != nil {
+			s.mu.Lock()
+			s.id = cmp.Or(s.id, expired) // with none, no later request would try again
+			s.mu.Unlock()
 			return err
 		}
 		if m.Method == mcp.MethodInitialize {

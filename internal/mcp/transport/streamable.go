@@ -102,7 +102,7 @@ func (c *httpConn) Send(ctx context.Context, m *jsonrpc.Message) error {
 }
 
 // work sees postings through, one after another. A fresh goroutine for each
-// would spend a tenth of its time growing its stack.
+// costs a third more instructions, since it must grow its stack.
 func (c *httpConn) work(p *posting) {
 	for {
 		err := c.completeInSession(p)
