@@ -135,7 +135,8 @@ func drawnCases(seed uint64) (cases []verdictCase) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	for i := range schemas {
 		d := drawer{random, i%3 == 0}
-		root := rawjson.Object(rawjson.Field("definitions", rawjson.Object(rawjson.Field("shared", d.schema(1, false)))))
+		definitions := rawjson.Object(rawjson.Field("shared", d.schema(1, false)))
+		root := rawjson.Object(rawjson.Field("definitions", definitions))
 		if d.isDraft7 {
 			root = root.With("$schema", rawjson.String("http://json-schema.org/draft-07/schema#"))
 		}
@@ -155,7 +156,8 @@ func formatCases() (cases []verdictCase) {
 		"2030-01-31T12:00:00", "2030-01-31T12:00:00.123456", "2030-01-31T12:00:00Z", "2030-01-31t12:00:00z",
 		"2030-01-31 12:00:00+00:00", "2030-01-31T12:00:00+0100", "2030-01-31T12:00:00-01", "2030-01-31T12:00Z",
 		"P1D", "PT1H30M", "PT1.5S", "P1W", "P1Y2D", "PT1H5S", "P", "-P1D",
-		"a@example.com", "a@localhost", "a.b+c@x.example.com", "a@@example.com", "Ada <a@example.com>", "é@example.com",
+		"a@example.com", "a@localhost", "a.b+c@x.example.com", "a@@example.com", "Ada <a@example.com>",
+		"é@example.com",
 		"https://example.com/a?b=c#d", "https://example.com/a b", "https://example.com/é", "https://example.com/%zz",
 		"file:///tmp/a", "urn:x:y", "/a/b", "../a", "#/a", "/a~2", "0/a", "x://{name}", "x://{name", "http://[::1]:80/",
 		"example.com", "example.com.", "-a.example.com", "a_b.example.com", "10.0.0.1", "10.0.0.256", "10.0.0.01",

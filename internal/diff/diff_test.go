@@ -126,7 +126,8 @@ func BenchmarkCompare(b *testing.B) {
 				'q':{'type':'string','description':'What to find'},'top':{'type':'integer','maximum':%[2]d},
 				'pet':{'anyOf':[{'$ref':'#/$defs/Cat'},{'type':'null'}]}},
 				'$defs':{'Cat':%[3]s}},
-				'outputSchema':{'type':'object','properties':{'hits':{'type':'array','maxItems':%[2]d}}}}`, i, limit, cat)
+				'outputSchema':{'type':'object','properties':{'hits':{'type':'array','maxItems':%[2]d}}}}`,
+				i, limit, cat)
 		}
 		return offering(`{'tools':[` + strings.Join(list, ",") + `]}`)
 	}

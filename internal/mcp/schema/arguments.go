@@ -23,7 +23,7 @@ func (s Schema) CheckArguments(arguments rawjson.Value) error {
 	}
 	validator, err := validators.get(source{text: s.node.Raw(), forArguments: true})
 	if err != nil {
-		return nil
+		return nil //nolint:nilerr // a schema that cannot be used stops no call
 	}
 	violation := validator.breach(arguments)
 	if violation == nil {

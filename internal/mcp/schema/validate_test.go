@@ -262,8 +262,11 @@ func FuzzValidate(f *testing.F) {
 	f.Fuzz(func(t *testing.T, schema, value string) {
 		_, schemaErr := rawjson.Parse(schema)
 		_, valueErr := rawjson.Parse(value)
-		if schemaErr == nil && valueErr == nil && verdict(schema, value) != verdict(schema, value) {
-			t.Error("the verdict changed")
+		if schemaErr != nil || valueErr != nil {
+			return
+		}
+		if first, again := verdict(schema, value), verdict(schema, value); first != again {
+			t.Errorf("the verdict changed from %q to %q", first, again)
 		}
 	})
 }
