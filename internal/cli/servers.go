@@ -60,7 +60,8 @@ func (a *app) serversCommands() []*cobra.Command {
 		Long: `List the servers that mcpry and other hosts have saved, and those that are up.
 
 Each name works wherever a <server> does. Credentials are masked, and nothing
-starts without --status. A server from a project's file needs your approval first.
+starts without --status. The flags for reaching a server need --status too.
+A server from a project's file needs your approval first.
 
 Hosts: ` + strings.Join(hosts.HostNames(), ", "),
 		Example: examples(`servers add sample demo`, `servers`, `servers --status`, `servers --jq '.[].name'`,

@@ -55,7 +55,7 @@ func explainConfig(path string) error {
 	if !slices.Contains([]string{".json", ".jsonc", ".toml", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))) {
 		return nil
 	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if info, _ := os.Stat(path); info == nil || !info.Mode().IsRegular() { // a pipe can be read only once
 		return nil
 	}
 	var names []string
