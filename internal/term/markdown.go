@@ -162,7 +162,7 @@ func (m *Markdown) showWholeLine(line, start string) bool {
 
 func isRule(text string) bool {
 	mark := text[:1]
-	return strings.Contains("-*_", mark) && strings.Count(text, mark) >= 3 && strings.Trim(text, mark+" ") == ""
+	return strings.ContainsAny(mark, "-*_") && strings.Count(text, mark) >= 3 && strings.Trim(text, mark+" ") == ""
 }
 
 func fenceOf(text string) string {

@@ -99,11 +99,12 @@ func (t *traffic) stderrCommand() *command.Command {
 			t.mu.Lock()
 			lines := slices.Clone(t.stderr)
 			t.mu.Unlock()
-			if len(lines) > 0 {
+			switch {
+			case len(lines) > 0:
 				env.Console.Out.Lines(strings.Join(lines, "\n"))
-			} else if env.Server.Kind == servers.Process {
+			case env.Server.Kind == servers.Process:
 				env.Console.Err.Printf("%s has written nothing to its standard error\n", env.Server.Label)
-			} else {
+			default:
 				env.Console.Err.Printf("%s was not started here, so its standard error cannot be seen\n",
 					env.Server.Label)
 			}
