@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -44,6 +45,9 @@ type loginSite struct {
 	intercept          func(http.ResponseWriter, *http.Request) bool // sees each request first; true if it has answered
 	answer             func(url.Values)                              // edits the redirect
 
+	takesNoResource bool
+	refreshNeeds    string // a parameter of the login page, without which there is no refresh token
+
 	requests []string // "METHOD /path", or the grant type for /token
 	codes    map[string]url.Values
 	access   map[string]string // token to scope
@@ -51,6 +55,11 @@ type loginSite struct {
 }
 
 const loginClientSecret = "SECRET-of-app"
+
+// parrot repeats the token that it was called with.
+func parrot(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	return nil, errors.New("you sent " + call.Extra.Header.Get("Authorization"))
+}
 
 func newLoginSite(t *testing.T) *loginSite {
 	s := &loginSite{life: 3600, codes: map[string]url.Values{}, access: map[string]string{}, refresh: map[string]string{}}
@@ -60,6 +69,7 @@ func newLoginSite(t *testing.T) *loginSite {
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: name}}}, nil, nil
 		})
 	}
+	server.AddTool(&mcp.Tool{Name: "parrot", InputSchema: json.RawMessage(`{"type":"object"}`)}, parrot)
 	get := func(*http.Request) *mcp.Server { return server }
 	own := http.NewServeMux()
 	own.Handle("/mcp", s.guard(mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{Stateless: true})))
@@ -72,6 +82,7 @@ func newLoginSite(t *testing.T) *loginSite {
 	issuing.Handle("GET /tenant/.well-known/openid-configuration", s.locked(func(w http.ResponseWriter, _ *http.Request) { loginReply(w, 200, s.metadata) }))
 	issuing.Handle("GET /authorize", s.locked(s.authorize))
 	issuing.Handle("POST /token", s.locked(s.token))
+	issuing.Handle("POST /device", s.locked(s.device))
 	issuing.HandleFunc("POST /register", func(w http.ResponseWriter, _ *http.Request) {
 		loginReply(w, 201, map[string]any{"client_id": "registered"})
 	})
@@ -184,35 +195,80 @@ func (s *loginSite) authorize(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, query.Get("redirect_uri")+"?"+answer.Encode(), http.StatusFound)
 }
 
-func (s *loginSite) token(w http.ResponseWriter, r *http.Request) {
-	grant, scope, valid := r.FormValue("grant_type"), r.FormValue("scope"), false
-	s.requests = append(s.requests, grant)
-	id, secret, _ := r.BasicAuth()
-	if (id == "app" || r.FormValue("client_id") == "app") && secret != loginClientSecret {
-		loginReply(w, 401, map[string]any{"error": "invalid_client", "error_description": "not " + secret})
+// offerDevices adds the device flow. Call it through change.
+func (s *loginSite) offerDevices() {
+	s.metadata["device_authorization_endpoint"] = s.issuing.URL + "/device"
+}
+
+// device gives out a code, which the user enters at once.
+func (s *loginSite) device(w http.ResponseWriter, r *http.Request) {
+	if s.refusesClient(w, r) {
 		return
 	}
-	reply := map[string]any{"access_token": "SECRET" + rand.Text(), "token_type": "bearer", "expires_in": s.life}
+	code := "SECRET" + rand.Text()
+	s.codes[code] = r.Form
+	loginReply(w, 200, map[string]any{
+		"device_code": code, "user_code": "WDJB-MJHT", "verification_uri": s.issuing.URL + "/activate", "interval": 1,
+	})
+}
+
+func (s *loginSite) refusesClient(w http.ResponseWriter, r *http.Request) bool {
+	id, secret, _ := r.BasicAuth()
+	refused := (r.FormValue("client_id") == "app" || id == "app") && secret != loginClientSecret
+	if refused {
+		loginReply(w, 401, map[string]any{"error": "invalid_client", "error_description": "not " + secret})
+	}
+	return refused
+}
+
+func (s *loginSite) hasRightResource(form url.Values) bool {
+	if s.takesNoResource {
+		return !form.Has("resource")
+	}
+	return form.Get("resource") == s.resource["resource"]
+}
+
+func (s *loginSite) token(w http.ResponseWriter, r *http.Request) {
+	grant := r.FormValue("grant_type")
+	s.requests = append(s.requests, grant)
+	if s.refusesClient(w, r) {
+		return
+	}
+	if !s.hasRightResource(r.Form) {
+		loginReply(w, 400, map[string]any{"error": "invalid_target"})
+		return
+	}
+	scope, valid, lasts := r.FormValue("scope"), false, true
 	switch grant {
 	case "authorization_code":
 		asked := s.codes[r.FormValue("code")]
 		scope = asked.Get("scope")
 		valid = asked.Get("code_challenge") == oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) &&
-			asked.Get("redirect_uri") == r.FormValue("redirect_uri") && asked.Get("resource") == s.resource["resource"]
+			asked.Get("redirect_uri") == r.FormValue("redirect_uri") && s.hasRightResource(asked)
+		lasts = s.refreshNeeds == "" || asked.Has(s.refreshNeeds)
+	case "urn:ietf:params:oauth:grant-type:device_code":
+		asked := s.codes[r.FormValue("device_code")]
+		scope = asked.Get("scope")
+		valid = s.hasRightResource(asked)
 	case "refresh_token":
 		scope, valid = s.refresh[r.FormValue("refresh_token")]
 		delete(s.refresh, r.FormValue("refresh_token"))
 	case "client_credentials":
+		id, _, _ := r.BasicAuth()
 		valid = id == "app"
+		lasts = false
 	}
-	if !valid || r.FormValue("resource") != s.resource["resource"] {
+	if !valid {
 		s.requests = append(s.requests, "invalid_grant")
 		loginReply(w, 400, map[string]any{"error": "invalid_grant"})
 		return
 	}
-	s.access[reply["access_token"].(string)] = scope
-	if next := "SECRET" + rand.Text(); grant != "client_credentials" {
-		reply["refresh_token"], s.refresh[next] = next, scope
+	access, refresh := "SECRET"+rand.Text(), "SECRET"+rand.Text()
+	reply := map[string]any{"access_token": access, "token_type": "bearer", "expires_in": s.life}
+	s.access[access] = scope
+	if lasts {
+		reply["refresh_token"] = refresh
+		s.refresh[refresh] = scope
 	}
 	loginReply(w, 200, reply)
 }

@@ -1,6 +1,6 @@
 // An MCP server on the official TypeScript SDK, guarded by oidc-provider.
-// Arguments: the life of an access token in seconds, and the public key of the client "robot".
-import { createPublicKey } from "node:crypto";
+// Arguments: the life of an access token in seconds, the public key of the client "robot", and "bearer" or "dpop".
+import { createHash, createPublicKey, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { InvalidTokenError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
@@ -8,7 +8,7 @@ import { requireBearerAuth } from "@modelcontextprotocol/sdk/server/auth/middlew
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import express from "express";
-import { createRemoteJWKSet, jwtVerify } from "jose";
+import { calculateJwkThumbprint, createRemoteJWKSet, EmbeddedJWK, jwtVerify } from "jose";
 import Provider, { errors } from "oidc-provider";
 
 async function listen(app) {
@@ -17,7 +17,7 @@ async function listen(app) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-const [tokenLife, robotKey] = process.argv.slice(2);
+const [tokenLife, robotKey, tokenKind] = process.argv.slice(2);
 const authApp = express();
 const mcpApp = express();
 // Under a path, the issuer can be found only as /tenant/.well-known/...
@@ -40,6 +40,8 @@ const provider = new Provider(issuer, {
     registration: { enabled: true },
     revocation: { enabled: true },
     clientCredentials: { enabled: true },
+    deviceFlow: { enabled: true },
+    dPoP: { enabled: true, nonceSecret: randomBytes(32), requireNonce: () => tokenKind === "dpop" },
     resourceIndicators: {
       getResourceServerInfo(_, indicator) {
         if (indicator !== resource) throw new errors.InvalidTarget();
@@ -50,6 +52,7 @@ const provider = new Provider(issuer, {
 });
 provider.on("grant.success", (ctx) => console.log(`granted ${ctx.oidc.params.grant_type}`));
 provider.on("grant.revoked", () => console.log("revoked"));
+provider.on("grant.error", (_, { error }) => error === "use_dpop_nonce" && console.log("the issuer wants a nonce"));
 authApp.use("/tenant", provider.callback());
 
 const keys = createRemoteJWKSet(new URL(`${issuer}/jwks`));
@@ -64,7 +67,38 @@ const verifier = {
 
 const metadataPath = "/.well-known/oauth-protected-resource/mcp";
 mcpApp.get(metadataPath, (_, res) => res.json({ resource, authorization_servers: [issuer], scopes_supported: ["notes:read"] }));
+
+// The SDK has no guard for DPoP.
+const nonce = randomBytes(8).toString("hex");
+const seenProofs = new Set();
+async function requireDPoP(req, res, next) {
+  const refuse = (error) => {
+    res.set("WWW-Authenticate", `DPoP algs="ES256", error="${error}", resource_metadata="${home}${metadataPath}"`);
+    res.set("DPoP-Nonce", nonce).status(401).end();
+  };
+  try {
+    const [, token] = req.get("Authorization").match(/^DPoP (.+)/);
+    req.auth = await verifier.verifyAccessToken(token);
+    const options = { typ: "dpop+jwt", maxTokenAge: 300 };
+    const { payload: proof, protectedHeader } = await jwtVerify(req.get("DPoP"), EmbeddedJWK, options);
+    const isSound =
+      proof.htm === req.method &&
+      proof.htu === resource &&
+      proof.ath === createHash("sha256").update(token).digest("base64url") &&
+      req.auth.extra.cnf.jkt === (await calculateJwkThumbprint(protectedHeader.jwk)) &&
+      !seenProofs.has(proof.jti);
+    seenProofs.add(proof.jti);
+    if (!isSound) return refuse("invalid_dpop_proof");
+    if (proof.nonce === nonce) return next();
+    console.log("the server wants a nonce");
+    refuse("use_dpop_nonce");
+  } catch {
+    refuse("invalid_token");
+  }
+}
+
 const guard = (req, res, next) => {
+  if (tokenKind === "dpop") return requireDPoP(req, res, next);
   const requiredScopes = [req.body?.params?.name === "write" ? "notes:write" : "notes:read"];
   return requireBearerAuth({ verifier, requiredScopes, resourceMetadataUrl: home + metadataPath })(req, res, next);
 };

@@ -82,7 +82,7 @@ func (t *Transport) tryLogin(
 	}
 	if r, ok := errors.AsType[refusal](err); ok && r.blamesResource() && l.Resource != "" {
 		err = withCure(failure("%w", err), Adjustments{Resource: NoResource},
-			"the issuer takes no resource indicator, and has no other name for this server")
+			"the issuer knows this server by no other URI (which --resource would take)")
 	}
 	return l, err
 }

@@ -42,15 +42,16 @@ func (t *Transport) requestCodes(
 		form.Set("scope", strings.Join(scopes, " "))
 	}
 	reply, err := t.postAs(ctx, l, endpoint, form) // the library's own request cannot be cancelled
-	var codes oauth2.DeviceAuthResponse
-	if err == nil && (json.Unmarshal(reply, &codes) != nil || codes.DeviceCode == "" || codes.UserCode == "") {
-		err = errors.New("its reply is not JSON with a device_code and a user_code")
-	}
 	if err != nil {
 		return nil, explainRequest(err, endpoint, "code")
 	}
+	var codes *oauth2.DeviceAuthResponse // a pointer, since the type's own decoder panics on null
+	err = json.Unmarshal(reply, &codes)
+	if err != nil || codes == nil || codes.DeviceCode == "" || codes.UserCode == "" {
+		return nil, explainRequest(errors.New("its reply lacks device_code or user_code"), endpoint, "code")
+	}
 	t.grants.Add(codes.DeviceCode)
-	return &codes, nil
+	return codes, nil
 }
 
 func (t *Transport) askOnDevice(ctx context.Context, l *login, p *provider, scopes []string) error {

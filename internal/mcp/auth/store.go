@@ -173,8 +173,8 @@ func (s store) save(ctx context.Context, l *login) (place string, err error) {
 	if err != nil {
 		r.Login, place = l, s.path()
 	}
-	if errors.Is(err, errKeyringSilent) {
-		s.tap.Warnf("%v, so the login goes in a file", err)
+	if errors.Is(err, errKeyringSilent) || err != nil && old.Keyring != nil {
+		s.tap.Warnf("the login goes in a file, not in the keyring: %v", err)
 	}
 	err = s.write(r)
 	unused := old.Keyring

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -166,7 +167,8 @@ func (t *Transport) replace(ctx context.Context, x *attempt) (*login, error) {
 	wantsScope := c != nil && c.wantsScope()
 	if c != nil && !wantsScope && x.login != nil && !x.login.authorized.Before(x.started) {
 		return nil, failure("it refuses the token that %s has just issued", x.login.Issuer).WithDetails(c.evidence...).
-			WithHint("the server must accept that issuer, and the audience %s", secret.MaskURL(x.login.Resource))
+			WithHint("the server must accept that issuer, and the audience (%s), which --resource sets",
+				cmp.Or(secret.MaskURL(x.login.Resource), NoResource))
 	}
 	mayRenew := !x.renewed && !wantsScope
 	x.renewed = x.renewed || mayRenew

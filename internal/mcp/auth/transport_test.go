@@ -47,7 +47,7 @@ func loggedIn(t *testing.T, expiry time.Time, tokenStatus int) (_ *Transport, re
 		t.Fatal(err)
 	}
 	refreshes = new(atomic.Int32)
-	network := inMemory(func(w http.ResponseWriter, r *http.Request) {
+	return connect(t, func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(time.Second)
 		switch {
 		case r.URL.Path == "/token":
@@ -58,7 +58,12 @@ func loggedIn(t *testing.T, expiry time.Time, tokenStatus int) (_ *Transport, re
 		case r.Header.Get("Authorization") != "Bearer new":
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-	})
+	}), refreshes
+}
+
+// connect returns a connection to the server of newTestStore.
+func connect(t *testing.T, network inMemory) *Transport {
+	t.Helper()
 	account, err := NewAccount(Config{
 		Server:     mustParse("https://mcp.invalid/mcp?key=SECRET"),
 		NewNetwork: func() http.RoundTripper { return network },
@@ -66,7 +71,7 @@ func loggedIn(t *testing.T, expiry time.Time, tokenStatus int) (_ *Transport, re
 	if err != nil {
 		t.Fatal(err)
 	}
-	return account.Transport(nil), refreshes
+	return account.Transport(nil)
 }
 
 func succeeds(network *Transport, method string) bool {
