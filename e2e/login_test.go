@@ -50,9 +50,12 @@ func loginFiles(u *testkit.User) []string {
 func TestLoginFindsOpenIDConfigurationUnderAPath(t *testing.T) {
 	u, s := newLogin(t)
 	// As a web app does, it answers an address that it does not know with a page.
-	s.on("GET /.well-known/oauth-authorization-server/tenant", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<html>")) })
+	s.on("GET /.well-known/oauth-authorization-server/tenant", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write([]byte("<html>"))
+	})
 	u.Run("login", s.URL, "-v").Exit(0).Out("Logged in to "+s.URL, s.Issuer, "read").
-		Err("/.well-known/openid-configuration/tenant: 404", "/tenant/.well-known/openid-configuration: 200", "registered as", "got a token")
+		Err("/.well-known/openid-configuration/tenant: 404", "/tenant/.well-known/openid-configuration: 200").
+		Err("registered as", "got a token")
 	u.Run("call", s.URL, "hello").Prints("hello\n")
 }
 
@@ -86,11 +89,14 @@ func TestLoginFromFirstRefusalToLogout(t *testing.T) {
 }
 
 func TestLoginOnATerminalThenGoesOn(t *testing.T) {
-	for name, args := range map[string][]string{"/mcp": nil, "/session": nil, "/sse": nil, "/sse pinned": {"--transport", "sse"}} {
+	for name, args := range map[string][]string{
+		"/mcp": nil, "/session": nil, "/sse": nil, "/sse pinned": {"--transport", "sse"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			u, s := newLogin(t)
 			address := s.mcp.URL + strings.Fields(name)[0]
-			u.Terminal(append([]string{"call", address, "write"}, args...)...).Expect("To log in", "To log in", "\nwrite\n").Wait().Exit(0)
+			u.Terminal(append([]string{"call", address, "write"}, args...)...).
+				Expect("To log in", "To log in", "\nwrite\n").Wait().Exit(0)
 			s.saw(t, 1, "registered asks for read")
 			s.saw(t, 1, "registered asks for read write")
 			u.Run("call", address, "write").Prints("write\n")
@@ -117,9 +123,10 @@ func TestLoginWhereOnlyTheEventStreamIsGuarded(t *testing.T) {
 func TestLoginTimeIsNotTheServers(t *testing.T) {
 	u, s := newLogin(t)
 	u.Env = append(u.Env, "BROWSER=true")
-	term := u.Terminal("info", s.URL, "--start-timeout", "2", "--jq", ".protocolVersion").Expect("opening in your browser")
+	term := u.Terminal("info", s.URL, "--start-timeout", "2", "--jq", ".protocolVersion").
+		Expect("opening in your browser")
 	page := regexp.MustCompile(loginPagePattern).FindString(term.Text())
-	time.Sleep(2500 * time.Millisecond)
+	time.Sleep(2500 * time.Millisecond) // the start timeout must run out unnoticed, so there is no event to wait for
 	back := loginRedirect(t, page)
 	loginVisit(t, strings.Replace(back, "state=", "state=x", 1), http.StatusBadRequest)
 	loginVisit(t, back, http.StatusOK)
@@ -164,7 +171,6 @@ func TestLoginTwoProcessesOneRefreshToken(t *testing.T) {
 	// The refresh is held back until both have been refused with the old token.
 	s.on("POST /token", func(w http.ResponseWriter, r *http.Request) {
 		testkit.Eventually(func() bool { return s.count("POST /mcp") >= before+2 })
-		time.Sleep(100 * time.Millisecond)
 		s.locked(s.token)(w, r)
 	})
 	first, second := u.Start("call", s.URL, "hello"), u.Start("call", s.URL, "hello")
@@ -193,7 +199,7 @@ func TestLoginSurvivesAnInterruptDuringARefresh(t *testing.T) {
 			if r.URL.Path == "/token" {
 				_ = r.ParseForm()
 				close(arrived)
-				time.Sleep(500 * time.Millisecond)
+				time.Sleep(500 * time.Millisecond) // a slow issuer; a process that waits rightly shows no sign of it
 			}
 			return false
 		}
@@ -216,7 +222,10 @@ func TestLoginSurvivesAnOutageButNotARevocation(t *testing.T) {
 	s.change(func() { s.intercept = nil })
 	u.Run("call", s.URL, "hello").Prints("hello\n")
 
-	s.change(func() { clear(s.access); clear(s.refresh) })
+	s.change(func() {
+		clear(s.access)
+		clear(s.refresh)
+	})
 	u.Run("call", s.URL, "hello").Exit(3).Err("no longer works", "mcpry login").Lacks("SECRET")
 	u.Terminal("call", s.URL, "hello").Expect("To log in", "\nhello\n").Wait().Exit(0)
 	s.saw(t, 1, "invalid_grant")
@@ -281,17 +290,31 @@ func TestLoginExplainsABrokenSetUp(t *testing.T) {
 		want string
 	}{
 		"another resource": {func(s *loginSite) { s.resource["resource"] = s.mcp.URL + "/m" }, "for another resource"},
-		"no issuer":        {func(s *loginSite) { delete(s.resource, "authorization_servers") }, "no authorization_servers"},
-		"no OAuth":         {func(s *loginSite) { clear(s.resource) }, "-H 'Authorization"},
-		"no metadata":      {func(s *loginSite) { clear(s.metadata) }, "openid-configuration: a required field is missing"},
-		"another issuer":   {func(s *loginSite) { s.metadata["issuer"] = s.mcp.URL }, "for another issuer"},
-		"no PKCE":          {func(s *loginSite) { s.metadata["code_challenge_methods_supported"] = []string{"plain"} }, "PKCE"},
-		"no web page":      {func(s *loginSite) { s.metadata["authorization_endpoint"] = "file:///no/such/page" }, "not an http or https URL"},
+		"no issuer": {func(s *loginSite) {
+			delete(s.resource, "authorization_servers")
+		}, "no authorization_servers"},
+		"no OAuth": {func(s *loginSite) { clear(s.resource) }, "-H 'Authorization"},
+		"no metadata": {func(s *loginSite) {
+			clear(s.metadata)
+		}, "openid-configuration: a required field is missing"},
+		"another issuer": {func(s *loginSite) { s.metadata["issuer"] = s.mcp.URL }, "for another issuer"},
+		"no PKCE": {func(s *loginSite) {
+			s.metadata["code_challenge_methods_supported"] = []string{"plain"}
+		}, "PKCE"},
+		"no web page": {func(s *loginSite) {
+			s.metadata["authorization_endpoint"] = "file:///no/such/page"
+		}, "not an http or https URL"},
 		"denied": {func(s *loginSite) {
-			s.answer = func(v url.Values) { v.Set("error", "access_denied"); v.Set("error_description", "no\x1b[2J") }
+			s.answer = func(v url.Values) {
+				v.Set("error", "access_denied")
+				v.Set("error_description", "no\x1b[2J")
+			}
 		}, `access_denied (no\x1b[2J)`},
 		"denied by another": {func(s *loginSite) {
-			s.answer = func(v url.Values) { v.Set("error", "SECRET"); v.Set("iss", s.Issuer+"/") }
+			s.answer = func(v url.Values) {
+				v.Set("error", "SECRET")
+				v.Set("iss", s.Issuer+"/")
+			}
 		}, "came back from"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -305,7 +328,9 @@ func TestLoginExplainsABrokenSetUp(t *testing.T) {
 
 func TestLoginStopsWhenANewTokenIsRefused(t *testing.T) {
 	u, s := newLogin(t)
-	s.on("POST /mcp", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "wrong audience", http.StatusUnauthorized) })
+	s.on("POST /mcp", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "wrong audience", http.StatusUnauthorized)
+	})
 	u.Run("login", s.URL).Exit(3).Err("refuses the token", "wrong audience")
 	s.saw(t, 1, "POST /token")
 }

@@ -36,7 +36,10 @@ func checkLoginExample(t *testing.T, u *testkit.User, on, answer string, args []
 	s.change(func() {
 		delete(s.metadata, "registration_endpoint")
 		s.metadata["client_id_metadata_document_supported"] = true
-		document := map[string]map[string]any{"the resource metadata": s.resource, "the issuer's metadata": s.metadata}[on]
+		document := map[string]map[string]any{
+			"the resource metadata": s.resource,
+			"the issuer's metadata": s.metadata,
+		}[on]
 		if answer == "HTTP 404" {
 			clear(document)
 		} else if document != nil && answer != "(as usual)" {

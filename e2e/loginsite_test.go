@@ -62,12 +62,18 @@ func parrot(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, 
 }
 
 func newLoginSite(t *testing.T) *loginSite {
-	s := &loginSite{life: 3600, codes: map[string]url.Values{}, access: map[string]string{}, refresh: map[string]string{}}
+	s := &loginSite{
+		life:    3600,
+		codes:   map[string]url.Values{},
+		access:  map[string]string{},
+		refresh: map[string]string{},
+	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "guarded", Version: "1"}, nil)
 	for _, name := range []string{"hello", "write"} {
-		mcp.AddTool(server, &mcp.Tool{Name: name}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+		sayName := func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: name}}}, nil, nil
-		})
+		}
+		mcp.AddTool(server, &mcp.Tool{Name: name}, sayName)
 	}
 	server.AddTool(&mcp.Tool{Name: "parrot", InputSchema: json.RawMessage(`{"type":"object"}`)}, parrot)
 	get := func(*http.Request) *mcp.Server { return server }
@@ -75,11 +81,11 @@ func newLoginSite(t *testing.T) *loginSite {
 	own.Handle("/mcp", s.guard(mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{Stateless: true})))
 	own.Handle("/session", s.guard(mcp.NewStreamableHTTPHandler(get, nil)))
 	own.Handle("/sse", s.guard(mcp.NewSSEHandler(get, nil)))
-	own.Handle("GET /.well-known/oauth-protected-resource", s.locked(func(w http.ResponseWriter, _ *http.Request) { loginReply(w, 200, s.resource) }))
+	own.Handle("GET /.well-known/oauth-protected-resource", s.publish(&s.resource))
 
 	issuing := http.NewServeMux()
 	// The last place that a client looks.
-	issuing.Handle("GET /tenant/.well-known/openid-configuration", s.locked(func(w http.ResponseWriter, _ *http.Request) { loginReply(w, 200, s.metadata) }))
+	issuing.Handle("GET /tenant/.well-known/openid-configuration", s.publish(&s.metadata))
 	issuing.Handle("GET /authorize", s.locked(s.authorize))
 	issuing.Handle("POST /token", s.locked(s.token))
 	issuing.Handle("POST /device", s.locked(s.device))
@@ -95,9 +101,19 @@ func newLoginSite(t *testing.T) *loginSite {
 	at := s.issuing.URL
 	s.URL, s.Issuer = s.mcp.URL+"/mcp", at+"/tenant"
 	s.change(func() {
-		s.resource = map[string]any{"resource": s.mcp.URL + "/", "authorization_servers": []string{s.Issuer}, "scopes_supported": []string{"read"}}
-		s.metadata = map[string]any{"issuer": s.Issuer, "authorization_endpoint": at + "/authorize", "token_endpoint": at + "/token",
-			"registration_endpoint": at + "/register", "revocation_endpoint": at + "/revoke", "code_challenge_methods_supported": []string{"S256"}}
+		s.resource = map[string]any{
+			"resource":              s.mcp.URL + "/",
+			"authorization_servers": []string{s.Issuer},
+			"scopes_supported":      []string{"read"},
+		}
+		s.metadata = map[string]any{
+			"issuer":                           s.Issuer,
+			"authorization_endpoint":           at + "/authorize",
+			"token_endpoint":                   at + "/token",
+			"registration_endpoint":            at + "/register",
+			"revocation_endpoint":              at + "/revoke",
+			"code_challenge_methods_supported": []string{"S256"},
+		}
 	})
 	return s
 }
@@ -145,6 +161,10 @@ func (s *loginSite) on(request string, handler http.HandlerFunc) {
 
 func (s *loginSite) locked(handler http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) { s.change(func() { handler(w, r) }) }
+}
+
+func (s *loginSite) publish(document *map[string]any) http.HandlerFunc {
+	return s.locked(func(w http.ResponseWriter, _ *http.Request) { loginReply(w, 200, *document) })
 }
 
 // expireTokens ends the access tokens behind the client's back.

@@ -87,7 +87,8 @@ const version1Login = `{
 func TestLoginOfVersion1StillWorks(t *testing.T) {
 	u, s := newLogin(t)
 	u.Run("login", s.URL).Exit(0) // which gives the file its name
-	if err := os.WriteFile(loginFiles(u)[0], fmt.Appendf(nil, version1Login, s.mcp.URL, s.issuing.URL), 0o600); err != nil {
+	stored := fmt.Appendf(nil, version1Login, s.mcp.URL, s.issuing.URL)
+	if err := os.WriteFile(loginFiles(u)[0], stored, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	s.change(func() {
@@ -105,7 +106,8 @@ func TestLoginOfVersion1StillWorks(t *testing.T) {
 func TestLoginTokenIsHiddenWhereTheServerRepeatsIt(t *testing.T) {
 	u, s := newLogin(t)
 	u.Run("login", s.URL).Exit(0)
-	u.Run("call", s.URL, "parrot", "--trace", "--record", "calls.jsonl").Exit(1).Err("you sent Bearer ***").Lacks("SECRET")
+	u.Run("call", s.URL, "parrot", "--trace", "--record", "calls.jsonl").Exit(1).
+		Err("you sent Bearer ***").Lacks("SECRET")
 	if recording := u.Read("calls.jsonl"); strings.Contains(recording, "SECRET") {
 		t.Errorf("the recording holds a secret:\n%s", recording)
 	}

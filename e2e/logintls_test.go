@@ -22,7 +22,11 @@ import (
 func loginOverTLS(t *testing.T, u *testkit.User, s *loginSite) *httptest.Server {
 	t.Helper()
 	key, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), DNSNames: []string{"mcp.invalid"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	template := &x509.Certificate{
+		NotAfter:    time.Now().Add(time.Hour),
+		DNSNames:    []string{"mcp.invalid"},
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	if err != nil {
 		t.Fatal(err)
@@ -36,8 +40,12 @@ func loginOverTLS(t *testing.T, u *testkit.User, s *loginSite) *httptest.Server 
 		r.Host = "127.0.0.1" // the SDK takes no other name on loopback
 		s.mcp.Config.Handler.ServeHTTP(w, r)
 	}))
-	server.Config.ErrorLog, server.EnableHTTP2 = log.New(io.Discard, "", 0), true
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}, ClientAuth: tls.RequireAnyClientCert}
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.EnableHTTP2 = true
+	server.TLS = &tls.Config{
+		Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}},
+		ClientAuth:   tls.RequireAnyClientCert,
+	}
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	return server
@@ -50,7 +58,8 @@ func TestLoginWithCertificates(t *testing.T) {
 	u.Run("login", address).Exit(3).Err("--cacert")
 	u.Run("login", address, "--cacert", "cert.pem").Exit(3)
 	s.saw(t, 0, "POST /mcp")
-	u.Run("tools", address, "--cacert", "cert.pem", "--cert", "both.pem").Exit(3).Err("mcpry login " + address + " --cacert cert.pem --cert both.pem")
+	u.Run("tools", address, "--cacert", "cert.pem", "--cert", "both.pem").Exit(3).
+		Err("mcpry login " + address + " --cacert cert.pem --cert both.pem")
 	u.Run("login", address, "--cacert", "cert.pem", "--cert", "cert.pem", "--key", "key.pem").Exit(0)
 	u.Run("call", address, "hello", "--cacert", "cert.pem", "--cert", "both.pem").Prints("hello\n")
 }

@@ -43,8 +43,8 @@ func startKeyring(t *testing.T, u *testkit.User) *testkit.Process {
 }
 
 func callKeyring(u *testkit.User, call ...string) testkit.Result {
-	args := append([]string{"--session", "--print-reply", "--dest=org.freedesktop.secrets", "/org/freedesktop/secrets"}, call...)
-	return u.StartCommand(u.Command("dbus-send", args...)).Wait()
+	args := []string{"--session", "--print-reply", "--dest=org.freedesktop.secrets", "/org/freedesktop/secrets"}
+	return u.StartCommand(u.Command("dbus-send", append(args, call...)...)).Wait()
 }
 
 func keyringItems(u *testkit.User) int {
@@ -85,7 +85,8 @@ func TestLoginInALockedKeyring(t *testing.T) {
 	startKeyring(t, u)
 	_, address := guardedByOIDCProvider(t, u, "3600", "bearer")
 	runLoginAsAda(t, u, address).Out("the system's keyring")
-	callKeyring(u, "org.freedesktop.Secret.Service.Lock", "array:objpath:/org/freedesktop/secrets/collection/login").Exit(0)
+	callKeyring(u, "org.freedesktop.Secret.Service.Lock", "array:objpath:/org/freedesktop/secrets/collection/login").
+		Exit(0)
 
 	u.Run("call", address, "whoami").Exit(3).Err("may be locked")
 	u.Run("logout", address).Exit(3).Err("may be locked", "--force")

@@ -28,17 +28,19 @@ func loginMust[T any](value T, err error) T {
 	return value
 }
 
-// guardedByOIDCProvider starts testdata/guarded.mjs, and gives the user robot.pem.
-func guardedByOIDCProvider(t *testing.T, u *testkit.User, tokenLife, tokenKind string) (server *testkit.Process, address string) {
+// guardedByOIDCProvider starts testdata/guarded.mjs, and gives the user robot.pem. It returns the
+// process and the server's URL.
+func guardedByOIDCProvider(t *testing.T, u *testkit.User, tokenLife, tokenKind string) (*testkit.Process, string) {
 	t.Helper()
-	installed := testkit.NPM(t, "oidc-provider@9.13.3", "@modelcontextprotocol/sdk@1.32.3", "express@5.3.0", "jose@6.3.1")
+	installed := testkit.NPM(t,
+		"oidc-provider@9.13.3", "@modelcontextprotocol/sdk@1.32.3", "express@5.3.0", "jose@6.3.1")
 	if err := os.Symlink(filepath.Join(installed, "node_modules"), filepath.Join(u.Dir, "node_modules")); err != nil {
 		t.Fatal(err)
 	}
 	u.Write("guarded.mjs", string(loginMust(os.ReadFile(filepath.Join("testdata", "guarded.mjs")))))
 	key := loginMust(x509.MarshalPKCS8PrivateKey(loginMust(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))))
 	u.Write("robot.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
-	server = u.StartCommand(u.Command("node", "guarded.mjs", tokenLife, "robot.pem", tokenKind))
+	server := u.StartCommand(u.Command("node", "guarded.mjs", tokenLife, "robot.pem", tokenKind))
 	return server, server.URL()
 }
 

@@ -28,7 +28,8 @@ func (f *sharedFlags) bindLogin(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.LoginParams, "login-param", nil, "add `name=value` to the login page's address")
 	flags.Var(duration(&o.Timeout), "login-timeout", "wait this `TIME` for the browser to come back")
 	flags.StringVar(&o.ClientID, "client-id", "", "use the registered client with this `ID`")
-	flags.StringVar(&o.SecretVariable, "client-secret-env", "", "read its secret from this `VARIABLE`, not "+auth.SecretVariable)
+	flags.StringVar(&o.SecretVariable, "client-secret-env", "",
+		"read its secret from this `VARIABLE`, not "+auth.SecretVariable)
 	flags.StringVar(&o.SecretFile, "client-secret-file", "", "read its secret from this `FILE`")
 	flags.StringVar(&o.KeyFile, "client-key", "", "sign a JWT with the key in this `FILE`, in place of a secret")
 	flags.StringVar(&o.KeyID, "client-key-id", "", "name that key by this `KID`")

@@ -23,7 +23,8 @@ func (o TLSOptions) Config() (_ *tls.Config, err error) {
 	}
 	config := &tls.Config{}
 	if o.CACert != "" {
-		if config.RootCAs, err = o.authorities(); err != nil {
+		config.RootCAs, err = o.authorities()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -124,7 +124,8 @@ func (t *Transport) offerCure(ctx context.Context, failed error) (Adjustments, e
 		return Adjustments{}, failed
 	}
 	defer transport.WaitForUser(ctx)()
-	offer := Offer{Server: t.Label, Problem: c.Error(), Condition: c.condition, Flag: shellquote.Join(c.cure.flags()...)}
+	flag := shellquote.Join(c.cure.flags()...)
+	offer := Offer{Server: t.Label, Problem: c.Error(), Condition: c.condition, Flag: flag}
 	agreed, err := t.Prompter.OfferToGoOn(ctx, offer)
 	switch {
 	case errors.Is(err, context.Canceled):

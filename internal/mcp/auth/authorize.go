@@ -68,7 +68,8 @@ func (t *Transport) tryLogin(
 		l.Adjustments.Device = false
 	}
 	if needsDPoP(c, p.resource) {
-		if l.ProofKey, err = newProofKey(); err != nil {
+		l.ProofKey, err = newProofKey()
+		if err != nil {
 			return nil, err
 		}
 	}

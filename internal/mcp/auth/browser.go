@@ -22,7 +22,8 @@ func (t *Transport) grantInBrowser(ctx context.Context, l *login, p *provider) e
 	}
 	defer back.close()
 	added := t.additionsFor(l, p)
-	if l.Client, err = t.chooseClient(ctx, l, p, back.uri, added.scopes(l)); err != nil {
+	l.Client, err = t.chooseClient(ctx, l, p, back.uri, added.scopes(l))
+	if err != nil {
 		return err
 	}
 	return t.tryWith(added, l, func(added additions) error { return t.askInBrowser(ctx, l, p, back, added) })

@@ -160,7 +160,8 @@ func readSigningKey(path string) (key any, _ jwt.SigningMethod, _ error) {
 			return key, jwt.SigningMethodEdDSA, nil
 		}
 		if key, err := jwt.ParseECPrivateKeyFromPEM(text); err == nil {
-			if method := jwt.GetSigningMethod(map[int]string{256: "ES256", 384: "ES384", 521: "ES512"}[key.Params().BitSize]); method != nil {
+			bySize := map[int]string{256: "ES256", 384: "ES384", 521: "ES512"}
+			if method := jwt.GetSigningMethod(bySize[key.Params().BitSize]); method != nil {
 				return key, method, nil
 			}
 		}

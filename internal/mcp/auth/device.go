@@ -27,7 +27,8 @@ func (t *Transport) grantOnDevice(ctx context.Context, l *login, p *provider) er
 	}
 	const unusedRedirect = "http://127.0.0.1/callback" // issuers register no client without one
 	added := t.additionsFor(l, p)
-	if l.Client, err = t.chooseClient(ctx, l, p, unusedRedirect, added.scopes(l)); err != nil {
+	l.Client, err = t.chooseClient(ctx, l, p, unusedRedirect, added.scopes(l))
+	if err != nil {
 		return err
 	}
 	return t.tryWith(added, l, func(added additions) error { return t.askOnDevice(ctx, l, p, added.scopes(l)) })

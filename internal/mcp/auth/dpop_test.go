@@ -39,7 +39,9 @@ func verifyProof(t *testing.T, r *http.Request) (claims proofClaims) {
 func TestProofsAreFreshAndCarryEachNonce(t *testing.T) {
 	s, _ := newTestStore(t)
 	key, _ := newProofKey()
-	stored := &login{TokenURL: "https://mcp.invalid/token", AccessToken: "old", RefreshToken: "r", ProofKey: key, Bound: true}
+	stored := &login{TokenURL: "https://mcp.invalid/token", AccessToken: "old", RefreshToken: "r"}
+	stored.ProofKey = key
+	stored.Bound = true
 	stored.Grant.Kind = byPerson
 	if _, err := s.save(t.Context(), stored); err != nil {
 		t.Fatal(err)

@@ -112,9 +112,13 @@ func (l *login) withoutTokens() *login {
 
 // union joins lists of scopes in order, each scope once. An item may hold several.
 func union(lists ...[]string) []string {
+	var scopes []string
 	seen := map[string]bool{}
-	return slices.DeleteFunc(strings.Fields(strings.Join(slices.Concat(lists...), " ")), func(scope string) bool {
-		defer func() { seen[scope] = true }()
-		return seen[scope]
-	})
+	for scope := range strings.FieldsSeq(strings.Join(slices.Concat(lists...), " ")) {
+		if !seen[scope] {
+			scopes = append(scopes, scope)
+		}
+		seen[scope] = true
+	}
+	return scopes
 }

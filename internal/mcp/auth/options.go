@@ -48,27 +48,36 @@ type Options struct {
 
 // check refuses flags that contradict each other, or lack the one that they belong to.
 func (o Options) check() error {
-	enterprise := o.IDTokenFile + o.IDP + o.IDPClientID
-	document, err := url.Parse(o.MetadataURL)
-	for _, rule := range []struct {
-		broken  bool
-		message string
-	}{
-		{o.ClientID == "" && o.SecretVariable+o.SecretFile+o.KeyFile != "", "a client's secret or key needs its --client-id"},
-		{o.ClientID == "" && (o.ClientCredentials || enterprise != ""), "this way of logging in needs --client-id"},
-		{several(o.SecretVariable != "", o.SecretFile != "", o.KeyFile != ""), "give only one of --client-secret-env, --client-secret-file and --client-key"},
-		{o.KeyID != "" && o.KeyFile == "", "--client-key-id needs --client-key"},
-		{several(o.ClientCredentials, o.AssertionFile != "", enterprise != ""), "give only one of --client-credentials, --assertion and --id-token"},
-		{enterprise != "" && (o.IDTokenFile == "" || o.IDP == "" || o.IDPClientID == ""), "--id-token, --idp and --idp-client-id go together"},
-		{(o.Device || len(o.LoginParams) > 0) && (o.ClientCredentials || o.AssertionFile+enterprise != ""), "--device and --login-param are for a login by a person"},
-		{o.MetadataURL != "" && (err != nil || document.Scheme != "https" || len(document.Path) < 2), "--client-metadata must be an https URL with a path"},
-		{o.RedirectURI != "" && !isRedirectURI(o.RedirectURI), "--redirect-uri must be https, or http on loopback as in http://127.0.0.1:8976/callback"},
-	} {
-		if rule.broken {
-			return fault.Usage.Errorf("%s", rule.message).WithHint("see mcpry login --help")
-		}
+	if problem := o.contradiction(); problem != "" {
+		return fault.Usage.Errorf("%s", problem).WithHint("see mcpry login --help")
 	}
 	return o.checkParams()
+}
+
+func (o Options) contradiction() string {
+	isEnterprise := o.IDTokenFile+o.IDP+o.IDPClientID != ""
+	isUnattended := o.ClientCredentials || o.AssertionFile != "" || isEnterprise
+	switch {
+	case o.ClientID == "" && o.SecretVariable+o.SecretFile+o.KeyFile != "":
+		return "a client's secret or key needs its --client-id"
+	case o.ClientID == "" && (o.ClientCredentials || isEnterprise):
+		return "this way of logging in needs --client-id"
+	case several(o.SecretVariable != "", o.SecretFile != "", o.KeyFile != ""):
+		return "give only one of --client-secret-env, --client-secret-file and --client-key"
+	case o.KeyID != "" && o.KeyFile == "":
+		return "--client-key-id needs --client-key"
+	case several(o.ClientCredentials, o.AssertionFile != "", isEnterprise):
+		return "give only one of --client-credentials, --assertion and --id-token"
+	case isEnterprise && (o.IDTokenFile == "" || o.IDP == "" || o.IDPClientID == ""):
+		return "--id-token, --idp and --idp-client-id go together"
+	case isUnattended && (o.Device || len(o.LoginParams) > 0):
+		return "--device and --login-param are for a login by a person"
+	case o.MetadataURL != "" && !isDocumentURL(o.MetadataURL):
+		return "--client-metadata must be an https URL with a path"
+	case o.RedirectURI != "" && !isRedirectURI(o.RedirectURI):
+		return "--redirect-uri must be https, or http on loopback as in http://127.0.0.1:8976/callback"
+	}
+	return ""
 }
 
 func several(conditions ...bool) bool {
@@ -79,6 +88,11 @@ func several(conditions ...bool) bool {
 		}
 	}
 	return count > 1
+}
+
+func isDocumentURL(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Scheme == "https" && len(u.Path) > 1
 }
 
 func isRedirectURI(address string) bool {
@@ -113,7 +127,8 @@ func (o Options) client() (c client, err error) {
 	c = client{Source: fromUser, ID: o.ClientID, KeyID: o.KeyID}
 	switch {
 	case o.KeyFile != "":
-		if _, _, err = readSigningKey(o.KeyFile); err == nil {
+		_, _, err = readSigningKey(o.KeyFile)
+		if err == nil {
 			c.KeyFile, err = filepath.Abs(o.KeyFile)
 		}
 	case o.SecretFile != "":
@@ -121,7 +136,8 @@ func (o Options) client() (c client, err error) {
 	default:
 		c.Secret = strings.TrimSpace(os.Getenv(cmp.Or(o.SecretVariable, SecretVariable)))
 		if c.Secret == "" && o.SecretVariable != "" { // the name is not quoted: it may be the secret itself
-			err = fault.Usage.Errorf("the variable that --client-secret-env names is not set").WithHint("give its name, not its value")
+			err = fault.Usage.Errorf("the variable that --client-secret-env names is not set").
+				WithHint("give its name, not its value")
 		}
 	}
 	return c, err
@@ -134,11 +150,13 @@ func (o Options) grant() (g grant, err error) {
 	case o.AssertionFile != "":
 		g = grant{Kind: byAssertion, TokenFile: o.AssertionFile}
 	case o.IDTokenFile != "":
-		g = grant{Kind: byEnterprise, TokenFile: o.IDTokenFile, IDP: o.IDP, IDPClientID: o.IDPClientID, IDPSecret: os.Getenv(IDPSecretVariable)}
+		g = grant{Kind: byEnterprise, TokenFile: o.IDTokenFile, IDP: o.IDP, IDPClientID: o.IDPClientID}
+		g.IDPSecret = os.Getenv(IDPSecretVariable)
 	default:
 		return grant{Kind: byPerson}, nil
 	}
-	if _, err = readSecret(g.TokenFile); err == nil {
+	_, err = readSecret(g.TokenFile)
+	if err == nil {
 		g.TokenFile, err = filepath.Abs(g.TokenFile)
 	}
 	return g, err
@@ -150,9 +168,9 @@ func readSecret(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	secret := strings.TrimSpace(string(data))
-	if secret == "" || strings.ContainsAny(secret, "\r\n") {
+	line := strings.TrimSpace(string(data))
+	if line == "" || strings.ContainsAny(line, "\r\n") {
 		return "", fault.Usage.Errorf("%s must hold one line: the secret or token alone", path)
 	}
-	return secret, nil
+	return line, nil
 }

@@ -41,7 +41,8 @@ func listen(uri string) (*redirect, error) {
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, failure("cannot wait for the browser: %w", err).WithHint("free that port, name another with --redirect-uri, or log in with --device")
+		return nil, failure("cannot wait for the browser: %w", err).
+			WithHint("free that port, name another with --redirect-uri, or log in with --device")
 	}
 	r.uri = cmp.Or(uri, "http://"+listener.Addr().String()+"/callback")
 	r.server = &http.Server{Handler: r, ReadHeaderTimeout: stepTimeout}
@@ -134,7 +135,8 @@ func (t *Transport) visit(ctx context.Context, page *url.URL, back *redirect) (u
 			}
 			return answer, nil
 		case err := <-pasting:
-			if pasting = nil; err != nil && ctx.Err() == nil {
+			pasting = nil
+			if err != nil && ctx.Err() == nil {
 				return nil, err
 			}
 		case <-ctx.Done():

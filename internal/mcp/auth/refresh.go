@@ -30,7 +30,8 @@ func (t *Transport) refresh(ctx context.Context, used *login, mayRenew bool) (*l
 		return nil, err
 	}
 	defer unlock()
-	if latest, err = t.reload(ctx); err != nil {
+	latest, err = t.reload(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if !isDue(latest) {
@@ -108,7 +109,8 @@ func (t *Transport) keep(ctx context.Context, l *login) {
 }
 
 func (t *Transport) noteSaved(place string, err error) {
-	t.place, t.detached = place, err != nil
+	t.place = place
+	t.detached = err != nil
 	if err != nil {
 		t.Tap.Warnf("the login will last for this command only: %v", err)
 	} else {

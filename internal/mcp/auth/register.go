@@ -76,7 +76,8 @@ func (t *Transport) register(
 		t.stepf("%v; asking for less", err)
 		metadata.Scope = ""
 		if strings.Contains(err.Error(), "grant") {
-			metadata.GrantTypes = slices.DeleteFunc(metadata.GrantTypes, func(g string) bool { return g == grantRefresh })
+			isRefresh := func(grant string) bool { return grant == grantRefresh }
+			metadata.GrantTypes = slices.DeleteFunc(metadata.GrantTypes, isRefresh)
 		}
 		registered, err = oauthex.RegisterClient(ctx, endpoint, metadata, t.web())
 	}

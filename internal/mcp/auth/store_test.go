@@ -97,20 +97,32 @@ func TestKeyringThatFails(t *testing.T) {
 }
 
 func TestVersion1StillOpens(t *testing.T) {
-	const stored = `{"client":{"source":"user","id":"app","secret":"s","method":"client_secret_post","keyFile":"/k","keyId":"1","redirectUri":"http://localhost:1/"},
+	const stored = `{"client":{"source":"user","id":"app","secret":"s","method":"client_secret_post",
+			"keyFile":"/k","keyId":"1","redirectUri":"http://localhost:1/"},
 		"grant":{"kind":"enterprise","tokenFile":"/t","idp":"https://idp.invalid","idpClientId":"i","idpSecret":"j"},
-		"issuer":"https://as.invalid","resource":"https://mcp.invalid","tokenUrl":"https://as.invalid/t","revocationUrl":"https://as.invalid/r",
+		"issuer":"https://as.invalid","resource":"https://mcp.invalid",
+		"tokenUrl":"https://as.invalid/t","revocationUrl":"https://as.invalid/r",
 		"scopes":["read"],"accessToken":"a","refreshToken":"r","expiry":"2027-01-02T03:04:05Z"}`
 	want := &login{
-		identity: identity{client{fromUser, "app", "s", methodPost, "/k", "1", "http://localhost:1/"}, grant{byEnterprise, "/t", "https://idp.invalid", "i", "j"}},
-		Issuer:   "https://as.invalid", Resource: "https://mcp.invalid", TokenURL: "https://as.invalid/t", RevocationURL: "https://as.invalid/r",
-		Scopes: []string{"read"}, AccessToken: "a", RefreshToken: "r", Expiry: time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC),
+		identity: identity{
+			client{fromUser, "app", "s", methodPost, "/k", "1", "http://localhost:1/"},
+			grant{byEnterprise, "/t", "https://idp.invalid", "i", "j"},
+		},
+		Issuer:        "https://as.invalid",
+		Resource:      "https://mcp.invalid",
+		TokenURL:      "https://as.invalid/t",
+		RevocationURL: "https://as.invalid/r",
+		Scopes:        []string{"read"},
+		AccessToken:   "a",
+		RefreshToken:  "r",
+		Expiry:        time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC),
 	}
 	s, path := newTestStore(t)
 	if !strings.HasSuffix(path, "6dc846c6f8793cddffd4954f85d5974c.json") {
 		t.Errorf("the login has moved to %s", path)
 	}
-	_, _ = keyring.Set("mcpry", "x", stored[:9]), keyring.Set("mcpry", "y", stored[9:])
+	_ = keyring.Set("mcpry", "x", stored[:9])
+	_ = keyring.Set("mcpry", "y", stored[9:])
 	for _, file := range []string{`{"version":1,"login":` + stored + `}`, `{"version":1,"keyring":["x","y"]}`} {
 		_ = os.WriteFile(path, []byte(file), 0o600)
 		if got, err := s.load(t.Context()); !reflect.DeepEqual(got, want) {

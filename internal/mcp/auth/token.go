@@ -32,7 +32,8 @@ func (t *Transport) fetchToken(ctx context.Context, l *login, flow func(context.
 			return err
 		}
 		t.stepf("the issuer wants DPoP")
-		if l.ProofKey, err = newProofKey(); err != nil {
+		l.ProofKey, err = newProofKey()
+		if err != nil {
 			return err
 		}
 		return t.fetchToken(ctx, l, flow)
@@ -84,7 +85,8 @@ func (t *Transport) grantUnattended(ctx context.Context, l *login) error {
 	}
 	t.grants.Add(assertion)
 	if l.Grant.Kind == byEnterprise {
-		if assertion, err = t.exchangeIDToken(ctx, l, assertion); err != nil {
+		assertion, err = t.exchangeIDToken(ctx, l, assertion)
+		if err != nil {
 			return err
 		}
 	}

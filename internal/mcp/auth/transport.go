@@ -58,26 +58,26 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := t.restore(ctx); err != nil {
 		return nil, err
 	}
-	x := attempt{started: time.Now(), login: t.current.Load()}
-	if needsRenewal(request, x.login) {
-		if err := t.advance(ctx, &x); err != nil {
+	try := attempt{started: time.Now(), login: t.current.Load()}
+	if needsRenewal(request, try.login) {
+		if err := t.advance(ctx, &try); err != nil {
 			return nil, err
 		}
 	}
 	for round := 0; ; round++ {
-		response, err := t.send(request, x.login, round > 0)
+		response, err := t.send(request, try.login, round > 0)
 		if err != nil || isBackground(request) || round == maxChallenges {
 			return response, err
 		}
-		x.challenge = readChallenge(response)
-		if x.challenge == nil {
+		try.challenge = readChallenge(response)
+		if try.challenge == nil {
 			return response, nil
 		}
-		if x.login.token() == "" {
-			t.firstChallenge.CompareAndSwap(nil, x.challenge)
+		if try.login.token() == "" {
+			t.firstChallenge.CompareAndSwap(nil, try.challenge)
 		}
 		t.stepf("the server answered %s", response.Status)
-		if err := t.advance(ctx, &x); err != nil {
+		if err := t.advance(ctx, &try); err != nil {
 			return nil, err
 		}
 	}
@@ -86,7 +86,8 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 // isBackground recognises the requests that nobody waits for. The GET that
 // opens HTTP+SSE is not one: it comes before a revision is known.
 func isBackground(request *http.Request) bool {
-	return request.Method == http.MethodDelete || request.Method == http.MethodGet && request.Header[mcp.HeaderRevision] != nil
+	return request.Method == http.MethodDelete ||
+		request.Method == http.MethodGet && request.Header[mcp.HeaderRevision] != nil
 }
 
 func needsRenewal(request *http.Request, l *login) bool {
@@ -114,7 +115,8 @@ func (t *Transport) sendOnce(original *http.Request, l *login, isRepeat bool) (_
 	}
 	request := original.Clone(original.Context())
 	if isRepeat && request.GetBody != nil {
-		if request.Body, err = request.GetBody(); err != nil {
+		request.Body, err = request.GetBody()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -135,45 +137,47 @@ func (t *Transport) sendOnce(original *http.Request, l *login, isRepeat bool) (_
 
 // advance gives an attempt a better login. Requests take turns, and those that
 // wait share the outcome of the first.
-func (t *Transport) advance(ctx context.Context, x *attempt) error {
+func (t *Transport) advance(ctx context.Context, try *attempt) error {
 	release, err := t.takeTurn(ctx)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if current := t.current.Load(); current.token() != x.login.token() {
-		x.login = current
+	if current := t.current.Load(); current.token() != try.login.token() {
+		try.login = current
 		return nil
 	}
-	if t.failedAt.After(x.started) {
+	if t.failedAt.After(try.started) {
 		return t.failed
 	}
-	next, err := t.replace(ctx, x)
+	next, err := t.replace(ctx, try)
 	if err == nil {
 		t.current.Store(next)
-		x.login = next
+		try.login = next
 		return nil
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	t.failed, t.failedAt = t.deny(err, x.challenge), time.Now()
+	t.failed = t.deny(err, try.challenge)
+	t.failedAt = time.Now()
 	return t.failed
 }
 
 // replace tries the cheapest source of a token first: the store, a renewal, then a whole login.
-func (t *Transport) replace(ctx context.Context, x *attempt) (*login, error) {
-	c := x.challenge
+func (t *Transport) replace(ctx context.Context, try *attempt) (*login, error) {
+	c := try.challenge
 	wantsScope := c != nil && c.wantsScope()
-	if c != nil && !wantsScope && x.login != nil && !x.login.authorized.Before(x.started) {
-		return nil, failure("it refuses the token that %s has just issued", x.login.Issuer).WithDetails(c.evidence...).
+	if c != nil && !wantsScope && try.login != nil && !try.login.authorized.Before(try.started) {
+		return nil, failure("it refuses the token that %s has just issued", try.login.Issuer).
+			WithDetails(c.evidence...).
 			WithHint("the server must accept that issuer, and the audience (%s), which --resource sets",
-				cmp.Or(secret.MaskURL(x.login.Resource), NoResource))
+				cmp.Or(secret.MaskURL(try.login.Resource), NoResource))
 	}
-	mayRenew := !x.renewed && !wantsScope
-	x.renewed = x.renewed || mayRenew
-	latest, err := t.refresh(ctx, x.login, mayRenew)
-	if err != nil || c == nil || latest.token() != "" && latest.token() != x.login.token() {
+	mayRenew := !try.renewed && !wantsScope
+	try.renewed = try.renewed || mayRenew
+	latest, err := t.refresh(ctx, try.login, mayRenew)
+	if err != nil || c == nil || latest.token() != "" && latest.token() != try.login.token() {
 		return latest, err
 	}
 	return t.authorize(ctx, c, latest)

@@ -42,8 +42,9 @@ func (handle inMemory) RoundTrip(request *http.Request) (*http.Response, error) 
 func loggedIn(t *testing.T, expiry time.Time, tokenStatus int) (_ *Transport, refreshes *atomic.Int32) {
 	t.Helper()
 	s, _ := newTestStore(t)
-	if _, err := s.save(t.Context(), &login{identity: identity{Grant: grant{Kind: byPerson}}, TokenURL: "https://as.invalid/token",
-		AccessToken: "old", RefreshToken: "r", Expiry: expiry}); err != nil {
+	stored := &login{TokenURL: "https://as.invalid/token", AccessToken: "old", RefreshToken: "r", Expiry: expiry}
+	stored.Grant.Kind = byPerson
+	if _, err := s.save(t.Context(), stored); err != nil {
 		t.Fatal(err)
 	}
 	refreshes = new(atomic.Int32)
@@ -75,7 +76,8 @@ func connect(t *testing.T, network inMemory) *Transport {
 }
 
 func succeeds(network *Transport, method string) bool {
-	response, err := network.RoundTrip(&http.Request{Method: method, URL: network.Server, Header: http.Header{mcp.HeaderRevision: {"2025-11-25"}}})
+	header := http.Header{mcp.HeaderRevision: {"2025-11-25"}}
+	response, err := network.RoundTrip(&http.Request{Method: method, URL: network.Server, Header: header})
 	if err != nil {
 		return false
 	}
@@ -123,15 +125,18 @@ func TestEachKindOfKeySigns(t *testing.T) {
 	_, edwards, _ := ed25519.GenerateKey(rand.Reader)
 	for algorithm, key := range map[string]crypto.Signer{"RS256": rsaKey, "ES384": p384, "EdDSA": edwards} {
 		der, _ := x509.MarshalPKCS8PrivateKey(key)
-		text := string(pem.EncodeToMemory(&pem.Block{Type: "EC PARAMETERS", Bytes: []byte{6}})) + string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
-		l := login{identity: identity{Client: client{ID: "app", KeyID: "k1", KeyFile: filepath.Join(t.TempDir(), "key")}}, Issuer: "https://as.invalid"}
+		text := string(pem.EncodeToMemory(&pem.Block{Type: "EC PARAMETERS", Bytes: []byte{6}})) +
+			string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
+		l := login{Issuer: "https://as.invalid"}
+		l.Client = client{ID: "app", KeyID: "k1", KeyFile: filepath.Join(t.TempDir(), "key")}
 		_ = os.WriteFile(l.Client.KeyFile, []byte(strings.ReplaceAll(text, "\n", "\r\n")), 0o600)
 		assertion, err := l.signAssertion()
 		if err != nil {
 			t.Fatal(err)
 		}
 		token, err := jwt.Parse(assertion, func(*jwt.Token) (any, error) { return key.Public(), nil },
-			jwt.WithValidMethods([]string{algorithm}), jwt.WithAudience(l.Issuer), jwt.WithIssuer("app"), jwt.WithSubject("app"), jwt.WithExpirationRequired())
+			jwt.WithValidMethods([]string{algorithm}), jwt.WithAudience(l.Issuer),
+			jwt.WithIssuer("app"), jwt.WithSubject("app"), jwt.WithExpirationRequired())
 		if err != nil || token.Header["kid"] != "k1" {
 			t.Errorf("%s: %v, %v", algorithm, token, err)
 		}
@@ -142,7 +147,8 @@ func TestAddresses(t *testing.T) {
 	server := mustParse("https://mcp.invalid/team/mcp")
 	for resource, want := range map[string]bool{
 		"https://MCP.invalid:443/team/mcp/": true, "https://mcp.invalid": true, "https://mcp.invalid/team": true,
-		"https://mcp.invalid/te": false, "https://mcp.invalid/team/mcp/x": false, "http://mcp.invalid": false, "https://mcp.invalid.invalid": false, "mcp": false,
+		"https://mcp.invalid/te": false, "https://mcp.invalid/team/mcp/x": false,
+		"http://mcp.invalid": false, "https://mcp.invalid.invalid": false, "mcp": false,
 	} {
 		if isWithin(server, resource) != want {
 			t.Errorf("isWithin(%s) is %v", resource, !want)
@@ -150,7 +156,8 @@ func TestAddresses(t *testing.T) {
 	}
 	for address, want := range map[string]bool{
 		"https://mcp.invalid": true, "http://localhost:1": true, "http://127.0.0.2": true, "http://[::1]:1": true,
-		"http://mcp.invalid": false, "http://localhost.invalid": false, "http://127.0.0.1.invalid": false, "ftp://localhost": false, "https:mcp": false,
+		"http://mcp.invalid": false, "http://localhost.invalid": false, "http://127.0.0.1.invalid": false,
+		"ftp://localhost": false, "https:mcp": false,
 	} {
 		if IsConfidential(mustParse(address)) != want {
 			t.Errorf("IsConfidential(%s) is %v", address, !want)
@@ -159,16 +166,22 @@ func TestAddresses(t *testing.T) {
 }
 
 func FuzzChallenge(f *testing.F) {
-	f.Add(`Basic realm="a", Bearer error="invalid_token", scope="a b", error_description="not secret-0"`, "secret-0 is bad")
+	f.Add(`Basic realm="a", Bearer error="invalid_token", scope="a b", error_description="not secret-0"`,
+		"secret-0 is bad")
 	f.Add(`Bearer realm="`, "line\nsecret-0")
 	secret.Add("secret-0")
 	f.Fuzz(func(t *testing.T, header, body string) {
-		c := readChallenge(&http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": {header}},
-			Body: io.NopCloser(strings.NewReader(body)), Request: httptest.NewRequest(http.MethodPost, "/", nil)})
+		c := readChallenge(&http.Response{
+			StatusCode: http.StatusUnauthorized,
+			Header:     http.Header{"Www-Authenticate": {header}},
+			Body:       io.NopCloser(strings.NewReader(body)),
+			Request:    httptest.NewRequest(http.MethodPost, "/", nil),
+		})
 		if c == nil {
 			return
 		}
-		if shown := strings.Join(c.evidence, ""); strings.Contains(shown, "secret-0") || strings.Contains(shown, "\n") || len(shown) > 400 {
+		shown := strings.Join(c.evidence, "")
+		if strings.Contains(shown, "secret-0") || strings.Contains(shown, "\n") || len(shown) > 400 {
 			t.Errorf("shows %q", shown)
 		}
 	})

@@ -58,19 +58,23 @@ func (t *Transport) checkEndpoints(p *provider, addresses ...string) error {
 
 // web returns the client for a login's own requests. It never adds the access token.
 func (t *Transport) web() *http.Client {
-	return &http.Client{Transport: loginRequests{t}, Timeout: stepTimeout, CheckRedirect: func(request *http.Request, via []*http.Request) error {
-		const maxRedirects = 10
-		if len(via) >= maxRedirects {
-			return errors.New("too many redirects")
-		}
-		first := via[0]
-		if first.Method != http.MethodGet && (request.Method != first.Method || transport.Origin(request.URL) != transport.Origin(first.URL)) {
-			return http.ErrUseLastResponse // its body holds secrets
-		}
-		return nil
-	}}
+	return &http.Client{Transport: loginRequests{t}, Timeout: stepTimeout, CheckRedirect: checkRedirect}
 }
 
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	const maxRedirects = 10
+	if len(via) >= maxRedirects {
+		return errors.New("too many redirects")
+	}
+	first := via[0]
+	staysPut := next.Method == first.Method && transport.Origin(next.URL) == transport.Origin(first.URL)
+	if first.Method != http.MethodGet && !staysPut {
+		return http.ErrUseLastResponse // its body holds secrets
+	}
+	return nil
+}
+
+// loginRequests vets each address, and shows each request as a step.
 type loginRequests struct{ *Transport }
 
 func (t loginRequests) RoundTrip(request *http.Request) (*http.Response, error) {

@@ -1,4 +1,7 @@
 // Package browser opens web pages, and nothing else.
+//
+// The address often comes from a server, and a system's opener starts whatever program a scheme is tied to. So
+// only http and https pass, and the address goes to the opener as one argument, never through a shell.
 package browser
 
 import (
