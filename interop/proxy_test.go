@@ -45,7 +45,7 @@ func TestOfficialClientsThroughTheProxy(t *testing.T) {
 						Lacks("get-env")
 				}
 				use(referenceServer(t, "everything")+" stdio", "--record", "trace.jsonl", "--hide", "get-env")
-				use("trace.jsonl", "--hide", "get-env")
+				use("trace.jsonl", "--hide", "echo") // a filtered tool is not recorded, so get-env needs no hiding now
 			})
 		}
 	}
