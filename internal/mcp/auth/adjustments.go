@@ -14,7 +14,7 @@ import (
 	"mcpry/internal/mcp/transport"
 )
 
-// NoResource, as Adjustments.Resource, leaves the resource indicator out.
+// NoResource is the value of Adjustments.Resource that leaves the resource indicator out.
 const NoResource = "none"
 
 // Adjustments fit a login to an issuer that departs from the usual way. They are kept with the login, for as long
@@ -39,8 +39,8 @@ func (a Adjustments) over(earlier Adjustments) Adjustments {
 	return a
 }
 
-// flags returns the adjustments as a user would type them.
-func (a Adjustments) flags() (words []string) {
+// asFlags returns the adjustments as a user would type them.
+func (a Adjustments) asFlags() (words []string) {
 	if a.AssumePKCE {
 		words = append(words, "--assume-pkce")
 	}
@@ -113,7 +113,7 @@ func (c curable) Unwrap() error { return c.error }
 
 // withCure names the cure's flag in the failure's hint.
 func withCure(err *fault.Error, cure Adjustments, condition string) error {
-	return curable{err.WithHint("if %s, add %s", condition, shellquote.Join(cure.flags()...)), cure, condition}
+	return curable{err.WithHint("if %s, add %s", condition, shellquote.Join(cure.asFlags()...)), cure, condition}
 }
 
 // offerCure asks the person, if there is one, whether to get past a failure.
@@ -124,7 +124,7 @@ func (t *Transport) offerCure(ctx context.Context, failed error) (Adjustments, e
 		return Adjustments{}, failed
 	}
 	defer transport.WaitForUser(ctx)()
-	flag := shellquote.Join(c.cure.flags()...)
+	flag := shellquote.Join(c.cure.asFlags()...)
 	offer := Offer{Server: t.Label, Problem: c.Error(), Condition: c.condition, Flag: flag}
 	agreed, err := t.Prompter.OfferToGoOn(ctx, offer)
 	switch {

@@ -184,6 +184,6 @@ func (t *Transport) loginCommand(c *Challenge, previous *login) string {
 			flags = append(flags, "--scope", scopeOffline)
 		}
 	}
-	flags = append(flags, t.Adjustments.flags()...)
+	flags = append(flags, t.asFlags()...)
 	return strings.TrimSpace("mcpry login " + t.Name + " " + shellquote.Join(flags...))
 }
