@@ -162,6 +162,21 @@ func TestLoginDropsAdditionsThatAreRefused(t *testing.T) {
 	}
 }
 
+// Keycloak lets the user log in, and only then refuses the code.
+func TestLoginDropsAScopeThatTheTokenEndpointRefuses(t *testing.T) {
+	u, s := newLogin(t)
+	s.change(func() { s.metadata["scopes_supported"] = []string{"offline_access"} })
+	s.on("POST /token", s.locked(func(w http.ResponseWriter, r *http.Request) {
+		if s.codes[r.FormValue("code")].Get("scope") == "read" {
+			s.token(w, r)
+			return
+		}
+		loginReply(w, 400, map[string]any{"error": "not_allowed", "error_description": "Offline tokens not allowed"})
+	}))
+	u.Run("login", s.URL).Exit(0).Err("trying again without offline_access")
+	u.Run("call", s.URL, "hello").Prints("hello\n")
+}
+
 func TestLoginParamIsHintedSentAndKept(t *testing.T) {
 	u, s := newLogin(t)
 	s.change(func() { s.refreshNeeds = "access_type" })

@@ -115,7 +115,8 @@ func (t *Transport) waitForPerson(ctx context.Context, missed, hint string) (_ c
 // visit sends the user to a page, and returns the query that they come back with.
 func (t *Transport) visit(ctx context.Context, page *url.URL, back *redirect) (url.Values, error) {
 	ctx, cancel := t.waitForPerson(ctx, "the browser did not come back",
-		"allow longer with --login-timeout; if the browser is on another machine, add --no-browser or --device")
+		"allow longer with --login-timeout; if the browser is on another machine, add --no-browser or --device; "+
+			"if its page refused the resource parameter, add --resource none")
 	defer cancel()
 
 	opened := !t.NoBrowser && browser.Open(page) == nil
