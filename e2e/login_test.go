@@ -410,7 +410,7 @@ func TestLoginRefusesBadFlags(t *testing.T) {
 		"--login-param state=known":                     "protects the login",
 		"--login-param scope=all":                       "use --scope",
 		"--device --assertion text":                     "by a person",
-		"--only hello":                                  "--only",
+		"--root .":                                      "does not take --root",
 		"--cacert text":                                 "no certificate",
 		"--cert text":                                   "client certificate",
 		"--key text":                                    "needs --cert",

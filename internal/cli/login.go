@@ -84,7 +84,7 @@ is none or ` + auth.KeyringVariable + `=off, in a file that only you can read.`,
 		RunE:              a.withAccount(a.logIn),
 	}
 	g := a.flags.groups
-	return takes(cmd, g.logs, g.launch, g.saved, g.protocol, g.login, g.limits)
+	return takes(cmd, g.logs, g.launch, g.saved, g.protocol, g.tools, g.login, g.limits)
 }
 
 func (a *app) logoutCommand() *cobra.Command {
@@ -103,7 +103,7 @@ If the revocation fails, the login is kept for another try.`,
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "remove the login even if its tokens cannot be revoked")
 	g := a.flags.groups
-	return takes(cmd, g.logs, g.launch, g.saved, g.protocol, g.login)
+	return takes(cmd, g.logs, g.launch, g.saved, g.protocol, g.tools, g.login)
 }
 
 type accountCommand func(context.Context, *session.Session, *auth.Account) error
