@@ -3,8 +3,6 @@ package command
 import (
 	"context"
 	"errors"
-	"slices"
-	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 
@@ -157,11 +155,6 @@ func (env *Env) Request(verb session.Verb, args []string, unchecked bool) sessio
 		return request
 	}
 	request.Arguments = func(wanted schema.Schema) (rawjson.Value, error) {
-		if i := slices.IndexFunc(words, func(word string) bool { return !utf8.ValidString(word) }); i >= 0 {
-			word := fault.Excerpt(words[i], 60)
-			return rawjson.Value{}, fault.Usage.Errorf("the argument %s is not UTF-8 text", word).
-				WithHint("set the terminal or the script to UTF-8, and send binary data as base64")
-		}
 		parser := schema.Parser{Schema: wanted, Lenient: unchecked}
 		if !env.InREPL {
 			parser.Stdin = env.Console.In
