@@ -56,7 +56,7 @@ func TestChatCommands(t *testing.T) {
 	server := chatServer(u, "s", chatTool("a.b", `"description":"First line.\nSecond."`))
 	u.Pipe("/help\n/tools\n/model\n/read 'greeting://{name}' name=Ada\nWhat is this?\n/model bigger\n/greeting_prompt name=Grace\n",
 		chatArgs(model, "chat", "chat", server, "demo")...).Exit(0).
-		Out("/greeting_prompt name=", "a.b (asks first, as a_b) First line.\n", "echo (allowed)",
+		Out("/greeting_prompt name=", "a.b (asks first, as a_b) First line. …\n", "echo (allowed)",
 			"It offers: fake-model, bigger", "[Attached greeting://Ada", "Assistant: 3 messages").
 		Err("model: bigger")
 	requests := model.Requests()

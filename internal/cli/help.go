@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	_ "embed"
 	"slices"
 	"strings"
 
@@ -33,10 +34,22 @@ func usageError(cmd *cobra.Command, problem string) error {
 
 func usageLine(cmd *cobra.Command) string { return strings.TrimSuffix(cmd.UseLine(), " [flags]") }
 
-const flagsTopicName = "flags"
+// The topics of `mcpry help` that are not commands.
+const (
+	flagsTopicName  = "flags"
+	agentsTopicName = "agents"
+)
 
-func (a *app) flagsTopic() *cobra.Command {
-	return &cobra.Command{Use: flagsTopicName, Short: "The help of each command says which of these flags it takes."}
+// agentsSkill is a SKILL.md that teaches mcpry to a coding agent.
+//
+//go:embed agents.md
+var agentsSkill string
+
+func helpTopics() []*cobra.Command {
+	return []*cobra.Command{
+		{Use: flagsTopicName, Short: "The help of each command says which of these flags it takes."},
+		{Use: agentsTopicName, Short: "A SKILL.md for coding agents", Long: agentsSkill},
+	}
 }
 
 func (a *app) showHelp(cmd *cobra.Command, _ []string) {
@@ -48,7 +61,10 @@ func (a *app) showHelp(cmd *cobra.Command, _ []string) {
 			}
 		}
 		out.Lines(cmp.Or(cmd.Long, cmd.Short))
-		if cmd.Name() == flagsTopicName {
+		switch cmd.Name() {
+		case agentsTopicName:
+			return
+		case flagsTopicName:
 			for _, s := range a.flags.groups.sections() {
 				flags := &pflag.FlagSet{}
 				for _, group := range s.groups {
@@ -61,7 +77,8 @@ func (a *app) showHelp(cmd *cobra.Command, _ []string) {
 		if cmd.HasParent() {
 			section("Usage", "  "+usageLine(cmd))
 		} else {
-			section("Usage", "  mcpry <server> [--members | --chat]    the REPL; or the overview; or chat\n  mcpry <command> <server> ...")
+			section("Usage", "  mcpry <server> [--members | --chat]    the REPL; or the overview; or chat\n"+
+				"  mcpry <command> <server> ...")
 		}
 		for _, group := range append(slices.Clone(cmd.Groups()), &cobra.Group{Title: "Commands"}) {
 			section(group.Title, commandList(out, cmd, group.ID))
@@ -73,6 +90,7 @@ func (a *app) showHelp(cmd *cobra.Command, _ []string) {
 			out.Paragraph("", term.Plain, "It also takes "+strings.Join(shared, ", ")+": see `mcpry help flags`.")
 		} else if !cmd.HasParent() {
 			out.Printf("\nFor -v, --trace, -e, -H, --only, --timeout and more, see `mcpry help flags`.\n")
+			out.Printf("Coding agents start with `mcpry help agents`.\n")
 		}
 	})
 }

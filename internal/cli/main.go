@@ -57,6 +57,7 @@ func Main(args []string) int {
 	a.console.Err.ClearStatus()
 	a.console.Report(err)
 	a.close()
+	endWithJSONError(a.console.Err, args, err)
 	return int(fault.KindOf(err))
 }
 
@@ -73,7 +74,11 @@ func (a *app) windUp(finished <-chan error) error {
 	case err := <-finished:
 		return err
 	case <-time.After(2 * time.Second):
-		os.Exit(int(fault.Interrupted)) // the console may be what is stuck
+		// The console may be what is stuck, and so may standard error itself.
+		exit := func() { os.Exit(int(fault.Interrupted)) }
+		time.AfterFunc(100*time.Millisecond, exit)
+		endWithJSONError(term.NewStream(os.Stderr), a.args, context.Canceled)
+		exit()
 		return nil
 	}
 }

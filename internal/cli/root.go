@@ -72,7 +72,8 @@ A <server> is any of:
 	group("Use with a model", a.chatCommands()...)
 	group("Find faults", slices.Concat(a.checkCommands(), a.testCommands(), a.diffCommands(), a.benchCommands())...)
 	group("Manage servers", slices.Concat(a.serveCommands(), a.serversCommands(), a.loginCommands())...)
-	root.AddCommand(a.completionCommand(), a.versionCommand(), a.flagsTopic())
+	root.AddCommand(a.completionCommand(), a.versionCommand())
+	root.AddCommand(helpTopics()...)
 	root.InitDefaultHelpCmd()
 	return root
 }

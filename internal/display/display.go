@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/kballard/go-shellquote"
-
-	"mcpry/internal/fault"
 )
 
 // Size returns a number of bytes in a unit that suits it.
@@ -39,12 +37,6 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// Headline returns the start of a description, for one row of a list.
-func Headline(text string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return fault.Excerpt(strings.TrimSpace(line), 80)
 }
 
 // Quote joins words for a POSIX shell. It prefers quotes to backslashes, which are harder to read.

@@ -2,12 +2,14 @@ package term
 
 import (
 	"context"
+	"io"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/pretty"
 
 	"mcpry/internal/display"
+	"mcpry/internal/fault"
 	"mcpry/internal/jq"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/secret"
@@ -28,6 +30,14 @@ func (s *Stream) JSON(v rawjson.Value) {
 		text = string(pretty.Color([]byte(text), jsonColours))
 	}
 	s.write(text)
+}
+
+// EndWith writes a value as the stream's last line: what is written later, such as a server's log, is dropped.
+func (s *Stream) EndWith(v rawjson.Value) {
+	s.screen.mu.Lock()
+	defer s.screen.mu.Unlock()
+	s.writeLocked(display.EscapeLine(v.Raw()) + "\n")
+	s.w = io.Discard
 }
 
 // Indent returns a value over several lines, ending in a newline.
@@ -68,6 +78,10 @@ func (f Format) Print(ctx context.Context, s *Stream, v rawjson.Value) (err erro
 			}
 		}
 	})
+	if fault.KindOf(err) == fault.Failed {
+		return fault.Failed.Errorf("%w", err).
+			WithHint("--jq . shows what the filter gets; fromjson reads JSON that is inside a string")
+	}
 	return err
 }
 

@@ -64,6 +64,9 @@ type Options struct {
 	Output     string
 	Force      bool
 	NoValidate bool
+	Brief      bool
+	Data       bool
+	MaxResult  int // in tokens; 0 is no limit
 }
 
 // All returns the commands, in the order that help lists them.
@@ -77,7 +80,7 @@ func (c *Command) Execute(ctx context.Context, env *Env, args []string, o Option
 	if ctx.Err() != nil { // what was done before an interruption is still shown
 		ctx = context.WithoutCancel(ctx)
 	}
-	return cmp.Or(view.Present(ctx, env.Console, o.Format, result), err)
+	return cmp.Or(env.present(ctx, result, o), err)
 }
 
 // Bind defines the command's flags, to be stored in o.

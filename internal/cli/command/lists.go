@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"mcpry/internal/cli/view"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
@@ -45,7 +47,8 @@ var Members = &Command{
 // The commands that show one kind of member.
 var (
 	Tools = listCommand("tools", "List tools with their parameters, or show one in full",
-		[]string{`tools demo`, `tools demo get_current_weather`, `tools demo 'get_*' --jq '.[].name'`}, mcp.Tools)
+		[]string{`tools demo`, `tools demo --brief`, `tools demo get_current_weather`,
+			`tools demo 'get_*' --jq '.[].name'`}, mcp.Tools)
 	Resources = listCommand("resources", "List resources and resource templates",
 		[]string{`resources demo`}, mcp.Resources, mcp.Templates)
 	Prompts = listCommand("prompts", "List prompts with their arguments",
@@ -55,8 +58,13 @@ var (
 func listCommand(name, summary string, examples []string, lists ...*mcp.List) *Command {
 	return &Command{
 		Name: name, Args: "[name or glob]", Summary: summary, Examples: examples, MaxArgs: 1,
-		Run: func(ctx context.Context, env *Env, args []string, _ Options) (view.Result, error) {
-			return env.list(ctx, lists, strings.Join(args, ""))
+		Flags: func(flags *pflag.FlagSet, o *Options) {
+			if lists[0] == mcp.Tools {
+				flags.BoolVar(&o.Brief, "brief", false, "give each tool one line: its signature and first sentence")
+			}
+		},
+		Run: func(ctx context.Context, env *Env, args []string, o Options) (view.Result, error) {
+			return env.list(ctx, lists, strings.Join(args, ""), o)
 		},
 		Complete: func(ctx context.Context, s *session.Session, args []string, typed string) []Candidate {
 			if len(args) > 0 {
@@ -67,7 +75,7 @@ func listCommand(name, summary string, examples []string, lists ...*mcp.List) *C
 	}
 }
 
-func (env *Env) list(ctx context.Context, lists []*mcp.List, glob string) (view.Result, error) {
+func (env *Env) list(ctx context.Context, lists []*mcp.List, glob string, o Options) (view.Result, error) {
 	all, err := env.Members(ctx, lists...)
 	if err != nil {
 		return nil, err
@@ -78,15 +86,19 @@ func (env *Env) list(ctx context.Context, lists []*mcp.List, glob string) (view.
 		return nil, first.Err
 	case !slices.ContainsFunc(all.Listings, succeeded):
 		return nil, all.Err()
-	case glob == "":
-		return view.List{Members: all}, all.Err()
 	}
-	chosen := view.List{Members: all.Matching(glob), Glob: glob}
+	chosen := view.List{Members: all, Glob: glob}
+	if glob != "" {
+		chosen.Members = all.Matching(glob)
+	}
+	isName := glob != "" && !strings.ContainsAny(glob, "*?")
 	switch {
-	case strings.ContainsAny(glob, "*?"):
-		return chosen, all.Err()
-	case len(chosen.Items()) == 0:
+	case isName && len(chosen.Items()) == 0:
 		return nil, cmp.Or(all.Err(), client.NotFound(env.Server.Label, lists[0], glob, all.Items()))
+	case o.Brief:
+		return view.Brief{List: chosen}, all.Err()
+	case !isName:
+		return chosen, all.Err()
 	case env.InREPL:
 		return view.Details{List: chosen, Line: session.Step.Words}, all.Err()
 	}

@@ -20,6 +20,10 @@ const standardOutput = "-"
 
 // checkOutput finds a bad -o before the call, whose result might otherwise be lost.
 func (o Options) checkOutput() error {
+	if o.Output == standardOutput && o.MaxResult > 0 {
+		return fault.Usage.Errorf("-o - writes the whole result, so --max-result cannot cut it").
+			WithHint("leave out one of them")
+	}
 	if o.Output == "" || o.Output == standardOutput || isFolder(o.Output) {
 		return nil
 	}
@@ -42,8 +46,9 @@ type part struct {
 }
 
 // save writes a step's result where -o says, and returns what is left to show.
-func (env *Env) save(ctx context.Context, step session.Step, o Options) (view.Result, error) {
-	parts, isWhole, err := partsOf(ctx, step, o.Format)
+func (env *Env) save(ctx context.Context, step session.Step, result view.Result, o Options) (view.Result, error) {
+	o.JSON = o.JSON || o.Data
+	parts, isWhole, err := partsOf(ctx, step, result, o.Format)
 	if err == nil {
 		err = env.writeParts(parts, o)
 	}
@@ -59,13 +64,15 @@ func (env *Env) save(ctx context.Context, step session.Step, o Options) (view.Re
 }
 
 // partsOf returns a result's binary content, or else its text, and whether that is all there is to see.
-func partsOf(ctx context.Context, step session.Step, format term.Format) (parts []part, isWhole bool, _ error) {
+func partsOf(
+	ctx context.Context, step session.Step, result view.Result, format term.Format,
+) (parts []part, isWhole bool, _ error) {
 	contents, binaries, isRead := step.Contents(), binariesOf(step), step.Verb == session.VerbRead
 	if isRead && len(contents) == 1 { // exactly, with no newline added
 		binaries = contents
 	}
 	if format.WantsJSON() || len(binaries) == 0 {
-		text, err := view.Render(ctx, format, view.Step{Step: step})
+		text, err := view.Render(ctx, format, result)
 		if format.WantsJSON() {
 			return []part{{"application/json", []byte(text)}}, true, err
 		}

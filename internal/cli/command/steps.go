@@ -1,8 +1,10 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strconv"
 
 	"github.com/spf13/pflag"
 
@@ -31,12 +33,12 @@ var Call = &Command{
 	Examples: []string{
 		`call demo add_numbers a=5 b=3`,
 		`call demo echo '{"message":"hi"}'`,
-		`call demo get_current_weather city=London --jq .structuredContent.temperature`,
+		`call demo get_current_weather city=London --data --jq .temperature`,
 	},
 	MinArgs:  1,
 	MaxArgs:  Unlimited,
 	Traits:   Traits{Answered: true},
-	Flags:    stepFlags,
+	Flags:    callFlags,
 	Run:      runStep(session.VerbCall),
 	Complete: completeItem(mcp.Tools),
 	Explain:  Tools,
@@ -53,7 +55,7 @@ Into a pipe, binary content is written as its bytes.`,
 	MinArgs:  1,
 	MaxArgs:  Unlimited,
 	Traits:   Traits{Answered: true},
-	Flags:    stepFlags,
+	Flags:    readFlags,
 	Run:      runStep(session.VerbRead),
 	Complete: completeItem(mcp.Resources, mcp.Templates),
 }
@@ -81,6 +83,23 @@ func stepFlags(flags *pflag.FlagSet, o *Options) {
 		"send names and arguments unchecked, and hold no result to its schema")
 }
 
+func readFlags(flags *pflag.FlagSet, o *Options) {
+	stepFlags(flags, o)
+	flags.BoolVar(&o.Data, "data", false, "print structuredContent, or else the text read as JSON; --jq filters that")
+}
+
+func callFlags(flags *pflag.FlagSet, o *Options) {
+	readFlags(flags, o)
+	const usage = "print a long result's start and end, in about `N` tokens, and keep the whole in a file"
+	flags.Func("max-result", usage, func(text string) (err error) {
+		o.MaxResult, err = strconv.Atoi(text)
+		if err != nil || o.MaxResult <= 0 {
+			return errors.New("write a whole number above zero")
+		}
+		return nil
+	})
+}
+
 // runStep is the Run of a command that sends one step.
 func runStep(verb session.Verb) func(context.Context, *Env, []string, Options) (view.Result, error) {
 	return func(ctx context.Context, env *Env, args []string, o Options) (view.Result, error) {
@@ -89,27 +108,57 @@ func runStep(verb session.Verb) func(context.Context, *Env, []string, Options) (
 		}
 		step, err := env.Send(ctx, verb, args, o.NoValidate)
 		if err != nil {
-			return nil, err
+			return nil, withHelpHint(step, err)
 		}
-		result := view.Step{Step: step, Binary: !env.InREPL}
-		if step.ToolFailed() { // its message must not replace a file
-			return result, fault.Failed.Errorf("tool %s reported an error", step.Name)
-		}
-		if err := env.judge(step, o); err != nil {
-			if !step.HasContent() && !o.JSON { // --jq would hide what came instead
-				return view.Unfiltered{Result: result}, err
-			}
+		result, err := env.resultOf(step, o)
+		switch {
+		case err != nil: // a failure must not replace a file
 			return result, err
-		}
-		if o.Output != "" {
-			return env.save(ctx, step, o)
+		case o.Output != "":
+			return env.save(ctx, step, result, o)
 		}
 		return result, checkBinaries(step)
 	}
 }
 
-// judge fails on a result that real clients reject, and warns of one that only some do or that cannot be judged.
+// withHelpHint points to the parameters of a tool or prompt whose arguments were refused, for want of a better hint.
+func withHelpHint(step session.Step, err error) error {
+	wasSent := step.Err != nil
+	if _, hint := fault.Explain(err); hint != "" || wasSent || !step.Item.JSON.Exists() {
+		return err
+	}
+	return fault.KindOf(err).Errorf("%w", err).WithHint("add --help to see its parameters, with an example")
+}
+
+// resultOf returns what to show of a step, and its failure if it is one.
+func (env *Env) resultOf(step session.Step, o Options) (view.Result, error) {
+	whole := view.Step{Step: step, Binary: !env.InREPL}
+	var asItCame view.Result = view.Unfiltered{Result: whole} // --jq would hide what came instead
+	if o.JSON {
+		asItCame = view.Unfiltered{Result: view.Raw(step.Result)}
+	}
+	err := env.judge(step, o)
+	switch {
+	case o.Data && step.ToolFailed():
+		return asItCame, err
+	case o.Data:
+		data, dataErr := dataOf(step)
+		if dataErr != nil {
+			return asItCame, cmp.Or(err, dataErr)
+		}
+		return view.Raw(data), err
+	case !step.HasContent() && !step.ToolFailed() && !o.JSON:
+		return asItCame, err
+	}
+	return whole, err
+}
+
+// judge fails on a tool's error and on a result that real clients reject. It warns of a result that only some
+// reject, or that cannot be judged.
 func (env *Env) judge(step session.Step, o Options) error {
+	if step.ToolFailed() {
+		return fault.Failed.Errorf("tool %s reported an error", step.Name)
+	}
 	verdict := step.Judge
 	if o.NoValidate {
 		verdict = step.JudgeForm
