@@ -43,6 +43,8 @@ var attempts = map[string]attempt{
 	"serve":       {line: "serve SERVER", stdin: guardedHello + deleteAll},
 	"up":          {line: "up SERVER --name kept", then: `raw @kept tools/call {"name":"delete_all"}`},
 	"servers add": {line: "servers add saved SERVER", then: `raw saved tools/call {"name":"delete_all"}`},
+	"servers group": {line: "servers group saved SERVER demo",
+		then: `raw saved tools/call {"name":"guarded-mcp__delete_all"}`},
 
 	"info":      {line: "info SERVER", harmless: true},
 	"resources": {line: "resources SERVER", harmless: true},

@@ -34,13 +34,7 @@ To guard an interface, keep the output of "mcpry members server.py --json" in
 git as api.json, and run "mcpry diff api.json server.py" in CI.`,
 		Example: examples(`diff demo demo`, `members demo --json > api.json`, `diff api.json demo --strict`),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			names := make([]servers.Name, len(args))
-			for i, word := range args {
-				names[i].Word = word
-			}
-			if dash := cmd.ArgsLenAtDash(); dash >= 0 && dash < len(args) {
-				names = append(names[:dash], servers.Name{Command: args[dash:]})
-			}
+			names := serverNames(cmd, args)
 			if len(names) != 2 {
 				return usageError(cmd,
 					"this takes two servers; put a command with arguments in quotes, or the new one after --")

@@ -122,6 +122,9 @@ func (a *app) withAccount(run accountCommand) func(*cobra.Command, []string) err
 		case s.Server.Kind == servers.Kept:
 			return fault.Usage.Errorf("%s has no login of its own", name).
 				WithHint("name the server that you gave to mcpry up")
+		case s.Server.Kind == servers.Group:
+			return fault.Usage.Errorf("%s is a group, and each member has a login of its own", name).
+				WithHint("name the member; mcpry tools %s says which need one", name)
 		case s.Server.Account == nil:
 			return fault.Usage.Errorf("%s is not at a URL, so it has no login", s.Server.Label).
 				WithHint("a local server takes its keys from the environment: -e NAME=value")
@@ -130,6 +133,7 @@ func (a *app) withAccount(run accountCommand) func(*cobra.Command, []string) err
 		if err != nil {
 			return err
 		}
+		defer s.Server.ForgetLists()
 		return run(cmd.Context(), s, account)
 	}
 }

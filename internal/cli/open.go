@@ -27,6 +27,8 @@ func (a *app) applyFlags(cmd *cobra.Command) (err error) {
 	a.tracing.Store(f.trace)
 	prompter, tap := prompt.Terminal{Console: a.console}, a.userTap("")
 	f.server.Prompter, f.server.Tap = prompter, tap
+	f.server.Group.StartTimeout = f.session.StartTimeout
+	f.server.Group.Patience = min(f.session.StartTimeout, f.session.Timeout) / 2 // so the others' list is in time
 	f.agent.Tap = tap
 	f.models.Config.Tap = tap
 	f.models.Config.MaxReply = f.session.MaxMessage
@@ -69,11 +71,12 @@ func (a *app) open(ctx context.Context, name servers.Name) (*session.Session, er
 
 // openApart is open for a command that makes connections of its own. It checks the globs of --only and --hide
 // on one that it ends first, since two copies of a server may fight over a port or a lock.
-func (a *app) openApart(ctx context.Context, name servers.Name) (*session.Session, error) {
-	s, err := a.open(ctx, name)
+func (a *app) openApart(ctx context.Context, names ...servers.Name) (*session.Session, error) {
+	server, err := a.serverOptions().ResolveAll(ctx, names...)
 	if err != nil {
 		return nil, err
 	}
+	s := a.newSession(server, a.flags.session)
 	defer s.Disconnect()
 	return s, session.CheckGlobs(ctx, s)
 }

@@ -5,14 +5,18 @@ import (
 	"context"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"mcpry/internal/demo"
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp/group"
 	"mcpry/internal/mcp/server"
+	"mcpry/internal/mcp/transport"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/servers"
+	"mcpry/internal/session"
 	"mcpry/internal/term"
 )
 
@@ -26,50 +30,51 @@ type serveOptions struct {
 func (a *app) serveCommands() []*cobra.Command {
 	var o serveOptions
 	cmd := &cobra.Command{
-		Use:   "serve <server> [--http ADDR]",
-		Short: "Offer any server to another client, on stdio or HTTP",
+		Use:   "serve <server> [<server> ...] [--http ADDR]",
+		Short: "Offer a server, or several as one, to another client",
 		Long: `Offer any server to another client, on stdio or over Streamable HTTP.
 
 Messages pass unchanged. Use it to give a stdio-only host a remote server with
 your login, to put a stdio server on HTTP, to see what a host says (--record),
-or to play a recording as a mock.`,
+or to play a recording as a mock. A client of the other era is translated for.
+
+Several servers, or a saved group, are offered as one. Their lists come from a
+cache, and each starts at its first call.`,
 		Example:           examples(`serve demo --http 127.0.0.1:0`, `serve demo --hide 'get_*' --record trace.jsonl`),
-		ValidArgsFunction: a.completeAfterServer(nil),
+		ValidArgsFunction: a.completeAnyServer,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			name, err := onlyServer(cmd, args)
-			if err != nil {
-				return err
+			names := serverNames(cmd, args)
+			if len(names) == 0 {
+				return usageError(cmd, "name a server, such as demo")
 			}
 			if o.address != "" && cmd.Flags().Changed("timeout") {
 				return fault.Usage.Errorf("serve --http does not take --timeout").
 					WithHint("leave it out: each client decides how long it waits")
 			}
 			// This is the demo's own process. Given any flag, we are a proxy that starts it.
-			if name.Word == servers.Demo && cmd.Flags().NFlag() == 0 {
+			if len(names) == 1 && names[0].Word == servers.Demo && cmd.Flags().NFlag() == 0 {
 				return demo.ServeStdio(cmd.Context())
 			}
-			return a.serve(cmd.Context(), name, o)
+			return a.serve(cmd.Context(), names, o)
 		},
 	}
 	cmd.Flags().StringVar(&o.address, "http", "", "listen on this `ADDR`, a port or host:port, in place of stdio")
 	cmd.Flags().StringVar(&o.token, "token", "",
 		"require this bearer `TOKEN`, as any address but loopback must; or set "+tokenVariable)
 	takes(cmd, a.flags.groups.forRelay()...)
+	a.takesSome(cmd, "protocol")
 	return []*cobra.Command{cmd, a.logCommand(), a.upCommand(), a.downCommand()}
 }
 
-func (a *app) serve(ctx context.Context, name servers.Name, o serveOptions) error {
+func (a *app) serve(ctx context.Context, names []servers.Name, o serveOptions) error {
 	if o.token != "" && o.address == "" {
 		return fault.Usage.Errorf("--token protects only --http").WithHint("add --http ADDR")
 	}
-	s, err := a.openApart(ctx, name)
+	s, err := a.openServed(ctx, names, o)
 	if err != nil {
 		return err
 	}
-	proxy := server.Proxy{Dialer: s.Server.Dialer, NewTap: a.proxyTap, Limits: s.Options.Limits}
-	if s.Server.Kind == servers.Remote { // a process that ends has crashed, but a stream may just have been idle
-		proxy.Dialer = server.Redialer{Dialer: proxy.Dialer, StartTimeout: s.Options.StartTimeout}
-	}
+	proxy := server.Proxy{Dialer: servedDialer(s), NewTap: a.proxyTap, Limits: s.Options.Limits}
 	defer a.holdExit()()
 	if o.address == "" {
 		return proxy.Stdio(ctx, os.Stdin, os.Stdout)
@@ -78,8 +83,32 @@ func (a *app) serve(ctx context.Context, name servers.Name, o serveOptions) erro
 	if err != nil {
 		return err
 	}
-	a.console.Err.Printf("serving %s at %s\n", name.Masked(), listener.URL())
+	a.console.Err.Printf("serving %s at %s\n", s.Server.Name.Masked(), listener.URL())
 	return proxy.HTTP(ctx, listener, a.console.Report)
+}
+
+// hostPatience is how long a host's list waits for a member. Some hosts give up on a server after 10 s.
+const hostPatience = 8 * time.Second
+
+func (a *app) openServed(ctx context.Context, names []servers.Name, o serveOptions) (*session.Session, error) {
+	group := &a.flags.server.Group
+	group.Lazy, group.ManyClients = true, o.address != ""
+	group.Patience = min(group.Patience, hostPatience)
+	group.Revision, a.flags.session.Revision = a.flags.session.Revision, ""
+	return a.openApart(ctx, names...)
+}
+
+// servedDialer returns the server in a form that any client can use for as long as it likes.
+func servedDialer(s *session.Session) transport.Dialer {
+	if s.Server.Kind == servers.Group {
+		return s.Server.Dialer
+	}
+	only := s.Server.AsMember(s.Server.Label)
+	only.Cache = nil
+	if s.Server.Kind == servers.Remote { // a process that ends has crashed, but a stream may just have been idle
+		only.Dialer = server.Redialer{Dialer: only.Dialer, StartTimeout: s.Options.StartTimeout}
+	}
+	return group.Bridge{Server: only, ManyClients: s.Server.Options.Group.ManyClients}
 }
 
 // holdExit keeps an interrupted program from ending before release is called, since servers take a while to end.

@@ -24,6 +24,9 @@ func (a *app) serverCommand(c *command.Command) *cobra.Command {
 			if err == nil {
 				err = c.CheckArgs(cmd.CommandPath()+" <server>", args)
 			}
+			if c.Explain != nil && len(args) > 0 { // it uses the one tool or prompt that it names
+				a.flags.server.Group.Wanted = args[0]
+			}
 			// A server that cannot be resolved explains a wrong count, as in `mcpry info python server.py`.
 			s, openErr := a.open(cmd.Context(), name)
 			if openErr != nil && name.String() != "" {
@@ -80,4 +83,15 @@ func onlyServer(cmd *cobra.Command, args []string) (servers.Name, error) {
 		err = usageError(cmd, "this takes one server; put a command with arguments in quotes, or after --")
 	}
 	return name, err
+}
+
+// serverNames reads each argument as a server, and all after "--" as one more.
+func serverNames(cmd *cobra.Command, args []string) (names []servers.Name) {
+	for i, word := range args {
+		if i == cmd.ArgsLenAtDash() {
+			return append(names, servers.Name{Command: args[i:]})
+		}
+		names = append(names, servers.Name{Word: word})
+	}
+	return names
 }

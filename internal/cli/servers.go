@@ -55,7 +55,7 @@ func (a *app) serversCommands() []*cobra.Command {
 	var format term.Format
 	status := false
 	cmd := &cobra.Command{
-		Use:   "servers [add | remove | export]",
+		Use:   "servers [add | group | remove | export]",
 		Short: "List the servers that mcpry and other hosts have saved",
 		Long: `List the servers that mcpry and other hosts have saved, and those that are up.
 
@@ -70,7 +70,7 @@ Hosts: ` + strings.Join(hosts.HostNames(), ", "),
 		Args: func(cmd *cobra.Command, args []string) error {
 			if word := strings.Join(args, " "); word != "" && word != "list" && word != "ls" {
 				return fault.Usage.Errorf("servers has no command %q", word).
-					WithHint("%s", suggest.Hint(args[0], []string{"add", "remove", "export"}))
+					WithHint("%s", suggest.Hint(args[0], []string{"add", "group", "remove", "export"}))
 			}
 			if i := slices.IndexFunc(statusFlags, cmd.Flags().Changed); i >= 0 && !status {
 				return fault.Usage.Errorf("--%s has no effect without --status, so nothing was run", statusFlags[i]).
@@ -82,7 +82,7 @@ Hosts: ` + strings.Join(hosts.HostNames(), ", "),
 	}
 	cmd.Flags().BoolVar(&status, "status", false, "connect to each trusted server, and show how it answers")
 	command.BindFormat(cmd.Flags(), &format)
-	cmd.AddCommand(a.addCommand(), a.removeCommand(), a.exportCommand())
+	cmd.AddCommand(a.addCommand(), a.groupCommand(), a.removeCommand(), a.exportCommand())
 	return []*cobra.Command{takes(a.takesSome(cmd, statusFlags...), a.flags.groups.saved)}
 }
 

@@ -49,6 +49,7 @@ Many commands may use it at the same time. It ends with mcpry down, or when idle
 			if o.name == "" {
 				return usageError(cmd, "give the server a --name")
 			}
+			a.flags.server.Group.ManyClients = true
 			s, err := a.open(cmd.Context(), name)
 			if err != nil {
 				return err

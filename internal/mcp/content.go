@@ -197,6 +197,12 @@ func Messages(v rawjson.Value) []Message {
 type Progress struct {
 	Done, Total float64 // Total is 0 when unknown
 	Message     string
+	JSON        rawjson.Value // the notification's params; absent for the state of a task that was polled
+}
+
+// TextBlock returns a block of text.
+func TextBlock(text string) rawjson.Value {
+	return rawjson.Object(rawjson.Field("type", rawjson.String(ContentText)), rawjson.Field("text", rawjson.String(text)))
 }
 
 // Describe returns content as text: its own, or a note on what it is.

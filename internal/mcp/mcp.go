@@ -50,6 +50,7 @@ const (
 	MethodListen        = "subscriptions/listen"
 	MethodComplete      = "completion/complete"
 	MethodSetLogLevel   = "logging/setLevel"
+	MethodListTasks     = "tasks/list"
 	MethodGetTask       = "tasks/get"
 	MethodTaskResult    = "tasks/result"
 	MethodUpdateTask    = "tasks/update"
@@ -93,6 +94,7 @@ const ExtensionTasks = "io.modelcontextprotocol/tasks"
 
 // The error codes that MCP adds to JSON-RPC's.
 const (
+	CodeResourceNotFound    = -32002 // before 2026-07-28
 	CodeHeaderMismatch      = -32020
 	CodeMissingCapability   = -32021
 	CodeUnsupportedRevision = -32022

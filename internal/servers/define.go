@@ -40,6 +40,9 @@ func (o Options) Define(ctx context.Context, savedAs string, name Name) (hosts.D
 	if d.URL != nil {
 		return o.withHeaders(d)
 	}
+	if d.Members != nil && (len(o.Env)+len(o.EnvFiles) > 0 || o.Cwd != "") {
+		return d, fault.Usage.Errorf("a group has no variables or folder of its own").WithHint("save them with a member")
+	}
 	if len(o.Headers) > 0 {
 		return d, fault.Usage.Errorf("-H is for a server at a URL").
 			WithHint("a program takes variables, with -e NAME=value")
@@ -102,6 +105,10 @@ func (o Options) defineServer(ctx context.Context, name Name) (d hosts.Definitio
 		d.URL = hosts.ParseText(name.Word)
 		_, err := Options{}.remote(d.URL.Expand(func(hosts.Part) string { return "0" }))
 		return d, err
+	}
+	if wholeHost(name.Word) != nil {
+		d.Members = []string{name.Word}
+		return d, nil
 	}
 	if strings.HasPrefix(name.Word, "@") && !isPath(name.Word) {
 		return d, fault.Usage.Errorf("a running server cannot be saved").
@@ -169,7 +176,7 @@ func portable(entry *hosts.Entry) hosts.Definition {
 		d.EnvFiles[i] = place(file)
 	}
 	folder, known := d.Cwd.Literal()
-	if d.URL != nil || !known {
+	if d.Command == nil || !known {
 		return d
 	}
 	if program, ok := d.Command[0].Literal(); ok && len(d.Command) == 1 {

@@ -20,13 +20,17 @@ func (o Options) Export(word string, host *hosts.Host) (hosts.Snippet, error) {
 	if entry == nil {
 		return hosts.Snippet{}, catalog.Missing(word)
 	}
-	exported := *entry
-	exported.Definition, err = withFullCommand(portable(entry))
+	self, err := os.Executable()
 	if err != nil {
 		return hosts.Snippet{}, err
 	}
-	exported.Tools = unbind(entry.Tools, entry.Name, entry.FullName())
-	self, err := os.Executable()
+	exported := *entry
+	if entry.Members != nil { // only mcpry knows what a group is
+		exported.Definition = hosts.Definition{Command: plainWords([]string{self, "serve", entry.FullName()})}
+	} else {
+		exported.Definition, err = withFullCommand(portable(entry))
+		exported.Tools = unbind(entry.Tools, entry.Name, entry.FullName())
+	}
 	if err != nil {
 		return hosts.Snippet{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/auth"
@@ -20,10 +21,25 @@ import (
 type SavedOptions struct {
 	Config string // the only file to read, which needs no approval
 	Trust  bool   // no project file needs approval, for this run
+
+	catalog func() (*hosts.Catalog, error) // if set, it has them
 }
 
 // Catalog reads the saved servers.
-func (o Options) Catalog() (*hosts.Catalog, error) { return hosts.Load(o.Saved.Config) }
+func (o Options) Catalog() (*hosts.Catalog, error) {
+	if o.Saved.catalog != nil {
+		return o.Saved.catalog()
+	}
+	return hosts.Load(o.Saved.Config)
+}
+
+// ReadingOnce returns options that read the saved servers once at most, however many names they resolve.
+func (o Options) ReadingOnce() Options {
+	if o.Saved.catalog == nil {
+		o.Saved.catalog = sync.OnceValues(o.Catalog)
+	}
+	return o
+}
 
 // saved resolves a saved name, and returns nothing for any other word.
 func (o Options) saved(ctx context.Context, word string) (*Server, error) {
@@ -66,8 +82,8 @@ func (o Options) findSaved(word string) (*hosts.Catalog, *hosts.Entry, error) {
 // mayBeSaved reads no file. Hosts allow any name, such as "Brave Search",
 // next.js or acme/tools, but none takes the place of a file or a command line.
 func (o Options) mayBeSaved(word string) bool {
-	if host, _ := hosts.SplitName(word); host != nil {
-		return true
+	if host, name := hosts.SplitName(word); host != nil {
+		return name != ""
 	}
 	words := strings.Fields(word)
 	isFlag := func(word string) bool { return len(word) > 1 && word[0] == '-' }
@@ -132,6 +148,8 @@ func (o Options) ResolveEntry(ctx context.Context, word string, entry *hosts.Ent
 	resolve := o.savedCommand
 	if entry.URL != nil {
 		resolve = o.savedRemote
+	} else if entry.Members != nil {
+		resolve = func(*hosts.Entry, *filler) (*Server, error) { return o.savedGroup(ctx, entry) }
 	}
 	server, err := resolve(entry, values)
 	if err != nil {
@@ -220,7 +238,8 @@ func (o Options) savedCommand(entry *hosts.Entry, values *filler) (*Server, erro
 		return nil, err
 	}
 	server.Command.Label = values.word
-	server.Command.Env = append(server.Command.Env, startedByVariable+"="+startedBy+self)
+	server.Command.Env = slices.Insert(server.Command.Env, len(server.Command.Env)-len(server.Command.Shown),
+		startedByVariable+"="+startedBy+self)
 	return server, nil
 }
 

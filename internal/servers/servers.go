@@ -24,6 +24,7 @@ import (
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp/auth"
 	"mcpry/internal/mcp/filter"
+	"mcpry/internal/mcp/group"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/secret"
@@ -76,6 +77,7 @@ type Options struct {
 	Remote   RemoteOptions
 	Saved    SavedOptions
 	Timeouts GivenTimeouts
+	Group    GroupOptions
 
 	Tools    filter.Rules // narrow the tools on offer
 	AllTools bool         // lifts the filter of a saved entry
@@ -96,6 +98,7 @@ const (
 	Remote              // at a URL
 	Kept                // behind the keeper that `mcpry up` started
 	Stored              // a recording, or saved lists
+	Group               // several servers as one
 )
 
 // Server is a server that is ready to be dialled. Its Dialer may be wrapped any number of times, so all that
@@ -106,6 +109,8 @@ type Server struct {
 	Command  *transport.Command            // of a Process
 	Endpoint *transport.Endpoint           // of a Remote
 	Account  func() (*auth.Account, error) // of a Remote
+	Members  []*Server                     // of a Group
+	Err      error                         // why a member of a group could not be resolved
 
 	Filters  []*filter.Filter // those that wrap it, innermost first
 	Timeouts hosts.Timeouts   // of its entry, where the user has set none
@@ -116,6 +121,8 @@ type Server struct {
 	Label   string   // names it in messages, without credentials
 	Sources []string // the files that it is run from, for --watch
 	Answers []string // variables that let another mcpry resolve it without asking again
+
+	group *group.Group // of a Group
 }
 
 // IsDemo reports whether this is mcpry's own server, whatever another may call itself.
@@ -123,13 +130,17 @@ func (s *Server) IsDemo() bool { return s.Name.Word == Demo }
 
 // Resolve works out what a name means. It starts nothing and contacts nobody.
 func (o Options) Resolve(ctx context.Context, name Name) (*Server, error) {
-	server, err := o.resolve(ctx, name)
+	server, err := o.ReadingOnce().resolve(ctx, name)
 	if err != nil {
 		return nil, err
 	}
+	o.describe(server, name)
+	return server, o.filterByFlags(server)
+}
+
+func (o Options) describe(server *Server, name Name) {
 	server.Name, server.Options = name, o
 	server.Names = append(server.Names, server.Label, name.String())
-	return server, o.filterByFlags(server)
 }
 
 func (o Options) resolve(ctx context.Context, name Name) (*Server, error) {
@@ -145,6 +156,8 @@ func (o Options) resolve(ctx context.Context, name Name) (*Server, error) {
 		return o.remote(word)
 	case strings.HasPrefix(word, "@") && !strings.Contains(word, "/"):
 		return o.warm(word[1:])
+	case wholeHost(word) != nil:
+		return o.hostGroup(ctx, wholeHost(word))
 	}
 	if server, err := o.saved(ctx, word); server != nil || err != nil {
 		return server, err

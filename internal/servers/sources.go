@@ -11,13 +11,16 @@ import (
 // names no file, such as "python -m server", has the scripts of its working
 // folder. A server that is no process of ours has none.
 func (s *Server) SourceTrees() []filewatch.Tree {
+	var trees []filewatch.Tree
+	for _, member := range s.Members {
+		trees = append(trees, member.SourceTrees()...)
+	}
 	if s.Kind != Process || s.IsDemo() {
-		return nil
+		return trees
 	}
 	if len(s.Sources) == 0 {
 		return []filewatch.Tree{{Folder: filepath.Clean(s.Command.Dir), Deep: true, Matches: IsScript}}
 	}
-	var trees []filewatch.Tree
 	for _, source := range s.Sources {
 		if resolved, err := filepath.EvalSymlinks(source); err == nil {
 			source = resolved

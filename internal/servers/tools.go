@@ -16,7 +16,7 @@ func (o Options) filterByEntry(s *Server, entry *hosts.Entry) {
 		return
 	}
 	reason := "its entry in " + hosts.Abbreviate(entry.File) + " filters it out; --all-tools lifts that for one run"
-	s.wrap(filter.Wrap(s.Dialer, entry.Tools, reason, s.Names...))
+	s.filter(entry.Tools, reason)
 }
 
 // filterByFlags applies --only, --hide and --read-only.
@@ -26,7 +26,7 @@ func (o Options) filterByFlags(s *Server) error {
 			WithHint("run mcpry down, and then mcpry up with --all-tools")
 	}
 	if !o.Tools.IsZero() {
-		s.wrap(filter.Wrap(s.Dialer, o.Tools, "--only, --hide or --read-only filters it out", s.Names...))
+		s.filter(o.Tools, "--only, --hide or --read-only filters it out")
 	}
 	return nil
 }
@@ -63,7 +63,8 @@ func unbind(rules filter.Rules, names ...string) filter.Rules {
 	return rules
 }
 
-func (s *Server) wrap(f *filter.Filter) {
+func (s *Server) filter(rules filter.Rules, reason string) {
+	f := &filter.Filter{Server: s.Dialer, Rules: rules, Reason: reason, Matches: s.Matches, ListsFirst: s.Kind == Group}
 	s.Dialer = f
 	s.Filters = append(s.Filters, f)
 }

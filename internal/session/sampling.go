@@ -63,12 +63,9 @@ func (r responder) sample(ctx context.Context, q client.Question) (rawjson.Value
 }
 
 func typedReply(text string) rawjson.Value {
-	content := rawjson.Object(
-		rawjson.Field("type", rawjson.String(mcp.ContentText)),
-		rawjson.Field("text", rawjson.String(text)))
 	return rawjson.Object(
 		rawjson.Field("role", rawjson.String("assistant")),
-		rawjson.Field("content", content),
+		rawjson.Field("content", mcp.TextBlock(text)),
 		rawjson.Field("model", rawjson.String("typed")),
 		rawjson.Field("stopReason", rawjson.String("endTurn")))
 }

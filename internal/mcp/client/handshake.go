@@ -239,7 +239,7 @@ func (c *Client) initializeParams(revision mcp.Revision) rawjson.Value {
 }
 
 func (c *Client) statelessMeta(logLevel string) []rawjson.Member {
-	extensions := rawjson.Object(rawjson.Field(mcp.ExtensionTasks, rawjson.EmptyObject))
+	extensions := c.capabilities().Get("extensions").With(mcp.ExtensionTasks, rawjson.EmptyObject)
 	meta := StatelessMeta(c.capabilities().With("extensions", extensions))
 	if logLevel != "" {
 		meta = append(meta, rawjson.Field(mcp.MetaLogLevel, rawjson.String(logLevel)))

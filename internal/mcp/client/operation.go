@@ -63,7 +63,7 @@ func (c *Client) receiveProgress(params rawjson.Value) {
 	if op := c.operationOf(params.Get(mcp.MetaProgressToken)); op != nil {
 		op.report(mcp.Progress{
 			Done: params.Get("progress").Float(), Total: params.Get("total").Float(),
-			Message: params.Get("message").Text(),
+			Message: params.Get("message").Text(), JSON: params,
 		})
 	}
 }

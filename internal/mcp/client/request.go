@@ -134,10 +134,16 @@ func (c *Client) afterURLElicitation(op *operation, err error, params rawjson.Va
 
 // CallTool calls a tool. One that was never listed needs only its ID.
 func (c *Client) CallTool(ctx context.Context, tool mcp.Item, arguments rawjson.Value) (mcp.ToolResult, error) {
-	params := rawjson.Object(
-		textField("name", tool.ID),
-		rawjson.Field("arguments", arguments.Or(rawjson.EmptyObject)),
-		rawjson.Field("task", c.taskRequest(ctx, tool)))
+	params := rawjson.Object(textField("name", tool.ID), rawjson.Field("arguments", arguments.Or(rawjson.EmptyObject)))
+	result, err := c.CallWith(ctx, tool, params)
+	return mcp.ToolResult{JSON: result}, err
+}
+
+// CallWith is CallTool with the whole params. Whether the call is a task is for this connection to say.
+func (c *Client) CallWith(ctx context.Context, tool mcp.Item, params rawjson.Value) (rawjson.Value, error) {
+	if task := c.taskRequest(ctx, tool); task.Exists() || params.Get("task").Exists() {
+		params = params.With("task", task)
+	}
 	defer c.lists.expire() // a tool may change what is offered
 	result, err := c.Request(ctx, mcp.MethodCallTool, params)
 	if rpcErr, ok := errors.AsType[*jsonrpc.Error](err); ok && rpcErr.Code == mcp.CodeHeaderMismatch {
@@ -147,7 +153,7 @@ func (c *Client) CallTool(ctx context.Context, tool mcp.Item, arguments rawjson.
 			result, err = c.Request(ctx, mcp.MethodCallTool, params)
 		}
 	}
-	return mcp.ToolResult{JSON: result}, err
+	return result, err
 }
 
 // ReadResource reads a resource.

@@ -27,8 +27,8 @@ type conn struct {
 	held     jsonrpc.Pending[context.CancelFunc] // calls that wait until their tool is known
 	lastList atomic.Int64
 
-	mu       sync.Mutex
-	readOnly map[string]bool // by the tools listed since the last change
+	mu   sync.Mutex
+	kept map[string]bool // by the tools listed since the last change
 }
 
 // page is the outcome of a list request of our own.
@@ -83,13 +83,13 @@ func isAmbiguous(object rawjson.Value) bool {
 func (c *conn) sendCall(ctx context.Context, call *jsonrpc.Message) error {
 	name := call.Params.Get("name")
 	tool := name.Text()
-	if !name.IsString() || !c.filter.keepsName(tool) {
+	needsList := c.filter.Rules.ReadOnly || c.filter.ListsFirst
+	switch {
+	case !name.IsString(), !c.filter.ListsFirst && !c.filter.keepsName(tool):
 		return c.filter.refusal(tool)
-	}
-	if !c.filter.rules.ReadOnly || c.isReadOnly(tool) {
+	case !needsList || c.isKept(tool):
 		return c.server.Send(ctx, call)
-	}
-	if !call.IsRequest() {
+	case !call.IsRequest():
 		return c.filter.refusal(tool)
 	}
 	// The client may never have listed the tool, so we do. Send must not wait for the server meanwhile.
@@ -101,7 +101,7 @@ func (c *conn) sendCall(ctx context.Context, call *jsonrpc.Message) error {
 		if _, isWanted := c.held.Take(call.ID); !isWanted {
 			return
 		}
-		if err == nil && !c.isReadOnly(tool) {
+		if err == nil && !c.isKept(tool) {
 			err = c.filter.refusal(tool)
 		}
 		if err == nil {
@@ -114,10 +114,10 @@ func (c *conn) sendCall(ctx context.Context, call *jsonrpc.Message) error {
 	return nil
 }
 
-func (c *conn) isReadOnly(tool string) bool {
+func (c *conn) isKept(tool string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.readOnly[tool]
+	return c.kept[tool]
 }
 
 // listAll reads the server's tools under a call's _meta, which the stateless era needs.
@@ -151,7 +151,7 @@ func (c *conn) listAll(ctx context.Context, meta rawjson.Value) error {
 func (c *conn) Receive(m *jsonrpc.Message, during rawjson.Value) {
 	if m.Method == mcp.NotifyToolsChanged {
 		c.mu.Lock()
-		clear(c.readOnly)
+		clear(c.kept)
 		c.mu.Unlock()
 	}
 	if m.IsResponse() {
@@ -200,14 +200,15 @@ func (c *conn) narrow(reply *jsonrpc.Message) *jsonrpc.Message {
 	c.mu.Lock()
 	for entry := range tools.Items() {
 		tool := mcp.Tools.Item(entry)
-		if c.filter.keeps(tool) {
+		isKept := c.filter.keeps(tool)
+		if isKept {
 			kept = append(kept, entry)
 		}
-		c.readOnly[strings.Clone(tool.ID)] = tool.ReadOnly()
+		c.kept[strings.Clone(tool.ID)] = isKept
 	}
 	c.mu.Unlock()
 	switch {
-	case len(kept) == tools.Len():
+	case len(kept) == tools.Len(), !tools.IsArray():
 		return reply
 	case reply.Result.IsArray():
 		return reply.With("result", rawjson.Array(kept...))

@@ -12,30 +12,27 @@ import (
 	"mcpry/internal/mcp/transport"
 )
 
-// Filter is a server with some of its tools taken out.
+// Filter is a server with some of its tools taken out. Set its fields before its first use.
 type Filter struct {
-	server transport.Dialer
-	rules  Rules
-	names  []string
-	reason string
+	Server transport.Dialer
+	Rules  Rules
+	// Reason says whose the rules are, as the hint of the error that a call to a filtered tool gets.
+	Reason string
+	// Matches reports whether a glob matches a tool of this server.
+	Matches func(glob, tool string) bool
+	// ListsFirst says that Matches can judge a tool only once the server has listed it.
+	ListsFirst bool
 
-	mu     sync.Mutex
-	listed map[string]bool // every tool that the server has listed, and whether it was kept
-}
-
-// Wrap filters a server. A glob of the form "server:glob" holds for it if it starts with one of names.
-// reason says whose the rules are, as the hint of the error that a call to a filtered tool gets.
-func Wrap(server transport.Dialer, rules Rules, reason string, names ...string) *Filter {
-	return &Filter{server: server, rules: rules, reason: reason, names: names, listed: map[string]bool{}}
+	listed sync.Map // every tool that the server has listed, to whether it was kept
 }
 
 // Dial opens a connection to the server behind the filter.
 func (f *Filter) Dial(ctx context.Context, link transport.Link) (transport.Transport, error) {
-	c := &conn{Receiver: link.Receiver, filter: f, readOnly: map[string]bool{}}
+	c := &conn{Receiver: link.Receiver, filter: f, kept: map[string]bool{}}
 	c.ctx, c.end = context.WithCancel(context.WithoutCancel(ctx))
 	link.Receiver, link.Tap = c, c.narrowTap(link.Tap)
 	var err error
-	if c.server, err = f.server.Dial(ctx, link); err != nil {
+	if c.server, err = f.Server.Dial(ctx, link); err != nil {
 		c.end()
 		return nil, err
 	}
@@ -52,25 +49,21 @@ func Matches(glob, tool string, names ...string) bool {
 
 // keepsName applies the rules that need only a tool's name.
 func (f *Filter) keepsName(tool string) bool {
-	matches := func(glob string) bool { return Matches(glob, tool, f.names...) }
-	isChosen := f.rules.Only == nil || slices.ContainsFunc(f.rules.Only, matches)
-	return isChosen && !slices.ContainsFunc(f.rules.Hide, matches)
+	matches := func(glob string) bool { return f.Matches(glob, tool) }
+	isChosen := f.Rules.Only == nil || slices.ContainsFunc(f.Rules.Only, matches)
+	return isChosen && !slices.ContainsFunc(f.Rules.Hide, matches)
 }
 
 func (f *Filter) keeps(tool mcp.Item) bool {
-	kept := f.keepsName(tool.ID) && (tool.ReadOnly() || !f.rules.ReadOnly)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.listed[strings.Clone(tool.ID)] = kept
+	kept := f.keepsName(tool.ID) && (tool.ReadOnly() || !f.Rules.ReadOnly)
+	f.listed.Store(strings.Clone(tool.ID), kept)
 	return kept
 }
 
 // HasListed reports whether a glob matches a tool that the server has listed, kept or not.
 func (f *Filter) HasListed(glob string) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for tool := range f.listed {
-		if Matches(glob, tool, f.names...) {
+	for tool := range f.listed.Range {
+		if f.Matches(glob, tool.(string)) {
 			return true
 		}
 	}
@@ -79,9 +72,7 @@ func (f *Filter) HasListed(glob string) bool {
 
 // Explain returns why a tool that the server lists is not on offer, and nil for any other.
 func (f *Filter) Explain(tool string) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if kept, isListed := f.listed[tool]; isListed && !kept {
+	if kept, isListed := f.listed.Load(tool); isListed && !kept.(bool) {
 		return f.refusal(tool)
 	}
 	return nil
@@ -95,5 +86,5 @@ func (w *Withheld) Error() string {
 }
 
 func (f *Filter) refusal(tool string) error {
-	return &fault.Error{Kind: fault.Usage, Err: &Withheld{tool}, Hint: f.reason}
+	return &fault.Error{Kind: fault.Usage, Err: &Withheld{tool}, Hint: f.Reason}
 }

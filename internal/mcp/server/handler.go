@@ -121,6 +121,11 @@ func (c *Conn) Withdraw(cancellation *jsonrpc.Message) bool {
 	return wasAsked
 }
 
+// Ask is Request.Ask for a question that belongs to no request.
+func (c *Conn) Ask(question *jsonrpc.Message, onAnswer func(*jsonrpc.Message)) {
+	c.ask(question, rawjson.Value{}, onAnswer)
+}
+
 func (c *Conn) ask(question *jsonrpc.Message, during rawjson.Value, onAnswer func(*jsonrpc.Message)) {
 	c.questions.Add(question.ID, func(answer *jsonrpc.Message) { onAnswer(withID(answer, question.ID)) })
 	c.deliver(question, during)

@@ -73,7 +73,7 @@ func (h *hub) routeQuestion(question *jsonrpc.Message, during rawjson.Value) {
 		h.warn("a question from the server was declined, since it cannot be told which command caused it")
 	}
 	if h.host != nil {
-		h.host.ask(question, rawjson.Value{}, h.tell)
+		h.host.Ask(question, h.tell)
 	} else {
 		go h.tell(refusal(question.ID, jsonrpc.CodeMethodNotFound, "there is no client to ask"))
 	}

@@ -38,6 +38,12 @@ type Dialer interface {
 	Dial(ctx context.Context, link Link) (Transport, error)
 }
 
+// DialFunc is a Dialer that is only a function.
+type DialFunc func(context.Context, Link) (Transport, error)
+
+// Dial calls the function.
+func (f DialFunc) Dial(ctx context.Context, link Link) (Transport, error) { return f(ctx, link) }
+
 // Transport is an open connection. Its methods may be called from any goroutine.
 type Transport interface {
 	// Send hands a message over, within ctx. It does not wait for a reply.

@@ -17,7 +17,7 @@ import (
 	"mcpry/internal/rawjson"
 )
 
-// Definition says how to start or reach a server. It has a Command or a URL.
+// Definition says how to start or reach a server. It has a Command, a URL or Members.
 // Approvals hold a digest of its JSON, so a new field must be omitted when empty.
 type Definition struct {
 	Command  []Text          `json:"command,omitempty"` // the program, then its arguments
@@ -28,6 +28,8 @@ type Definition struct {
 	URL     Text            `json:"url,omitempty"`
 	Headers map[string]Text `json:"headers,omitzero"`
 	SSE     bool            `json:"sse,omitzero"`
+
+	Members []string `json:"members,omitempty"` // of a group, each as it would be typed
 
 	OAuth OAuth `json:"oauth,omitzero"`
 
@@ -120,6 +122,8 @@ func (r reader) definition(entry rawjson.Value) (Definition, error) {
 	hasCommand := command.Text() != ""
 	var d Definition
 	switch {
+	case r.host.Name == ownHost && get(server, "members").Len() > 0:
+		d.Members = get(server, "members").Texts()
 	case transport == "ws" || transport == "websocket":
 		f.fail("mcpry does not speak WebSocket")
 	case hasCommand && (address.Text() == "" || transport == "stdio" || transport == "local"):

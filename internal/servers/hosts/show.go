@@ -18,12 +18,17 @@ type View struct {
 	Env      map[string]string `json:"env,omitempty"`
 	URL      string            `json:"url,omitzero"`
 	Headers  map[string]string `json:"headers,omitempty"`
+	Members  []string          `json:"members,omitempty"`
 	Tools    filter.Rules      `json:"tools,omitzero"`
 }
 
 // Masked shows a definition without its credentials. Any value of a variable or header may be one.
 func (d Definition) Masked() View {
-	return d.view(speller{maskWords, maskURL, func(_ string, value Text) string { return maskValue(value) }})
+	view := d.view(speller{maskWords, maskURL, func(_ string, value Text) string { return maskValue(value) }})
+	for _, word := range d.Members {
+		view.Members = append(view.Members, strings.Join(secret.MaskArgs(strings.Split(word, " ")), " "))
+	}
+	return view
 }
 
 // speller turns each kind of text in a definition into one to show.
@@ -57,6 +62,9 @@ func (d Definition) view(spell speller) View {
 
 // Summary is the command line or the URL.
 func (v View) Summary() string {
+	if v.Members != nil {
+		return "a group of " + strings.Join(v.Members, ", ")
+	}
 	if v.Command == "" {
 		return v.URL
 	}

@@ -28,9 +28,12 @@ func (h *Host) entry(name string, d Definition) (rawjson.Value, *writer) {
 		w.put("name", rawjson.String(name))
 		w.put("description", rawjson.String(""))
 	}
-	if d.URL != nil {
+	switch {
+	case d.Members != nil:
+		w.put("members", rawjson.From(d.Members))
+	case d.URL != nil:
 		w.remote(d)
-	} else {
+	default:
 		w.local(d)
 	}
 	w.tools(d)
