@@ -81,6 +81,7 @@ type Options struct {
 
 	Tools    filter.Rules // narrow the tools on offer
 	AllTools bool         // lifts the filter of a saved entry
+	Unpinned bool         // shows the server as it is, though it has a pin
 
 	// NotAlone says that the flags have other work than this server, so an @name need not obey them.
 	NotAlone bool
@@ -113,6 +114,7 @@ type Server struct {
 	Err      error                         // why a member of a group could not be resolved
 
 	Filters  []*filter.Filter // those that wrap it, innermost first
+	Pinned   bool             // it has a pin, which holds unless Options.Unpinned is set
 	Timeouts hosts.Timeouts   // of its entry, where the user has set none
 
 	Name    Name
