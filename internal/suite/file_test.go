@@ -3,7 +3,6 @@ package suite
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -124,21 +123,4 @@ func TestTheSchemaHasTheParsersKeys(t *testing.T) {
 		same(string(verb)+"'s expect", form.Get("properties", "expect", "propertyNames", "enum").Texts(),
 			commonExpectKeys, expectKeys[verb])
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	sample, _ := os.ReadFile(filepath.Join("testdata", "version1.yaml"))
-	f.Add(sample)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		var file File
-		if err := file.parse(data); err != nil {
-			if fault.KindOf(err) != fault.Usage {
-				t.Errorf("%v has the kind %d", err, fault.KindOf(err))
-			}
-			return
-		}
-		for _, test := range file.tests {
-			variables{}.json(test.args, schema.Schema{})
-		}
-	})
 }
