@@ -1,8 +1,6 @@
 package diff
 
-import (
-	"slices"
-)
+import "slices"
 
 // alternatives finds, for each form that is sent, one that the receiver knows.
 func (c *comparison) alternatives(kind kinds, was, is []*shape) []finding {

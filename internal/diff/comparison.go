@@ -80,10 +80,8 @@ type pair struct {
 func compareSchemas(r role, before, after rawjson.Value) []finding {
 	steps := baseSteps + stepsPerByte*(len(before.Raw())+len(after.Raw()))
 	c := &comparison{role: r, budget: &budget{steps: steps}, known: map[pair][]finding{}}
-	var was, is conjunction
-	c.before, was = newDocument(before, c.budget)
-	c.after, is = newDocument(after, c.budget)
-	found := c.terms(was, is)
+	c.before, c.after = newDocument(before, c.budget), newDocument(after, c.budget)
+	found := c.terms(c.before.root, c.after.root)
 	if c.steps >= 0 {
 		return found
 	}

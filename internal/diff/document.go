@@ -41,6 +41,7 @@ func (b *budget) ascend() { b.depth-- }
 type document struct {
 	*budget
 	view  schema.Schema
+	root  conjunction
 	refs  map[string]*node
 	nodes int
 }
@@ -69,13 +70,13 @@ func (t conjunction) isFalse() bool {
 	return slices.ContainsFunc(t, func(n *node) bool { return n.json.Raw() == "false" })
 }
 
-func newDocument(root rawjson.Value, b *budget) (*document, conjunction) {
+func newDocument(root rawjson.Value, b *budget) *document {
 	d := &document{budget: b, view: schema.New(root), refs: map[string]*node{}}
-	if !root.Exists() {
-		return d, nil
+	if root.Exists() {
+		d.refs["#"] = d.node(d.view.JSON())
+		d.root = conjunction{d.refs["#"]}
 	}
-	d.refs["#"] = d.node(d.view.JSON())
-	return d, conjunction{d.refs["#"]}
+	return d
 }
 
 func (d *document) node(json rawjson.Value) *node {

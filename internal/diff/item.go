@@ -20,15 +20,13 @@ func changedFields(before, after rawjson.Value) []fieldChange {
 	was, is := setMembers(before), setMembers(after)
 	var changed []fieldChange
 	for _, name := range unionOfKeys(was, is) {
-		if a, b := was[name], is[name]; a.Raw() != b.Raw() && (isSchemaField(name) || !a.Equal(b)) {
+		isSchema := name == "inputSchema" || name == "outputSchema" // which is spared being compared twice
+		if a, b := was[name], is[name]; a.Raw() != b.Raw() && (isSchema || !a.Equal(b)) {
 			changed = append(changed, fieldChange{name, a, b})
 		}
 	}
 	return changed
 }
-
-// isSchemaField spares a schema the cost of being compared twice.
-func isSchemaField(name string) bool { return name == "inputSchema" || name == "outputSchema" }
 
 func setMembers(object rawjson.Value) map[string]rawjson.Value {
 	members := make(map[string]rawjson.Value, object.Len())

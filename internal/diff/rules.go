@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"slices"
 
 	"mcpry/internal/rawjson"
@@ -29,32 +30,29 @@ func (c *comparison) rules(kind kinds, before, after []rule) []finding {
 	for _, was := range removed {
 		i := slices.IndexFunc(added, func(is rule) bool { return is.name == was.name })
 		if i >= 0 && c.spend(i) {
-			message := ruleChange(was.name, "changed", was.value, added[i].value)
-			found = append(found, c.change(both, unclassified(message))...)
+			found = append(found, c.ruleChange(was, added[i], both, "changed")...)
 			added = slices.Delete(added, i, i+1)
 		} else {
-			message := ruleChange(was.name, "removed", was.value, rawjson.Value{})
-			found = append(found, c.loneRule(was, widens, message)...)
+			found = append(found, c.ruleChange(was, rule{}, widens, "removed")...)
 		}
 	}
 	for _, is := range added {
-		found = append(found, c.loneRule(is, narrows, ruleChange(is.name, "added", rawjson.Value{}, is.value))...)
+		found = append(found, c.ruleChange(rule{}, is, narrows, "added")...)
 	}
 	return found
 }
 
-func (c *comparison) loneRule(r rule, e effect, message phrase) []finding {
-	if r.unknown {
+// ruleChange reports a rule that differs. The zero rule stands for the side that lacks it.
+func (c *comparison) ruleChange(was, is rule, e effect, verb string) []finding {
+	name := cmp.Or(was.name, is.name)
+	message := say("%s %s", name, verb)
+	if was.value.Exists() || is.value.Exists() {
+		message = describe(name, was.value, is.value)
+	}
+	if e == both || was.unknown || is.unknown {
 		return c.change(both, unclassified(message))
 	}
 	return c.change(e, message)
-}
-
-func ruleChange(name, verb string, before, after rawjson.Value) phrase {
-	if before.Exists() || after.Exists() {
-		return describe(name, before, after)
-	}
-	return say("%s %s", name, verb)
 }
 
 // sameRule reports whether two rules mean the same, and how their descriptions differ if so.

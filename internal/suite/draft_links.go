@@ -17,7 +17,7 @@ import (
 type links struct {
 	offered map[string]*link // by JSON text
 	typed   map[string]bool  // texts that the user came up with first
-	names   map[string]int
+	names   map[string]int   // how many variables have each name, or its numbered forms
 }
 
 type link struct {
@@ -118,8 +118,10 @@ func (l *links) use(found *link, name string) *link {
 	if !isName(name) {
 		name = "value"
 	}
-	for found.variable = name; l.names[found.variable] > 0; l.names[name]++ {
-		found.variable = fmt.Sprintf("%s_%d", name, l.names[name]+1)
+	found.variable = name
+	for l.names[found.variable] > 0 {
+		l.names[name]++
+		found.variable = fmt.Sprintf("%s_%d", name, l.names[name])
 	}
 	l.names[found.variable]++
 	if get(found.test, "save") == nil {

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"maps"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"mcpry/internal/display"
 	"mcpry/internal/secret"
 	"mcpry/internal/servers"
+	"mcpry/internal/session"
 )
 
 // repeatLine returns the shell line for a test's verb and arguments, with all that the file and the flags say of
@@ -129,4 +131,15 @@ func (r *fileRun) serverFlags() (flags []string) {
 func isNeverSecret(name, value string) bool {
 	_, notNumber := strconv.Atoi(value)
 	return secret.IsSetting(name, value) && (notNumber == nil || secret.IsSetting("secret", value))
+}
+
+func rootPath(root session.Root) string {
+	address, err := url.Parse(root.URI)
+	if err != nil {
+		return root.URI
+	}
+	if path := strings.TrimPrefix(address.Path, "/"); filepath.VolumeName(path) != "" {
+		return path
+	}
+	return address.Path
 }

@@ -205,7 +205,9 @@ func (r *fileRun) runTest(ctx context.Context, t *test, result *Result) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	result.Outcome, result.Took, result.Repeat = Passed, time.Since(started), repeat
+	result.Outcome = Passed
+	result.Took = time.Since(started)
+	result.Repeat = repeat
 	for _, failure := range failures {
 		result.Outcome = Failed
 		result.Failures = append(result.Failures, failure.masked())

@@ -6,9 +6,8 @@ import (
 	"os"
 	"slices"
 
-	"go.yaml.in/yaml/v4"
-
 	"github.com/kballard/go-shellquote"
+	"go.yaml.in/yaml/v4"
 
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/secret"
@@ -26,7 +25,7 @@ func (r *fileRun) open(ctx context.Context) error {
 		name = r.serverName()
 		r.options.Base = r.file.folder
 	}
-	r.options.NotAlone = true // the file reads variables too
+	r.options.NotAlone = true                                 // the file reads variables too
 	for name, value := range lastOfEach(r.options.Env, "=") { // a repeat line has them, even if no process does
 		secret.AddGiven(name, value)
 	}

@@ -1,8 +1,6 @@
 package llm
 
-import (
-	"mcpry/internal/rawjson"
-)
+import "mcpry/internal/rawjson"
 
 // Shorthands for the JSON of a request.
 

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -23,12 +24,7 @@ const (
 func (m *Model) get(ctx context.Context, address *url.URL) (rawjson.Value, error) {
 	ctx, cancel := context.WithTimeout(ctx, min(catalogTimeout, m.config.Timeout))
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-	if err != nil {
-		return rawjson.Value{}, m.networkError(err)
-	}
-	m.authorize(request.Header)
-	response, err := m.network.Do(request)
+	response, err := m.do(ctx, http.MethodGet, address.String(), "")
 	if err != nil {
 		return rawjson.Value{}, m.networkError(err)
 	}
@@ -119,4 +115,20 @@ func (m *Model) pickListed(ctx context.Context, listed catalog) error {
 		}
 	}
 	return nil
+}
+
+func (m *Model) reportedContext(ctx context.Context) int {
+	spellings := []string{"max_model_len", "context_length", "context_window", "max_context_length", "max_input_tokens"}
+	listed, _ := m.catalog(ctx) // without it, the first refusal will tell
+	loaded := m.loaded(ctx, listed)
+	for _, entry := range listed {
+		if name := entry.Get("id").Text(); sameModel(name, m.name) || len(listed) == 1 {
+			tokens := loaded[name]
+			for _, spelling := range spellings {
+				tokens = cmp.Or(tokens, int(entry.Get(spelling).Int()))
+			}
+			return max(tokens, 0)
+		}
+	}
+	return 0
 }

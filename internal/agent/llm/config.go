@@ -41,13 +41,8 @@ type vendor struct {
 
 var (
 	openAI    = vendor{"OPENAI_", "https://api.openai.com/v1", "gpt-6-luna", Responses, []string{openAIKey}}
-	anthropic = vendor{
-		"ANTHROPIC_",
-		"https://api.anthropic.com",
-		"claude-haiku-5-5",
-		Anthropic,
-		[]string{anthropicToken, anthropicKey},
-	}
+	anthropic = vendor{"ANTHROPIC_", "https://api.anthropic.com", "claude-haiku-5-5", Anthropic,
+		[]string{anthropicToken, anthropicKey}}
 )
 
 // Variables are the places that settings come from. The first that has one wins.
@@ -104,10 +99,6 @@ func (c Config) Open(ctx context.Context, v Variables) (*Model, error) {
 			WithHint("give the variable's name, not its value")
 	}
 	v.addSecrets(c.KeyVariables())
-	return c.choose(ctx, v)
-}
-
-func (c Config) choose(ctx context.Context, v Variables) (*Model, error) {
 	name := c.Model
 	openAIBase := v.get(openAI.prefix + "BASE_URL")
 	if name == "" && openAIBase == "" { // beside a base URL, it names a gateway's model
@@ -145,8 +136,8 @@ func (c Config) remote(ctx context.Context, v Variables, maker vendor, address s
 	if err != nil {
 		return nil, err
 	}
-	home, err := url.Parse(v.home(maker))
-	m.atVendor = err == nil && transport.Origin(home) == transport.Origin(m.base)
+	home, _ := url.Parse(v.home(maker))
+	m.atVendor = home != nil && transport.Origin(home) == transport.Origin(m.base)
 	switch {
 	case m.keys != nil:
 	case m.atVendor:
@@ -171,8 +162,6 @@ func (c Config) remote(ctx context.Context, v Variables, maker vendor, address s
 			WithHint("set %sAPI_KEY in the environment or in .env", maker.prefix)
 	case m.name == "":
 		err = m.pickName(ctx, maker.model)
-	default:
-		err = nil
 	}
 	return m, err
 }

@@ -109,7 +109,7 @@ func (f form) visible(parts []Part) []Part {
 	parts = slices.Clone(parts)
 	for i, part := range parts {
 		if part.IsMedia() && (f.has(withoutMedia) || slices.Contains(f.refusedMedia, part.Data)) {
-			parts[i] = part.note()
+			parts[i] = Part{Text: "[" + part.MIMEType + " content, which cannot be shown here]"}
 		}
 	}
 	return parts

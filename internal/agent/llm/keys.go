@@ -1,11 +1,13 @@
 package llm
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strings"
 	"unicode"
 
+	"mcpry/internal/mcp/transport"
 	"mcpry/internal/secret"
 	"mcpry/internal/sys/version"
 )
@@ -58,9 +60,17 @@ func (m *Model) keyVariables() string {
 	return strings.Join(names, " and ")
 }
 
-// authorize sends both of Anthropic's credentials where both are set, as its own library does.
-func (m *Model) authorize(header http.Header) {
+// do sends a request with the model's keys: both of Anthropic's where both are set, as its own library does.
+func (m *Model) do(ctx context.Context, method, address, body string) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	header := request.Header
 	header.Set("User-Agent", "mcpry/"+version.String())
+	if body != "" {
+		header.Set("Content-Type", transport.MediaJSON)
+	}
 	if m.api == Anthropic {
 		header.Set("Anthropic-Version", anthropicVersion)
 	}
@@ -71,4 +81,5 @@ func (m *Model) authorize(header http.Header) {
 			header.Set("Authorization", "Bearer "+k.value)
 		}
 	}
+	return m.network.Do(request)
 }

@@ -143,11 +143,6 @@ func (p Part) IsMedia() bool { return p.Data != "" }
 
 func (p Part) dataURL() string { return "data:" + p.MIMEType + ";base64," + p.Data }
 
-// note stands in for media that is left out.
-func (p Part) note() Part {
-	return Part{Text: "[" + p.MIMEType + " content, which cannot be shown here]"}
-}
-
 func mediaOf(parts []Part) []Part {
 	return slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return !p.IsMedia() })
 }
@@ -155,15 +150,7 @@ func mediaOf(parts []Part) []Part {
 func hasMedia(parts []Part) bool { return slices.ContainsFunc(parts, Part.IsMedia) }
 
 // WithoutMedia returns a copy of parts with a note in place of each image and PDF.
-func WithoutMedia(parts []Part) []Part {
-	parts = slices.Clone(parts)
-	for i, part := range parts {
-		if part.IsMedia() {
-			parts[i] = part.note()
-		}
-	}
-	return parts
-}
+func WithoutMedia(parts []Part) []Part { return form{applied: withoutMedia}.visible(parts) }
 
 // CheckHistory fails on messages from outside that the APIs would refuse: above
 // all, each call needs its result in the very next message.

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -140,6 +141,32 @@ func (m *Model) Complete(ctx context.Context, r Request) (Reply, error) {
 			return Reply{}, context.Cause(ctx)
 		}
 	}
+}
+
+// Context returns the model's context in tokens, and 0 where that is unknown.
+// It asks the server once, and once more when the model has been loaded.
+func (m *Model) Context(ctx context.Context) int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.context == 0 && !m.contextAsked && (!m.atVendor || m.api == Anthropic) { // OpenAI does not say
+		m.contextAsked = true
+		m.context = m.reportedContext(ctx)
+	}
+	return m.context
+}
+
+// KnownContext is Context without asking.
+func (m *Model) KnownContext() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.context
+}
+
+// LearnContext takes the context that a refusal has shown, unless a smaller one is known.
+func (m *Model) LearnContext(tokens int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.context = min(cmp.Or(m.context, tokens), tokens)
 }
 
 func (m *Model) noteReply() {

@@ -27,7 +27,8 @@ type FittedSchema struct {
 // arguments must still be checked against the original. A plain one keeps
 // little more than names, types and descriptions.
 func (m *Model) FitSchema(original rawjson.Value, plain bool) FittedSchema {
-	f := &fitter{root: schema.New(original), room: maxSchemaNodes, plain: plain || m.isFamily("gemini")}
+	f := &fitter{root: schema.New(original), room: maxSchemaNodes, keptAs: map[string]string{}, names: Names{}}
+	f.plain = plain || m.isFamily("gemini")
 	// Other servers turn a schema into a grammar, or drop what they do not know.
 	f.isFull = !f.plain && (m.atVendor || m.api != Chat)
 	fitted := FittedSchema{Renamed: map[string]string{}}
@@ -52,7 +53,7 @@ func (m *Model) FitSchema(original rawjson.Value, plain bool) FittedSchema {
 	}
 	more := f.keyword(field("additionalProperties", f.root.JSON().Get("additionalProperties")), 1)
 	fitted.JSON = typed("object",
-		optional("description", stringOf(f.root.JSON().Get("description"))),
+		descriptionOf(f.root.JSON()),
 		field("properties", object(properties...)),
 		when(required != nil, field("required", each(required, rawjson.String))),
 		more,
@@ -65,11 +66,9 @@ func isArgumentName(name string) bool {
 	return name != "" && len(name) <= maxNameLength && !strings.ContainsFunc(name, isRefused)
 }
 
-func stringOf(v rawjson.Value) string {
-	if !v.IsString() {
-		return ""
-	}
-	return v.Text()
+func descriptionOf(node rawjson.Value) rawjson.Member {
+	description := node.Get("description")
+	return when(description.IsString(), optional("description", description.Text()))
 }
 
 type fitter struct {
@@ -96,7 +95,6 @@ func (f *fitter) fit(node rawjson.Value, depth int) rawjson.Value {
 	if all := slices.Collect(node.Get("allOf").Items()); len(all) == 1 {
 		return f.fit(overlay(all[0], node.With("allOf", rawjson.Value{})), depth+1)
 	}
-	view := f.root.At(node)
 	types := fitTypes(node)
 	members := f.typeMembers(types)
 	for _, m := range node.Members() {
@@ -109,7 +107,7 @@ func (f *fitter) fit(node rawjson.Value, depth int) rawjson.Value {
 	if slices.Contains(types, "array") {
 		members = append(members, field("items", f.fit(itemsOf(node), depth+1)))
 	}
-	return object(slices.Concat(members, f.choices(node, types), f.fields(view, depth), f.combinators(node, depth))...)
+	return object(slices.Concat(members, f.choices(node, types), f.fields(node, depth), f.combinators(node, depth))...)
 }
 
 // overlay returns base with the members of top added or put in their place.
@@ -126,17 +124,11 @@ func (f *fitter) reference(ref string, beside rawjson.Value, depth int) rawjson.
 	case !found:
 		return f.fit(beside, depth)
 	case f.isFull && target.JSON().IsObject() && !target.JSON().Get("$ref").Exists():
-		if f.keptAs == nil {
-			f.keptAs, f.names = map[string]string{}, Names{}
-		}
 		if f.keptAs[ref] == "" {
 			f.keptAs[ref] = f.names.Claim(ref[strings.LastIndexByte(ref, '/')+1:])
 			f.kept = append(f.kept, ref)
 		}
-		return object(
-			text("$ref", "#/$defs/"+f.keptAs[ref]),
-			optional("description", stringOf(beside.Get("description"))),
-		)
+		return object(text("$ref", "#/$defs/"+f.keptAs[ref]), descriptionOf(beside))
 	case slices.Contains(f.inlined, ref):
 		return f.fit(overlay(object(field("type", target.JSON().Get("type"))), beside), depth)
 	}
@@ -158,8 +150,8 @@ func (f *fitter) definitions() rawjson.Member {
 // fitTypes returns a node's types, or none if any of them is misspelt.
 func fitTypes(node rawjson.Value) []string {
 	types := node.Get("type").Texts()
-	if name := stringOf(node.Get("type")); name != "" {
-		types = []string{name}
+	if name := node.Get("type"); name.IsString() {
+		types = []string{name.Text()}
 	}
 	if len(types) > 0 && node.Get("nullable").Bool() { // OpenAPI's way to allow null
 		types = append(types, "null")
@@ -263,8 +255,7 @@ func (f *fitter) choices(node rawjson.Value, types []string) []rawjson.Member {
 }
 
 // fields returns an object's properties, and the required names among them.
-func (f *fitter) fields(view schema.Schema, depth int) []rawjson.Member {
-	node := view.JSON()
+func (f *fitter) fields(node rawjson.Value, depth int) []rawjson.Member {
 	if !node.Get("properties").IsObject() {
 		return nil
 	}

@@ -74,14 +74,8 @@ func (r *replyReader) Read(p []byte) (int, error) {
 func (r *replyReader) post(ctx context.Context, body rawjson.Value) (Reply, error) {
 	m := r.model
 	address := m.base.JoinPath(r.api.dialect().path).String()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(body.Raw()))
-	if err != nil {
-		return Reply{}, err
-	}
-	m.authorize(request.Header)
-	request.Header.Set("Content-Type", transport.MediaJSON)
 	m.config.Tap.Detail(func() string { return "> POST " + secret.MaskURL(address) + " " + body.Raw() })
-	response, err := m.network.Do(request)
+	response, err := m.do(ctx, http.MethodPost, address, body.Raw())
 	if err != nil {
 		return Reply{}, err
 	}

@@ -102,15 +102,14 @@ func (v *Validator) instrument(ctx *jsonschema.CompilerContext, node map[string]
 		return nil, errors.New("a multipleOf is not above 0")
 	}
 	name, _ := node["format"].(string)
-	checkFormat := asClientsRead(s.Format, name)
+	fitsFormat := asClientsRead(s.Format, name)
 	cost := costOf(s)
 	s.Format = &jsonschema.Format{Name: name, Validate: func(value any) error {
-		if err := v.meter.spend(cost + sizeOf(value)); err != nil || v.skipFormats {
+		if err := v.meter.spend(cost + sizeOf(value)); err != nil || v.skipFormats || fitsFormat(value) {
 			return err
 		}
-		err := checkFormat(value)
-		v.brokeFormat = v.brokeFormat || err != nil
-		return err
+		v.brokeFormat = true
+		return errFormat
 	}}
 	return nil, nil
 }

@@ -40,7 +40,6 @@ func explain(failure *jsonschema.ValidationError, value any) *Violation {
 
 // compareFlaws puts flaws in a fixed order, since the library finds them in that of a map.
 func compareFlaws(a, b flaw) int {
-	shortFirst := func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b)) }
 	if order := slices.CompareFunc(a.path, b.path, shortFirst); order != 0 {
 		return order
 	}
@@ -51,6 +50,9 @@ func compareFlaws(a, b flaw) int {
 	}
 	return 0
 }
+
+// shortFirst orders the steps of a path, so that item 9 comes before item 10.
+func shortFirst(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b)) }
 
 // flawsOf returns at least one flaw. Of a union, it has those of the branch that was meant.
 func flawsOf(e *jsonschema.ValidationError) (flaws []flaw) {

@@ -20,58 +20,52 @@ var errFormat = errors.New("not of its format")
 
 // asClientsRead returns the library's check of a format, which may be nil, adjusted to where the TypeScript
 // SDK's client is stricter or laxer. Its verdict is the one that a server's users meet.
-func asClientsRead(format *jsonschema.Format, name string) func(any) error {
-	standard := func(any) error { return nil }
-	if format != nil {
-		standard = format.Validate
-	}
-	onText := func(fits func(string) bool) func(any) error {
-		return func(value any) error {
-			if text, ok := value.(string); ok && !fits(text) {
-				return errFormat
-			}
-			return nil
+func asClientsRead(format *jsonschema.Format, name string) func(any) bool {
+	standard := func(value any) bool { return format == nil || format.Validate(value) == nil }
+	return func(value any) bool {
+		switch value := value.(type) {
+		case string:
+			return textFits(name, value, standard)
+		case json.Number:
+			return numberFits(name, value)
 		}
+		return true
 	}
-	switch name {
+}
+
+func textFits(format, text string, standard func(any) bool) bool {
+	var err error
+	switch format {
 	case "date-time", "time":
-		return onText(func(text string) bool { return standard(strictTime(text)) == nil })
+		return standard(strictTime(text))
 	case "email":
-		return onText(func(text string) bool {
-			_, domain, _ := strings.Cut(text, "@")
-			return standard(text) == nil && strings.Contains(domain, ".")
-		})
+		_, domain, _ := strings.Cut(text, "@")
+		return standard(text) && strings.Contains(domain, ".")
 	case "uri":
-		return onText(func(text string) bool { return isEscaped(text) && standard(text) == nil })
+		return isEscaped(text) && standard(text)
 	case "uri-reference": // clients let a relative one start as in 12:00
-		return onText(func(text string) bool {
-			return isEscaped(text) && (standard(text) == nil || standard("./"+text) == nil)
-		})
-	case "uri-template":
-		return onText(func(text string) bool {
-			_, err := uritemplate.New(text)
-			return err == nil
-		})
+		return isEscaped(text) && (standard(text) || standard("./"+text))
 	case "uuid":
-		return onText(func(text string) bool { return standard(strings.TrimPrefix(text, "urn:uuid:")) == nil })
+		return standard(strings.TrimPrefix(text, "urn:uuid:"))
+	case "uri-template":
+		_, err = uritemplate.New(text)
 	case "byte":
-		return onText(func(text string) bool {
-			_, err := base64.StdEncoding.DecodeString(text)
-			return err == nil
-		})
+		_, err = base64.StdEncoding.DecodeString(text)
 	case "regex":
-		return onText(func(text string) bool {
-			_, err := compilePattern(text)
-			return err == nil
-		})
-	case "int32":
-		return wholeWithin(math.MinInt32, math.MaxInt32)
-	case "int64":
-		return wholeWithin(math.Inf(-1), math.Inf(1))
+		_, err = compilePattern(text)
 	case "iri", "iri-reference", "period", "semver": // which clients do not know
-		return func(any) error { return nil }
+	default:
+		return standard(text)
 	}
-	return standard
+	return err == nil
+}
+
+func numberFits(format string, text json.Number) bool {
+	if format != "int32" && format != "int64" {
+		return true
+	}
+	n := rawjson.MustParse(text.String())
+	return isWhole(n) && (format == "int64" || math.MinInt32 <= n.Float() && n.Float() <= math.MaxInt32)
 }
 
 var shortOffset = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:[\d.]+[-+]\d\d(\d\d)?$`) })
@@ -94,17 +88,4 @@ func isEscaped(text string) bool {
 	needsEscape := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("\"<>\\^`{|}", r) }
 	_, err := url.PathUnescape(text)
 	return err == nil && !strings.ContainsFunc(text, needsEscape)
-}
-
-func wholeWithin(low, high float64) func(any) error {
-	return func(value any) error {
-		text, ok := value.(json.Number)
-		if !ok {
-			return nil
-		}
-		if n := rawjson.MustParse(text.String()); !isWhole(n) || n.Float() < low || n.Float() > high {
-			return errFormat
-		}
-		return nil
-	}
 }

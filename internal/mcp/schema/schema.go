@@ -46,12 +46,9 @@ type document struct {
 
 // New returns a view of a whole schema.
 func New(root rawjson.Value) Schema {
-	doc := &document{root: root.Indexed()}
+	doc := &document{root: root.Indexed(), definitions: map[string]rawjson.Value{}}
 	for _, home := range []string{"$defs", "definitions"} {
 		for _, definition := range doc.root.Get(home).Members() {
-			if doc.definitions == nil {
-				doc.definitions = map[string]rawjson.Value{}
-			}
 			doc.definitions["#"+string(jsontext.Pointer("/"+home).AppendToken(definition.Name))] = definition.Value
 		}
 	}
