@@ -111,7 +111,7 @@ func (v *Validator) instrument(ctx *jsonschema.CompilerContext, node map[string]
 		v.brokeFormat = true
 		return errFormat
 	}}
-	return nil, nil
+	return takeFirstFault(s), nil
 }
 
 // unusable words the library's refusal of a schema.

@@ -46,7 +46,8 @@ func TestValidationIsBounded(t *testing.T) {
 		t.Fatal(err)
 	}
 	const (
-		twice   = `{"type":"array","items":{"$ref":"#/$defs/a"},"contains":{"$ref":"#/$defs/a"}}`
+		twice   = `{"type":"array","prefixItems":[{"$ref":"#/$defs/a"}],"contains":{"$ref":"#/$defs/a"}}`
+		defused = `{"type":"array","items":{"$ref":"#/$defs/a"},"contains":{"$ref":"#/$defs/a"}}`
 		forking = `{"anyOf":[{"type":"array","items":{"$ref":"#"}},{"type":"array","prefixItems":[{"$ref":"#"}]}]}`
 		anyJSON = `{"anyOf":[{"type":"integer"},{"type":"array","items":{"$ref":"#"}},{"type":"object","additionalProperties":{"$ref":"#"}}]}`
 	)
@@ -55,6 +56,8 @@ func TestValidationIsBounded(t *testing.T) {
 		{"a bomb that the value does not set off", doubling(60), `{"a":1}`, "fits"},
 		{"a bomb under not", `{"not":{"$ref":"#/$defs/a"},"$defs":{"a":` + twice + `}}`,
 			nested("[", "1", "]", 60), "too costly"},
+		{"a bomb that its first fault defuses", `{"not":{"$ref":"#/$defs/a"},"$defs":{"a":` + defused + `}}`,
+			nested("[", "1", "]", 60), "fits"},
 		{"a pattern that backtracks", `{"pattern":"^(a|aa)+$"}`, `"` + strings.Repeat("a", 90) + `b"`, "too costly"},
 		{"a long text under a group", `{"pattern":"^([a-z]{2})*$"}`, `"` + strings.Repeat("a", 1<<18) + `"`, "fits"},
 		{"a vast number", `{"minimum":1}`, `1e999999999`, "too costly"},
@@ -81,6 +84,35 @@ func TestValidationIsBounded(t *testing.T) {
 	}
 	if err := New(rawjson.MustParse(doubling(60))).CheckArguments(rawjson.MustParse(`{"a":1.5}`)); err != nil {
 		t.Errorf("a bomb stops a call: %v", err)
+	}
+}
+
+// Each part that fails every branch of a wide union would otherwise leave an error for each branch.
+func TestTheFirstFaultEndsTheWork(t *testing.T) {
+	branches, items, fields := make([]string, 200), make([]string, 20000), make([]string, 20000)
+	for i := range branches {
+		branches[i] = fmt.Sprintf(`{"type":"object","required":["kind"],"properties":{"kind":{"const":%d}}}`, i)
+	}
+	for i := range items {
+		items[i] = `{"kind":"none"}`
+		fields[i] = fmt.Sprintf(`"n%d":%s`, i, items[i])
+	}
+	items[0] = `{"kind":1}`
+	union := `{"oneOf":[` + strings.Join(branches, ",") + `]}`
+	array, object := "["+strings.Join(items, ",")+"]", "{"+strings.Join(fields, ",")+"}"
+	for _, c := range []struct{ schema, value, want string }{
+		{`{"items":` + union + `}`, array, "[1].kind"},
+		{`{"$schema":"http://json-schema.org/draft-07/schema#","items":` + union + `}`, array, "[1].kind"},
+		{`{"prefixItems":[{},{}],"items":` + union + `,"unevaluatedItems":false}`, array, "[2].kind"},
+		{`{"properties":{"n0":{}},"additionalProperties":` + union + `}`, object, "n1.kind"},
+	} {
+		validator, err := New(rawjson.MustParse(c.schema)).Compile()
+		if err == nil {
+			err = validator.Validate(rawjson.MustParse(c.value))
+		}
+		if violation, ok := errors.AsType[*Violation](err); !ok || violation.Path != c.want {
+			t.Errorf("%.60s: got %.100v, want a fault at %s", c.schema, err, c.want)
+		}
 	}
 }
 
@@ -175,6 +207,10 @@ func TestVerdictsAreExact(t *testing.T) {
 		{`{"properties":{"title":{"type":"string"},"nullable":true}}`, `{"title":"a"}`, `{"title":null}`},
 		{`{"format":"date-time"}`, `"2030-01-31 12:00:00+0100"`, `"2030-01-31T12:00:00.123456"`},
 		{`{` + draft4 + `"$ref":"#/definitions/a","minimum":2,"definitions":{"a":{"enum":[1,1.0,2]}}}`, `2`, `1`},
+		{`{"allOf":[{"items":{"type":"integer"}}],"unevaluatedItems":false}`, `[1,2]`, `[1,"a"]`},
+		{`{"allOf":[{"additionalProperties":{"minimum":1}}],"unevaluatedProperties":false}`, `{"a":1}`, `{"a":0}`},
+		{`{"patternProperties":{"^a":{}},"additionalProperties":{"minimum":1}}`, `{"a":0}`, `{"b":0}`},
+		{`{"not":{"items":{"type":"integer"}}}`, `[1,"a"]`, `[1,2]`},
 		{`{"format":"regex"}`, `"(?=a)"`, `"("`},
 		{`{"oneOf":[{"format":"date"},{"format":"email"}]}`, `"2030-01-31"`, `"neither"`},
 	} {
