@@ -91,6 +91,27 @@ func TestFitSchemaKeepsNullable(t *testing.T) {
 	}
 }
 
+func TestFitSchemaForbidsNothingThatTheToolTakes(t *testing.T) {
+	const labels = `{"type":"object","patternProperties":{"^x-":{"type":"string"}},"additionalProperties":false}`
+	const text, number = `{"type":"string"}`, `{"type":"number"}`
+	for original, arguments := range map[string]string{
+		labels:                                `{"x-a":"b"}`,
+		`{"properties":{"a":` + labels + `}}`: `{"a":{"x-a":"b"}}`,
+
+		`{"properties":{"a":{"prefixItems":[` + text + `],"items":` + number + `}}}`:     `{"a":["sum",1]}`,
+		`{"properties":{"a":{"items":[` + text + `],"additionalItems":` + number + `}}}`: `{"a":["sum",1]}`,
+	} {
+		fitted := (&Model{api: Responses}).FitSchema(rawjson.MustParse(original), false).JSON
+		validator, err := schema.New(fitted).Compile()
+		if err == nil {
+			err = validator.Validate(rawjson.MustParse(arguments))
+		}
+		if err != nil {
+			t.Errorf("%s became %s: %v", original, fitted.Raw(), err)
+		}
+	}
+}
+
 func TestFitSchemaBoundsReferencesThatMultiply(t *testing.T) {
 	definitions := `"d0":{"type":"string"}`
 	for i := 1; i <= 40; i++ {

@@ -51,7 +51,7 @@ func (m *Model) FitSchema(original rawjson.Value, plain bool) FittedSchema {
 			required = append(required, name)
 		}
 	}
-	more := f.keyword(field("additionalProperties", f.root.JSON().Get("additionalProperties")), 1)
+	more := f.otherFields(f.root.JSON(), 1)
 	fitted.JSON = typed("object",
 		descriptionOf(f.root.JSON()),
 		field("properties", object(properties...)),
@@ -98,8 +98,9 @@ func (f *fitter) fit(node rawjson.Value, depth int) rawjson.Value {
 	types := fitTypes(node)
 	members := f.typeMembers(types)
 	for _, m := range node.Members() {
-		members = append(members, f.keyword(m, depth))
+		members = append(members, f.keyword(m))
 	}
+	members = append(members, f.otherFields(node, depth))
 	if len(types) == 0 && node.Get("items").Exists() {
 		members = append(members, text("type", "array"))
 		types = []string{"array"}
@@ -186,16 +187,24 @@ func (f *fitter) typeMembers(types []string) []rawjson.Member {
 	}
 }
 
-// itemsOf returns the schema of an array's items. Those of a tuple may be any of its members.
+// itemsOf returns the schema of an array's items. Those of a tuple may be any of its members, or what follows them.
 func itemsOf(node rawjson.Value) rawjson.Value {
-	if tuple := node.Get("prefixItems").Or(node.Get("items")); tuple.IsArray() {
-		return object(field("anyOf", tuple))
+	tuple, rest := node.Get("prefixItems"), node.Get("items")
+	if rest.IsArray() { // as draft 7 writes it
+		tuple, rest = rest, node.Get("additionalItems")
 	}
-	return node.Get("items")
+	if !tuple.IsArray() {
+		return rest
+	}
+	forms := slices.Collect(tuple.Items())
+	if rest.IsObject() {
+		forms = append(forms, rest)
+	}
+	return object(field("anyOf", rawjson.Array(forms...)))
 }
 
 // keyword returns a keyword that needs no context, if it is well formed and the provider takes it.
-func (f *fitter) keyword(m rawjson.Member, depth int) rawjson.Member {
+func (f *fitter) keyword(m rawjson.Member) rawjson.Member {
 	isNumber := m.Value.Kind() == rawjson.KindNumber
 	switch m.Name {
 	case "description", "title":
@@ -216,13 +225,20 @@ func (f *fitter) keyword(m rawjson.Member, depth int) rawjson.Member {
 		return when(m.Value.IsString() && (!f.plain || m.Value.Text() == "date-time"), m)
 	case "pattern":
 		return when(m.Value.IsString() && !f.plain && f.takesPattern(m.Value.Text()), m)
-	case "additionalProperties":
-		if m.Value.IsObject() && !f.plain {
-			return field(m.Name, f.fit(m.Value, depth+1))
-		}
-		return when(m.Value.Kind() == rawjson.KindBool && !f.plain, m)
 	}
 	return rawjson.Member{}
+}
+
+// otherFields returns additionalProperties. Once patternProperties is dropped, it would bind their fields too.
+func (f *fitter) otherFields(node rawjson.Value, depth int) rawjson.Member {
+	others := node.Get("additionalProperties")
+	if f.plain || !schema.IsSchema(others) || node.Get("patternProperties").Exists() {
+		return rawjson.Member{}
+	}
+	if others.IsObject() {
+		others = f.fit(others, depth+1)
+	}
+	return field("additionalProperties", others)
 }
 
 func (f *fitter) takesPattern(pattern string) bool {
