@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -61,7 +62,7 @@ func compileExpression(template string) (*expression, error) {
 		e.left = strings.NewReplacer(toReferences...).Replace(escapeTemplate(parsed.Left.String()))
 	}
 	code := source.String()
-	if guardOrderings(parsed) {
+	if guardOrderings(reflect.ValueOf(parsed)) {
 		code = alike + parsed.String()
 	} else if e.names != nil {
 		code = parsed.String()
@@ -76,27 +77,26 @@ func compileExpression(template string) (*expression, error) {
 	return &e, err
 }
 
-// guardOrderings turns each a < b into a call of _alike, and reports whether it found any.
-func guardOrderings(q *gojq.Query) (found bool) {
-	if q == nil {
-		return false
-	}
-	inner := []*gojq.Query{q.Left, q.Right}
-	if term := q.Term; term != nil {
-		inner = append(inner, term.Query)
-		switch {
-		case term.Func != nil:
-			inner = append(inner, term.Func.Args...)
-		case term.Array != nil:
-			inner = append(inner, term.Array.Query)
-		case term.If != nil:
-			inner = append(inner, term.If.Cond, term.If.Then, term.If.Else)
+// guardOrderings turns each a < b in a part of a syntax tree into a call of _alike, and reports whether it found
+// any. gojq has no walker, and a query may lie in any of some twenty kinds of node.
+func guardOrderings(node reflect.Value) (found bool) {
+	switch node.Kind() {
+	case reflect.Pointer:
+		found = guardOrderings(node.Elem())
+	case reflect.Struct:
+		for _, field := range node.Fields() {
+			found = guardOrderings(field) || found
+		}
+	case reflect.Slice:
+		for _, item := range node.Seq2() {
+			found = guardOrderings(item) || found
 		}
 	}
-	for _, sub := range inner {
-		found = guardOrderings(sub) || found
+	if node.Kind() != reflect.Pointer || node.IsNil() {
+		return found
 	}
-	if !slices.Contains(orderings, q.Op) {
+	q, isQuery := reflect.TypeAssert[*gojq.Query](node)
+	if !isQuery || !slices.Contains(orderings, q.Op) {
 		return found
 	}
 	holds, _ := gojq.Parse(".[0] " + q.Op.String() + " .[1]")
