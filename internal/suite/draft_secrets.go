@@ -29,8 +29,8 @@ func (v *vault) hide(name, value string) string {
 	c := credential{strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !isNameRune(r) }), "_"), value}
 	if v.variables[c] == "" {
 		variable := c.name
-		if slices.Contains(v.names, variable) {
-			variable += "_" + strconv.Itoa(len(v.names)+1)
+		for n := len(v.names) + 1; slices.Contains(v.names, variable); n++ {
+			variable = c.name + "_" + strconv.Itoa(n)
 		}
 		v.variables[c] = variable
 		v.names = append(v.names, variable)
@@ -46,31 +46,60 @@ func variableName(label string) string {
 
 // template returns what the file must say for the text of an argument, with references in place of credentials.
 func (v *vault) template(name, text string) string {
-	const shortest = 5 // to be looked for inside other text, as pwd=x is
 	if text != "" && isCredential(name, text) {
 		return v.hide(variableName(name), text)
 	}
 	for _, value := range credentialsIn(text) {
 		v.known[value] = cmp.Or(v.known[value], variableName(name))
 	}
-	var found []string
-	for value := range v.known {
-		if len(value) >= shortest && strings.Contains(text, value) {
-			found = append(found, value)
+	pieces, masked := v.split(text), secret.Mask(text)
+	cutsASecret := func(p part) bool { return !p.isVariable && !strings.Contains(masked, secret.Mask(p.text)) }
+	if masked != text && slices.ContainsFunc(pieces, cutsASecret) {
+		return v.hide(variableName(name), text)
+	}
+	var template strings.Builder
+	for i, p := range pieces {
+		switch {
+		case p.isVariable:
+			template.WriteString(v.hide(cmp.Or(v.known[p.text], variableName(name)), p.text))
+		case i+1 < len(pieces):
+			template.WriteString(beforeVariable(v.hideSecrets(name, p.text)))
+		default:
+			template.WriteString(v.hideSecrets(name, p.text))
 		}
 	}
-	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	return v.substitute(name, text, found)
+	return template.String()
 }
 
-// substitute hides some known values, and then what is left of the run's secrets, such as those of --env-file.
-func (v *vault) substitute(name, text string, values []string) string {
-	for i, value := range values {
-		if before, after, found := strings.Cut(text, value); found {
-			start := beforeVariable(v.substitute(name, before, values[i+1:]))
-			return start + v.hide(v.known[value], value) + v.substitute(name, after, values[i:])
+// split cuts a text into what may be shown and what must become a variable. Known values that overlap make one
+// piece, since to cut out either would leave a part of the other.
+func (v *vault) split(text string) (pieces []part) {
+	const shortest = 5 // to be looked for inside other text, as pwd=x is
+	hidden := make([]bool, len(text))
+	for value := range v.known {
+		for end := 0; len(value) >= shortest; {
+			offset := strings.Index(text[end:], value)
+			if offset < 0 {
+				break
+			}
+			end += offset + len(value)
+			for i := end - len(value); i < end; i++ {
+				hidden[i] = true
+			}
 		}
 	}
+	start := 0
+	for i := range hidden {
+		if i+1 == len(text) || hidden[i+1] != hidden[i] {
+			pieces = append(pieces, part{text[start : i+1], hidden[i]})
+			start = i + 1
+		}
+	}
+	return pieces
+}
+
+// hideSecrets hides the secrets of the run that the vault was not told of, such as those of --env-file.
+func (v *vault) hideSecrets(name, text string) string {
 	masked := secret.Mask(text)
 	if masked == text {
 		return escapeTemplate(text)

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -146,6 +147,8 @@ func TestCredentialsInArgumentsBecomeVariables(t *testing.T) {
 		{"v", `{"password": "two words", "n": 1}`, `{"` + whole + `, "n": 1}`},
 		{"v", "use sk-a1B2c3D4e5F6g7H8i9J0k1 $", "use " + whole + " $"},
 		{"v", "$known only to the run!", "$$" + whole + "!"},
+		{"v", `{"password": "two words","k":"sk-a1B2c3D4e5F6g7H8i9J0k1"}`, `{"` + whole},
+		{"v", "known only to the runtoken=abc12", whole},
 		{"password", "test", "${env:MCP_PASSWORD}"},
 		{"secretKey", "plain", "${env:MCP_SECRETKEY}"},
 		{"key", "a1b2c3d4e5f6", "${env:MCP_KEY}"},
@@ -164,6 +167,14 @@ func TestCredentialsInArgumentsBecomeVariables(t *testing.T) {
 		if got != c.want || values.text(got) != c.text {
 			t.Errorf("%s=%s is saved as %s, and read as %s", c.name, c.text, got, values.text(got))
 		}
+	}
+}
+
+func TestEachCredentialGetsAVariableOfItsOwn(t *testing.T) {
+	v := newVault()
+	references := []string{v.hide("KEY", "first"), v.hide("KEY_3", "second"), v.hide("KEY", "third")}
+	if want := []string{"${env:KEY}", "${env:KEY_3}", "${env:KEY_4}"}; !slices.Equal(references, want) {
+		t.Errorf("got %v, want %v", references, want)
 	}
 }
 
