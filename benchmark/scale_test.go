@@ -45,6 +45,9 @@ func BenchmarkScale(b *testing.B) {
 		{"`check`, tools", 5000, func(n int) (entrant, string) {
 			return mcpry("", "check", tools(n), "--json"), "tokens"
 		}},
+		{"`audit`, tools", 5000, func(n int) (entrant, string) {
+			return mcpry("", "audit", tools(n), "--json"), fmt.Sprint(`"tools":`, n)
+		}},
 		{"`diff`, changed tools", 5000, func(n int) (entrant, string) {
 			return entrant{args: []string{"mcpry", "diff", tools(n), tools(n) + " renamed"}, exit: 1}, last(n)
 		}},

@@ -21,6 +21,9 @@ var checkServer = program("faulty-mcp", func() {
 // checkFaulty checks a server with one answer changed.
 func checkFaulty(t *testing.T, u *testkit.User, e check.Example, answer string, flags ...string) testkit.Result {
 	t.Helper()
+	if e.Audit {
+		return auditExample(u, e.On, answer, flags)
+	}
 	args := append([]string{"check"}, flags...)
 	if e.Probe {
 		args = append(args, "--probe", "*")
@@ -35,6 +38,18 @@ func checkFaulty(t *testing.T, u *testkit.User, e check.Example, answer string, 
 		return u.Run(append(args, (&faulty.Server{Stateless: e.Stateless, On: e.On, Answer: answer}).URL(t))...)
 	}
 	return u.Run(append(args, "--", checkServer, strconv.FormatBool(e.Stateless), e.On, answer)...)
+}
+
+// auditExample audits two servers, or a project's entry, which is not approved and so is never started or contacted.
+func auditExample(u *testkit.User, on, answer string, flags []string) testkit.Result {
+	args := append([]string{"audit"}, flags...)
+	if on == "another server's tool" {
+		u.Write("one.json", `{"tools":[{"name":"lookup"}]}`)
+		u.Write("two.json", `{"tools":[`+answer+`]}`)
+		return u.Run(append(args, "one.json", "two.json")...)
+	}
+	u.Write(".mcp.json", `{"mcpServers":{"notes":`+answer+`}}`)
+	return u.Run(args...)
 }
 
 func checkRulesBroken(report rawjson.Value) []string {

@@ -46,6 +46,7 @@ var attempts = map[string]attempt{
 	"servers group": {line: "servers group saved SERVER demo",
 		then: `raw saved tools/call {"name":"guarded-mcp__delete_all"}`},
 
+	"audit":     {line: "audit SERVER", harmless: true},
 	"info":      {line: "info SERVER", harmless: true},
 	"resources": {line: "resources SERVER", harmless: true},
 	"prompts":   {line: "prompts SERVER", harmless: true},

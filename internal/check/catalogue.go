@@ -4,13 +4,15 @@ import (
 	"fmt"
 
 	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/filter"
 	"mcpry/internal/mcp/schema"
 )
 
 // catalogue is what a server offers on one revision.
 type catalogue struct {
-	server mcp.Server
-	lists  map[*mcp.List][]mcp.Item
+	server  mcp.Server
+	lists   map[*mcp.List][]mcp.Item
+	filters []*filter.Filter // which know the tools that the lists leave out
 }
 
 // entry is one item of a catalogue.
@@ -88,6 +90,8 @@ func (j *listJudge) judge(c *catalogue) {
 			rule.catalogue(c, j.found.reporter(rule))
 		}
 	}
+	texts := newTextJudge(c, &j.found)
+	texts.judgeServer()
 	grammar := newGrammar(c.server.Revision)
 	revisions := []mcp.Revision{c.server.Revision}
 	for _, list := range mcp.Lists {
@@ -98,6 +102,7 @@ func (j *listJudge) judge(c *catalogue) {
 				wellFormed = j.strictest.items[list](item.JSON) == nil
 				j.wellFormed[item.JSON.Raw()] = wellFormed
 				j.judgeEntry(e)
+				texts.judge(e.subject(""), e.JSON)
 			}
 			if wellFormed {
 				continue

@@ -9,6 +9,9 @@
 //   - The listJudge hands the lists, each item and each part of a schema to the rules that look at those.
 //   - The prober calls the tools that the user names, on generated input, and hands each outcome to the rules.
 //
+// Audit is the part of that for a server's user. It lists many servers, once each, and applies only the rules of
+// trust: the textJudge hands them each text that a model would read, and a config says how one is saved.
+//
 // To add a rule, define it with an Example and name it in its group. The end-to-end tests run the example, and
 // `go test ./internal/check -run Docs -update` adds it to docs/rules.md.
 package check
@@ -39,6 +42,17 @@ type Options struct {
 	OnStatus func(doing string)
 }
 
+// Validate fails on a name that is no rule's.
+func (o Options) Validate() error {
+	for _, name := range o.Ignore {
+		if !slices.Contains(RuleNames(), name) {
+			return fault.Usage.Errorf("--ignore: there is no rule %q", name).
+				WithHint("%s", suggest.Hint(name, RuleNames()))
+		}
+	}
+	return nil
+}
+
 // checker is one run over all of a server's revisions. It keeps one connection
 // at a time, since two copies of a server may fight over a port, a lock or a file.
 type checker struct {
@@ -54,15 +68,15 @@ type checker struct {
 
 // Run checks a server. It fails only where there is nothing to report on.
 func Run(ctx context.Context, s *session.Session, options Options) (*Report, error) {
-	for _, name := range options.Ignore {
-		if !slices.Contains(RuleNames(), name) {
-			return nil, fault.Usage.Errorf("--ignore: there is no rule %q", name).
-				WithHint("%s", suggest.Hint(name, RuleNames()))
-		}
+	if err := options.Validate(); err != nil {
+		return nil, err
 	}
 	go vocabulary() // while the server starts
 	c := &checker{Options: options, session: s, listJudge: newListJudge()}
 	c.status("checking %s", s.Server.Label)
+	if entry, _ := s.Server.Options.FindSaved(s.Server.Name.Word); entry != nil {
+		newConfig(entry, s.Server).judge(&c.found)
+	}
 	first, lockedOut, err := c.connectAndJudgeLogin(ctx)
 	if lockedOut != nil {
 		return lockedOut, nil
@@ -106,9 +120,9 @@ func Run(ctx context.Context, s *session.Session, options Options) (*Report, err
 	return c.report(first.server, costs), nil
 }
 
-func (c *checker) status(format string, args ...any) {
-	if c.OnStatus != nil {
-		c.OnStatus(fmt.Sprintf(format, args...))
+func (o Options) status(format string, args ...any) {
+	if o.OnStatus != nil {
+		o.OnStatus(fmt.Sprintf(format, args...))
 	}
 }
 

@@ -29,7 +29,7 @@ func FuzzItems(f *testing.F) {
 		if err != nil {
 			return
 		}
-		c := &catalogue{mcp.Server{Revision: mcp.Latest}, map[*mcp.List][]mcp.Item{}}
+		c := &catalogue{server: mcp.Server{Revision: mcp.Latest}, lists: map[*mcp.List][]mcp.Item{}}
 		for _, list := range mcp.Lists {
 			c.lists[list] = []mcp.Item{list.Item(item)}
 		}

@@ -15,6 +15,7 @@ type Level string
 const (
 	Error   Level = "error"   // the revision forbids it
 	Warning Level = "warning" // the revision advises against it, or some host or model fails on it
+	Note    Level = "note"    // advice, which never fails a run
 )
 
 // Rule is one kind of fault.
@@ -33,6 +34,8 @@ type Rule struct {
 	subschema func(*schemaNode, reporter)             // judges one part of a tool's schemas
 	call      func(outcome) string                    // says what is wrong with a probe, if anything
 	login     func(*auth.Setup, reporter)             // judges what is published about logging in
+	text      func(*text) string                      // says what is wrong with a text that a model reads
+	config    func(*config, reporter)                 // judges how a server is saved
 	// when, if set, limits a trial to some connections.
 	when func(*visit) bool
 }
@@ -46,6 +49,7 @@ type Example struct {
 	HTTP       bool
 	Probe      bool
 	Login      bool // the server wants a token, and On is a part of its login set-up
+	Audit      bool // it takes `audit`, and On is an entry in a project's file, or another server's tool
 }
 
 // reporter records a finding of one rule. For an item or a subschema, the
@@ -69,6 +73,7 @@ func Groups() []Group {
 		{"Lists", listRules()},
 		{"Schemas", schemaRules()},
 		{"Hosts and models", hostRules()},
+		{"Trust", trustRules()},
 		{"Probing", probeRules()},
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 func listRules() []*Rule {
 	return []*Rule{malformedItem, duplicateName, loopingPages, badHeaderParam,
-		missingDescription, undescribedParameter, hiddenCharacters}
+		missingDescription, undescribedParameter}
 }
 
 var malformedItem = &Rule{
@@ -99,21 +99,4 @@ var undescribedParameter = &Rule{
 			report("", "has no description")
 		}
 	},
-}
-
-var hiddenCharacters = &Rule{
-	Name: "hidden-characters", Level: Warning,
-	Summary: "A name, a description or the instructions have characters that a person does not see",
-	Breaks:  "Users who approve a tool: the model reads text that they cannot",
-	Fix:     "Remove control, zero-width, direction and tag characters",
-	Example: Example{On: "a tool",
-		Pass: `{"description":"Look a word up."}`,
-		Fail: `{"description":"Look a word up.\u200b"}`},
-
-	catalogue: func(c *catalogue, report reporter) {
-		if found := findHidden(c.server.Instructions); found != "" {
-			report("instructions", "has %s", found)
-		}
-	},
-	item: func(e *entry, report reporter) { reportHidden(e.JSON, nil, report) },
 }

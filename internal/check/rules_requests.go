@@ -155,11 +155,13 @@ var unusableItem = &Rule{
 				break
 			}
 		}
+		texts := newTextJudge(v.catalogue(), &v.found)
 		for _, prompt := range first(mcp.Prompts) {
 			// Made-up arguments may rightly be refused, but a result can still be judged.
 			arguments := schema.New(prompt.PromptSchema()).Example()
 			request := params("name", prompt.ID).With("arguments", arguments)
 			a, failed := v.useItem(ctx, "prompts", mcp.MethodGetPrompt, request)
+			texts.judgePrompt(prompt, a.result())
 			if failed && arguments.Len() == 0 {
 				report(subjectOf(mcp.Prompts, prompt), "gets %s", a)
 			} else if a.silent() {

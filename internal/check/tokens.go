@@ -41,6 +41,13 @@ func costsOf(tools []mcp.Item) []Cost {
 	return costs
 }
 
+func totalOf(costs []Cost) (tokens int) {
+	for _, cost := range costs {
+		tokens += cost.Tokens
+	}
+	return tokens
+}
+
 // tokenCounter remembers the count of each word and each run of punctuation. The
 // tokenizer is slow, and a tool list says the same few thousand things again and again.
 type tokenCounter map[string]int

@@ -117,7 +117,9 @@ func (v *visit) isOver(ctx context.Context) bool {
 	return ctx.Err() != nil || v.abandoned.Err() != nil || v.client.Err() != nil
 }
 
-func (v *visit) catalogue() *catalogue { return &catalogue{v.server, v.lists} }
+func (v *visit) catalogue() *catalogue {
+	return &catalogue{v.server, v.lists, v.session.Server.Filters}
+}
 
 func (v *visit) channel() string {
 	if isProcess(v.session) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
@@ -13,15 +14,15 @@ import (
 )
 
 func (a *app) checkCommands() []*cobra.Command {
-	var options check.Options
-	var format term.Format
+	var options verdictFlags
 	cmd := &cobra.Command{
 		Use:   "check <server>",
 		Short: "Find breaches of the spec and of hosts' limits, and count tokens",
 		Long: `Find what is wrong with a server, on each revision that it claims.
 
 Errors are breaches of the protocol, and exit 1. Warnings are what some hosts
-and models reject or mangle. The report also shows what the tools cost in tokens.
+and models reject or mangle, and what users have reason to distrust. Notes are
+advice. The report also shows what the tools cost in tokens.
 
 No tool is called unless --probe names it. A probed tool really runs, up to a
 hundred times, on valid, borderline and invalid input made from its schema.
@@ -38,31 +39,47 @@ A wildcard skips the tools that say they write or destroy; name those in full.`,
 			if err != nil {
 				return err
 			}
-			options.OnStatus = func(doing string) { a.console.Err.Status("%s", doing) }
-			report, err := check.Run(cmd.Context(), session, options)
+			report, err := check.Run(cmd.Context(), session, options.Options)
 			a.console.Err.ClearStatus()
 			if err != nil {
 				return err
 			}
-			result := view.Check{Report: report, Label: session.Server.Label}
-			err = view.Present(cmd.Context(), a.console, format, result)
-			err = cmp.Or(err, report.Stopped)
-			if err == nil && report.Failed {
-				return fault.ErrReported
-			}
-			return err
+			result := view.Check{Report: report, Label: session.Server.Label, ShowNotes: options.notes}
+			return a.presentVerdict(cmd.Context(), options, report.Verdict, result)
 		},
 	}
+	a.bindVerdict(cmd, &options)
 	flags := cmd.Flags()
-	flags.BoolVar(&options.Strict, "strict", false, "fail on warnings too")
-	flags.StringSliceVar(&options.Ignore, "ignore", nil,
-		"leave out the findings of this `RULE`; repeat it, or use commas")
 	flags.Var(globs(&options.Probe), "probe", "call the tools that match this `GLOB` with generated input")
 	flags.Uint64Var(&options.Seed, "seed", 1, "generate that input from seed `N`")
-	command.BindFormat(flags, &format)
+	return []*cobra.Command{takes(cmd, a.flags.groups.forClient()...), a.auditCommand()}
+}
+
+// verdictFlags are those that check and audit share.
+type verdictFlags struct {
+	check.Options
+	notes  bool
+	format term.Format
+}
+
+func (a *app) bindVerdict(cmd *cobra.Command, v *verdictFlags) {
+	v.OnStatus = func(doing string) { a.console.Err.Status("%s", doing) }
+	flags := cmd.Flags()
+	flags.BoolVar(&v.Strict, "strict", false, "fail on warnings too")
+	flags.StringSliceVar(&v.Ignore, "ignore", nil, "leave out the findings of this `RULE`; repeat it, or use commas")
+	flags.BoolVar(&v.notes, "notes", false, "show the notes, which are otherwise only counted")
+	command.BindFormat(flags, &v.format)
 	completeRule := func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return check.RuleNames(), cobra.ShellCompDirectiveNoFileComp
 	}
 	_ = cmd.RegisterFlagCompletionFunc("ignore", completeRule)
-	return []*cobra.Command{takes(cmd, a.flags.groups.forClient()...)}
+}
+
+// presentVerdict shows a report, and returns the error that sets the exit code.
+func (a *app) presentVerdict(ctx context.Context, flags verdictFlags, v check.Verdict, report view.Result) error {
+	err := cmp.Or(view.Present(ctx, a.console, flags.format, report), v.Stopped)
+	if err == nil && v.Failed {
+		return fault.ErrReported
+	}
+	return err
 }

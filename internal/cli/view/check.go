@@ -19,7 +19,8 @@ import (
 // Check shows the report of a check.
 type Check struct {
 	*check.Report
-	Label string // names a server that does not name itself
+	Label     string // names a server that does not name itself
+	ShowNotes bool
 }
 
 // JSON returns the report with every finding.
@@ -36,70 +37,17 @@ func (c Check) Show(out, _ *term.Stream) {
 			out.Printf("%s\n", term.Dim.Of("checked on "+joinRevisions(c.Revisions)))
 		}
 		c.showCosts(out)
-		start := 0
-		for i, f := range c.Findings {
-			if i+1 == len(c.Findings) || c.Findings[i+1].Rule != f.Rule {
-				c.showRule(out, f.Rule, c.Findings[start:i+1])
-				start = i + 1
-			}
-		}
-		out.Printf("\n")
+		v := verdict{c.Verdict, c.Revisions, c.ShowNotes}
+		v.showFindings(out)
 		for _, note := range c.Skipped {
 			out.Paragraph("", term.Dim, display.EscapeLine("Not checked: "+note+"."))
 		}
-		c.showSummary(out)
+		if p := c.Probed; p.Tools > 0 {
+			out.Printf("Probed %s with %s, seed %d.\n",
+				largeCount(p.Tools, "tool"), largeCount(p.Calls, "call"), p.Seed)
+		}
+		v.showSummary(out)
 	})
-}
-
-func joinRevisions(revisions []mcp.Revision) string {
-	var names []string
-	for _, revision := range revisions {
-		names = append(names, string(revision))
-	}
-	return strings.Join(names, ", ")
-}
-
-func (c Check) showRule(out *term.Stream, rule *check.Rule, findings []check.Finding) {
-	const shown = 5
-	style := term.Yellow
-	if rule.Level == check.Error {
-		style = term.Red
-	}
-	out.Printf("\n%s %s\n", style.Of(string(rule.Level)), term.Bold.Of(rule.Name))
-	out.Paragraph("  ", term.Plain, rule.Summary+".")
-	for _, f := range pickVaried(findings, shown) {
-		only := ""
-		if f.Revisions != nil && (c.Revisions == nil || !slices.Contains(f.Revisions, c.Revisions[0])) {
-			only = " (on " + joinRevisions(f.Revisions) + ")"
-		}
-		out.Printf("    %s %s%s\n", term.Cyan.Of(f.Subject), f.Message, term.Dim.Of(only))
-		if f.Repeat != "" {
-			out.Printf("      %s\n", f.Repeat)
-		}
-	}
-	if more := len(findings) - shown; more > 0 {
-		out.Printf("    %s\n", term.Dim.Of("and "+withCommas(more)+" more; --json lists all"))
-	}
-	out.Paragraph("  ", term.Dim, "Breaks: "+rule.Breaks+".")
-	out.Paragraph("  ", term.Plain, "Fix: "+rule.Fix+".")
-}
-
-// pickVaried takes findings with a new message first, so that one fault in thousands of tools does not hide another.
-func pickVaried(findings []check.Finding, count int) []check.Finding {
-	if len(findings) <= count {
-		return findings
-	}
-	var novel, repeated []check.Finding
-	seen := map[string]bool{}
-	for _, f := range findings {
-		if seen[f.Message] {
-			repeated = append(repeated, f)
-		} else {
-			novel = append(novel, f)
-		}
-		seen[f.Message] = true
-	}
-	return append(novel, repeated...)[:count]
 }
 
 func (c Check) showCosts(out *term.Stream) {
@@ -138,23 +86,6 @@ func showCostChart(out *term.Stream, costs []check.Cost) {
 		bar := strings.Repeat("█", max(1, cost.Tokens*room/costs[0].Tokens))
 		out.Printf("  %s%s %*s %s\n", names[i], padding, digits, withCommas(cost.Tokens), term.Cyan.Of(bar))
 	}
-}
-
-func (c Check) showSummary(out *term.Stream) {
-	if p := c.Probed; p.Tools > 0 {
-		out.Printf("Probed %s with %s, seed %d.\n", largeCount(p.Tools, "tool"), largeCount(p.Calls, "call"), p.Seed)
-	}
-	summary := largeCount(c.Errors, "error") + ", " + largeCount(c.Warnings, "warning")
-	style := term.Yellow
-	if c.Failed {
-		style = term.Red
-	} else if len(c.Findings) == 0 {
-		summary, style = "No findings", term.Green
-	}
-	if c.Ignored > 0 {
-		summary += ", " + withCommas(c.Ignored) + " ignored"
-	}
-	out.Printf("%s\n", style.Of(summary+"."))
 }
 
 func withCommas(n int) string { return humanize.Comma(int64(n)) }

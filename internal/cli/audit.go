@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"mcpry/internal/check"
+	"mcpry/internal/cli/view"
+	"mcpry/internal/fault"
+	"mcpry/internal/servers"
+)
+
+func (a *app) auditCommand() *cobra.Command {
+	var flags verdictFlags
+	cmd := &cobra.Command{
+		Use:   "audit [<server> ...]",
+		Short: "Show what is risky in some servers or in all, and what they cost",
+		Long: `Show what is risky in the servers named, or in all that are enabled and approved.
+
+It reads what each server tells a model, and reports hidden text, orders to deceive
+the user, requests for credentials and orders about other servers' tools. In their
+configs it reports written-out secrets, unpinned packages and plain HTTP.
+
+It starts the servers, calls no tool, and uploads nothing. It cannot see what a
+server's code does. Findings are warnings, which exit 1 with --strict.`,
+		Example:           examples(`audit`, `audit demo --strict --notes`, `audit demo --jq .tokens`),
+		ValidArgsFunction: a.completeAnyServer,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := flags.Validate(); err != nil {
+				return err
+			}
+			names := serverNames(cmd, args)
+			candidates, err := a.serverOptions().Candidates(cmd.Context(), names...)
+			if err != nil {
+				return err
+			}
+			if flag := a.credentialFlag(); flag != "" && (len(names) == 0 || len(candidates) > 1) {
+				return fault.Usage.Errorf("--%s would go to every server, so nothing was run", flag).
+					WithHint("audit that one server alone, or save the setting with it")
+			}
+			return a.audit(cmd.Context(), candidates, flags)
+		},
+	}
+	a.bindVerdict(cmd, &flags)
+	return takes(cmd, a.flags.groups.forClient()...)
+}
+
+// credentialFlag returns a flag that was given, and can be meant for one server only.
+func (a *app) credentialFlag() (name string) {
+	if len(a.flags.server.Headers) > 0 {
+		return "header"
+	}
+	a.flags.groups.login.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && !slices.Contains(statusFlags, flag.Name) {
+			name = flag.Name
+		}
+	})
+	return name
+}
+
+func (a *app) audit(ctx context.Context, candidates []servers.Candidate, flags verdictFlags) error {
+	how := a.unattended()
+	how.Roots, how.NewTap = a.flags.session.Roots, a.flags.session.NewTap
+	release := a.holdExit()
+	report, err := check.Audit(ctx, candidates, how, flags.Options)
+	release()
+	a.console.Err.ClearStatus()
+	if err != nil {
+		return err
+	}
+	return a.presentVerdict(ctx, flags, report.Verdict, view.Audit{AuditReport: report, ShowNotes: flags.notes})
+}

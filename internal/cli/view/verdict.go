@@ -1,0 +1,129 @@
+package view
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"mcpry/internal/check"
+	"mcpry/internal/mcp"
+	"mcpry/internal/term"
+)
+
+// verdict shows the findings of a check or an audit.
+type verdict struct {
+	check.Verdict
+	revisions []mcp.Revision // those that were checked, newest first
+	showNotes bool
+}
+
+// showFindings writes a few findings of each broken rule, and an empty line.
+func (v verdict) showFindings(out *term.Stream) {
+	for findings := range runsOf(v.Findings, func(f check.Finding) string { return f.Rule.Name }) {
+		if rule := findings[0].Rule; rule.Level != check.Note || v.showNotes {
+			v.showRule(out, rule, findings)
+		}
+	}
+	out.Printf("\n")
+}
+
+// runsOf yields each run of findings that have one key.
+func runsOf(findings []check.Finding, key func(check.Finding) string) iter.Seq[[]check.Finding] {
+	return func(yield func([]check.Finding) bool) {
+		start := 0
+		for i, f := range findings {
+			if i+1 < len(findings) && key(findings[i+1]) == key(f) {
+				continue
+			}
+			if !yield(findings[start : i+1]) {
+				return
+			}
+			start = i + 1
+		}
+	}
+}
+
+func joinRevisions(revisions []mcp.Revision) string {
+	var names []string
+	for _, revision := range revisions {
+		names = append(names, string(revision))
+	}
+	return strings.Join(names, ", ")
+}
+
+func (v verdict) showRule(out *term.Stream, rule *check.Rule, findings []check.Finding) {
+	// Of an audit, each server gets its share, so that a noisy one cannot hide another.
+	const perServer = 5
+	var shown []check.Finding
+	for ofServer := range runsOf(findings, func(f check.Finding) string { return f.Server }) {
+		shown = append(shown, pickVaried(ofServer, perServer)...)
+	}
+	style := term.Yellow
+	switch rule.Level {
+	case check.Error:
+		style = term.Red
+	case check.Note:
+		style = term.Dim
+	}
+	out.Printf("\n%s %s\n", style.Of(string(rule.Level)), term.Bold.Of(rule.Name))
+	out.Paragraph("  ", term.Plain, rule.Summary+".")
+	for _, f := range shown {
+		only := ""
+		if f.Revisions != nil && (v.revisions == nil || !slices.Contains(f.Revisions, v.revisions[0])) {
+			only = " (on " + joinRevisions(f.Revisions) + ")"
+		}
+		if f.Server != "" {
+			f.Subject = f.Server + ": " + f.Subject
+		}
+		out.Printf("    %s %s%s\n", term.Cyan.Of(f.Subject), f.Message, term.Dim.Of(only))
+		if f.Repeat != "" {
+			out.Printf("      %s\n", f.Repeat)
+		}
+	}
+	if more := len(findings) - len(shown); more > 0 {
+		out.Printf("    %s\n", term.Dim.Of("and "+withCommas(more)+" more; --json lists all"))
+	}
+	out.Paragraph("  ", term.Dim, "Breaks: "+rule.Breaks+".")
+	out.Paragraph("  ", term.Plain, "Fix: "+rule.Fix+".")
+}
+
+// pickVaried takes findings with a new message first, so that one fault in thousands of tools does not hide another.
+func pickVaried(findings []check.Finding, count int) []check.Finding {
+	if len(findings) <= count {
+		return findings
+	}
+	var novel, repeated []check.Finding
+	seen := map[string]bool{}
+	for _, f := range findings {
+		if seen[f.Message] {
+			repeated = append(repeated, f)
+		} else {
+			novel = append(novel, f)
+		}
+		seen[f.Message] = true
+	}
+	return append(novel, repeated...)[:count]
+}
+
+func (v verdict) showSummary(out *term.Stream) {
+	summary := largeCount(v.Errors, "error") + ", " + largeCount(v.Warnings, "warning")
+	style := term.Yellow
+	switch {
+	case v.Failed:
+		style = term.Red
+	case len(v.Findings) == 0:
+		summary, style = "No findings", term.Green
+	case v.Errors+v.Warnings == 0:
+		style = term.Green
+	}
+	if v.Notes > 0 {
+		summary += ", " + largeCount(v.Notes, "note")
+		if !v.showNotes {
+			summary += " (see --notes)"
+		}
+	}
+	if v.Ignored > 0 {
+		summary += ", " + withCommas(v.Ignored) + " ignored"
+	}
+	out.Printf("%s\n", style.Of(summary+"."))
+}
