@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
-	"strings"
 	"testing"
 
 	"mcpry/internal/testkit"
@@ -59,22 +58,15 @@ func bench(name, target, callers, figure string) gauge {
 
 func BenchmarkLoad(b *testing.B) {
 	u := testkit.NewUser(b)
-	inspector := append(
-		[]string{testkit.NodeProgram(b, inspectorPackage, "mcp-inspector"), "--cli", server, "3"},
-		strings.Fields(
-			"--method tools/call --tool-name echo --tool-arg message=hi --load --load-concurrency 10 --load-duration 2 --format json",
-		)...)
-	gauges := []gauge{bench("mcpry", server+" 3", "10", "perSecond"), {run("Inspector", inspector...), "okThroughput"}}
+	inspector := run("Inspector", testkit.NodeProgram(b, inspectorPackage, "mcp-inspector"), "--cli", server, "3").
+		with("--method", "tools/call", "--tool-name", "echo", "--tool-arg", "message=hi", "--format", "json").
+		with("--load", "--load-concurrency", "10", "--load-duration", "2")
+	gauges := []gauge{bench("mcpry", server+" 3", "10", "perSecond"), {inspector, "okThroughput"}}
 	if _, err := exec.LookPath("mcpbench"); err == nil {
-		scenario := u.Write(
-			"scenario.yml",
-			"name: echo\ntransport: {type: stdio, cmd: "+server+"}\nworkload: {concurrency: 10, duration: 2s}\n"+
-				"tools: [{name: echo, args: {message: hi}}]\n",
-		)
-		gauges = append(
-			gauges,
-			gauge{run("mcpbench", "mcpbench", "run", "--scenario", scenario, "--output", "json"), "throughput_per_sec"},
-		)
+		scenario := u.Write("scenario.yml", "name: echo\ntransport: {type: stdio, cmd: "+server+"}\n"+
+			"workload: {concurrency: 10, duration: 2s}\ntools: [{name: echo, args: {message: hi}}]\n")
+		mcpbench := run("mcpbench", "mcpbench", "run", "--scenario", scenario, "--output", "json")
+		gauges = append(gauges, gauge{mcpbench, "throughput_per_sec"})
 	}
 	throughput(b, u, "10 callers on stdio", gauges...)
 
@@ -91,12 +83,9 @@ wrk.body = '{"jsonrpc":"2.0","id":1,"method":"tools/call",' ..
 
 func BenchmarkProxy(b *testing.B) {
 	u := testkit.NewUser(b)
-	p50 := compare(
-		b,
-		u,
+	p50 := compare(b, u,
 		bench("direct", server+" 3", "1", "p50"),
-		bench("proxied", "mcpry serve '"+server+" 3'", "1", "p50"),
-	)
+		bench("proxied", "mcpry serve '"+server+" 3'", "1", "p50"))
 	heading("one caller on stdio", "median µs a call")
 	row("direct | %.0f", 1000*p50[0])
 	row("through serve | %.0f", 1000*p50[1])

@@ -80,34 +80,15 @@ func (p peers) list(count int) []entrant {
 
 func (p peers) call(tool, arguments string, words ...string) []entrant {
 	return ifInstalled([]entrant{
-		mcpry("mcpry", append([]string{"call", server + " 3", tool}, words...)...),
-		mcpry("mcpry --json", append([]string{"call", server + " 3", tool, "--json"}, words...)...),
+		mcpry("mcpry", "call", server+" 3", tool).with(words...),
+		mcpry("mcpry --json", "call", server+" 3", tool, "--json").with(words...),
 		floor(p.u, "3", fmt.Sprintf(`"method":"tools/call","params":{"name":%q,"arguments":%s}`, tool, arguments)),
 		run("Go SDK client", "sdkclient", server+" 3", "call", tool, arguments),
 		run("mcp-repl", p.mcpRepl, "-e", tool+" "+strings.Join(words, " "), "--", server, "3"),
-		run(
-			"Inspector",
-			append(
-				[]string{
-					p.inspector,
-					"--cli",
-					server,
-					"3",
-					"--method",
-					"tools/call",
-					"--tool-name",
-					tool,
-					"--tool-arg",
-				},
-				words...)...),
-		run("mcporter", append([]string{p.mcporter, "--config", config(p.u, "3"), "call", "s." + tool}, words...)...),
-		run(
-			"fastmcp",
-			append(
-				[]string{p.fastmcp, "call", "--command", server + " 3", "--target", tool},
-				"--input-json",
-				arguments,
-			)...),
+		run("Inspector", p.inspector, "--cli", server, "3", "--method", "tools/call", "--tool-name", tool).
+			with("--tool-arg").with(words...),
+		run("mcporter", p.mcporter, "--config", config(p.u, "3"), "call", "s."+tool).with(words...),
+		run("fastmcp", p.fastmcp, "call", "--command", server+" 3", "--target", tool, "--input-json", arguments),
 	}, run("mcptools", "mcptools", "call", tool, "-p", arguments, server, "3"))
 }
 

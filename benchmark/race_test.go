@@ -36,6 +36,11 @@ func mcpry(name string, args ...string) entrant {
 	return run(name, append([]string{"mcpry"}, args...)...)
 }
 
+func (e entrant) with(args ...string) entrant {
+	e.args = slices.Concat(e.args, args)
+	return e
+}
+
 func (e entrant) fed(file string) entrant {
 	e.stdin = file
 	return e

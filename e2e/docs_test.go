@@ -43,7 +43,8 @@ func TestDocs(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			for _, block := range regexp.MustCompile("(?s)```console(\n.*?)```").FindAllStringSubmatch(string(text), -1) {
+			consoleBlock := regexp.MustCompile("(?s)```console(\n.*?)```")
+			for _, block := range consoleBlock.FindAllStringSubmatch(string(text), -1) {
 				for _, example := range strings.Split(block[1], "\n$ ")[1:] {
 					line, shown, _ := strings.Cut(example, "\n")
 					r := inShell(u, "exec 2>&1; "+line).Wait()
@@ -94,7 +95,8 @@ func TestHelpExamples(t *testing.T) {
 
 func runExample(u *testkit.User, line string) {
 	switch {
-	case regexp.MustCompile(`https://|server\.py|--local`).MatchString(line): // it needs the reader's own; its flags can be checked
+	case regexp.MustCompile(`https://|server\.py|--local`).MatchString(line):
+		// It needs the reader's own server or model, so only its flags can be checked.
 		inShell(u, line+" --help").Wait().Exit(0)
 	case strings.Contains(line, "watch"):
 		inShell(u, "exec "+line).Await("(?i)watching")

@@ -49,7 +49,8 @@ func answerGuarded(r guardedRequest, stateless bool) string {
 	case r.Method == "tools/list" && r.Params.Cursor == "":
 		return `"nextCursor":"2","tools":[{"name":"get_note","annotations":{"readOnlyHint":true},` + rest + `}]`
 	case r.Method == "tools/list":
-		return `"tools":[{"name":"delete_all",` + rest + `},{"name":"leak","annotations":{"readOnlyHint":true},` + rest + `}]`
+		return `"tools":[{"name":"delete_all",` + rest + `},` +
+			`{"name":"leak","annotations":{"readOnlyHint":true},` + rest + `}]`
 	case r.Method == "resources/list":
 		return `"resources":[]`
 	case r.Method == "resources/read":

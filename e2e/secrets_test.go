@@ -8,7 +8,8 @@ import (
 // A server repeats a value in its log, as JSON, and in its result. Only a pipe that takes the result gets it.
 func TestOneSetOfSecretsHoldsAtEveryOutput(t *testing.T) {
 	t.Parallel()
-	for _, variable := range []string{"API_TOKEN=fake123", `API_TOKEN=fa"ke<1>é`, "VALUE=x9Qk2LmZ", "API_TOKEN=hunter"} {
+	variables := []string{"API_TOKEN=fake123", `API_TOKEN=fa"ke<1>é`, "VALUE=x9Qk2LmZ", "API_TOKEN=hunter"}
+	for _, variable := range variables {
 		t.Run(variable, func(t *testing.T) {
 			u := newUser(t)
 			_, value, _ := strings.Cut(variable, "=")

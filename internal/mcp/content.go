@@ -202,7 +202,10 @@ type Progress struct {
 
 // TextBlock returns a block of text.
 func TextBlock(text string) rawjson.Value {
-	return rawjson.Object(rawjson.Field("type", rawjson.String(ContentText)), rawjson.Field("text", rawjson.String(text)))
+	return rawjson.Object(
+		rawjson.Field("type", rawjson.String(ContentText)),
+		rawjson.Field("text", rawjson.String(text)),
+	)
 }
 
 // Describe returns content as text: its own, or a note on what it is.

@@ -7,15 +7,16 @@ import (
 
 func TestMaskArgs(t *testing.T) {
 	for line, want := range map[string]string{
-		"npx|-y|@scope/server|/tmp":                                "npx|-y|@scope/server|/tmp",
-		"s|--api-key|abc|--port|3":                                 "s|--api-key|***|--port|3",
-		"s|--token=abc|--url=https://h/?k=abc":                     "s|--token=***|--url=https://h/?k=***",
-		"docker|-e|GITHUB_TOKEN=abc|-e|DEBUG=1":                    "docker|-e|GITHUB_TOKEN=***|-e|DEBUG=1",
-		"s|Server=x;User Id=sa;Pwd=a b;|--dsn=host=h password=abc": "s|Server=x;User Id=sa;Pwd=***;|--dsn=host=h password=***",
-		"s|--dsn=me:abc@tcp(h:1)/db|--pat|abc|--path|p":            "s|--dsn=***@tcp(h:1)/db|--pat|***|--path|p",
-		"docker|image:1@sha256:abc|npm:pkg@1|PWD=/x":               "docker|image:1@sha256:abc|npm:pkg@1|PWD=/x",
-		"s|--header|Authorization: Bearer abc":                     "s|--header|Authorization:***",
-		"s|postgres://me:abc@h/db|https://h/p?abc&x=abc#abc":       "s|postgres://***@h/db|https://h/p?***&x=***",
+		"npx|-y|@scope/server|/tmp":                          "npx|-y|@scope/server|/tmp",
+		"s|--api-key|abc|--port|3":                           "s|--api-key|***|--port|3",
+		"s|--token=abc|--url=https://h/?k=abc":               "s|--token=***|--url=https://h/?k=***",
+		"docker|-e|GITHUB_TOKEN=abc|-e|DEBUG=1":              "docker|-e|GITHUB_TOKEN=***|-e|DEBUG=1",
+		"s|Server=x;User Id=sa;Pwd=a b;":                     "s|Server=x;User Id=sa;Pwd=***;",
+		"s|--dsn=host=h password=abc":                        "s|--dsn=host=h password=***",
+		"s|--dsn=me:abc@tcp(h:1)/db|--pat|abc|--path|p":      "s|--dsn=***@tcp(h:1)/db|--pat|***|--path|p",
+		"docker|image:1@sha256:abc|npm:pkg@1|PWD=/x":         "docker|image:1@sha256:abc|npm:pkg@1|PWD=/x",
+		"s|--header|Authorization: Bearer abc":               "s|--header|Authorization:***",
+		"s|postgres://me:abc@h/db|https://h/p?abc&x=abc#abc": "s|postgres://***@h/db|https://h/p?***&x=***",
 	} {
 		if got := strings.Join(MaskArgs(strings.Split(line, "|")), "|"); got != want {
 			t.Errorf("got %s, want %s", got, want)

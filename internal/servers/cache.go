@@ -54,7 +54,8 @@ func (s *Server) listCache() group.Cache {
 		definition.Dir = Options{}.absolute(s.Command.Dir)
 	case Remote:
 		definition.URL, definition.Header = s.Endpoint.URL.String(), s.Endpoint.Header
-		definition.Login = fmt.Sprint(s.Options.Remote.Login.ClientID, s.Options.Remote.Login.Scopes, s.Options.Remote.TLS)
+		remote := s.Options.Remote
+		definition.Login = fmt.Sprint(remote.Login.ClientID, remote.Login.Scopes, remote.TLS)
 	default:
 		return nil
 	}

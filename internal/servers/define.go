@@ -41,7 +41,8 @@ func (o Options) Define(ctx context.Context, savedAs string, name Name) (hosts.D
 		return o.withHeaders(d)
 	}
 	if d.Members != nil && (len(o.Env)+len(o.EnvFiles) > 0 || o.Cwd != "") {
-		return d, fault.Usage.Errorf("a group has no variables or folder of its own").WithHint("save them with a member")
+		return d, fault.Usage.Errorf("a group has no variables or folder of its own").
+			WithHint("save them with a member")
 	}
 	if len(o.Headers) > 0 {
 		return d, fault.Usage.Errorf("-H is for a server at a URL").

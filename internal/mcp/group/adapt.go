@@ -22,7 +22,8 @@ func (c *conn) adaptItem(revision mcp.Revision, list *mcp.List, item item) rawjs
 		}
 	}
 	// Before the stateless era, a client refuses the whole list for one output that is no object.
-	if output := item.OutputSchema(); output.Exists() && !revision.Stateless() && output.Get("type").Text() != "object" {
+	output := item.OutputSchema()
+	if output.Exists() && !revision.Stateless() && output.Get("type").Text() != "object" {
 		adapted = adapted.With("outputSchema", rawjson.Value{})
 	}
 	return adapted

@@ -91,7 +91,8 @@ func (c *bridgeConn) route(m *jsonrpc.Message) (destination transport.Transport,
 	}
 	opening := m
 	if isStateless && m.Method != mcp.MethodDiscover { // a server of the earlier era might carry it out
-		opening = jsonrpc.NewRequest(probeID, mcp.MethodDiscover, rawjson.Object(rawjson.Field("_meta", m.Params.Get("_meta"))))
+		params := rawjson.Object(rawjson.Field("_meta", m.Params.Get("_meta")))
+		opening = jsonrpc.NewRequest(probeID, mcp.MethodDiscover, params)
 		c.held = []*jsonrpc.Message{m}
 	}
 	c.opening.Store(opening)

@@ -33,7 +33,8 @@ func (s *Server) healthyAnswer(m *jsonrpc.Message) (answer string, occasions []s
 		return answer, []string{occasion}
 	}
 	answer, occasion := s.serve(m)
-	if occasions = []string{occasion}; m.ID.IsString() {
+	occasions = []string{occasion}
+	if m.ID.IsString() {
 		occasions = append(occasions, "a string id")
 	}
 	if s.Stateless && !m.Params.Get("_meta", mcp.MetaClientInfo).Exists() {
@@ -52,7 +53,8 @@ func (s *Server) judgeMeta(meta rawjson.Value) (refusal, occasion string) {
 	case !meta.Get(mcp.MetaClientCapabilities).Exists():
 		return failure(jsonrpc.CodeInvalidParams, "{}"), "a request without clientCapabilities"
 	case revision.Text() != string(mcp.Latest):
-		return failure(mcp.CodeUnsupportedRevision, fmt.Sprintf(`{"supported":[%q],"requested":%s}`, mcp.Latest, revision.Raw())), "a future revision"
+		data := fmt.Sprintf(`{"supported":[%q],"requested":%s}`, mcp.Latest, revision.Raw())
+		return failure(mcp.CodeUnsupportedRevision, data), "a future revision"
 	}
 	return "", ""
 }
@@ -60,16 +62,19 @@ func (s *Server) judgeMeta(meta rawjson.Value) (refusal, occasion string) {
 func (s *Server) serve(m *jsonrpc.Message) (answer, occasion string) {
 	otherEra := []string{mcp.MethodDiscover, mcp.MethodListen}
 	if s.Stateless {
-		otherEra = []string{mcp.MethodInitialize, mcp.MethodPing, mcp.MethodSetLogLevel, mcp.MethodSubscribe, mcp.MethodUnsubscribe}
+		otherEra = []string{
+			mcp.MethodInitialize, mcp.MethodPing, mcp.MethodSetLogLevel, mcp.MethodSubscribe, mcp.MethodUnsubscribe,
+		}
 	}
 	if slices.Contains(otherEra, m.Method) {
 		return failure(jsonrpc.CodeMethodNotFound, "{}"), m.Method
 	}
-	capabilities := s.part("the capabilities",
-		`{"tools":{"listChanged":true},"prompts":{},"resources":{"subscribe":true},"logging":{},"completions":{}}`).Raw()
+	capabilities := s.part("the capabilities", `{"tools":{"listChanged":true},"prompts":{},`+
+		`"resources":{"subscribe":true},"logging":{},"completions":{}}`).Raw()
 	switch name := mcp.Subject(m.Method, m.Params); m.Method {
 	case mcp.MethodInitialize:
-		answer = result(`{"protocolVersion":%s,"capabilities":%s,"serverInfo":%s}`, s.agreedRevision(m), capabilities, identity)
+		answer = result(`{"protocolVersion":%s,"capabilities":%s,"serverInfo":%s}`,
+			s.agreedRevision(m), capabilities, identity)
 	case mcp.MethodDiscover:
 		answer = result(`{"supportedVersions":%s,"capabilities":%s,"_meta":{%q:%s}}`,
 			s.part("the supported revisions", `["2026-07-28"]`).Raw(), capabilities, mcp.MetaServerInfo, identity)
@@ -128,7 +133,8 @@ func (s *Server) lookup() rawjson.Value {
 	}
 	if s.On == "a parameter" || s.On == "a parameter's name" {
 		// A parameter may refer to the word, which then cannot be a header.
-		input = input.With("properties", rawjson.MustParse(`{"word":{"type":"string","description":"A word"}}`).With(name, parameter))
+		word := rawjson.MustParse(`{"word":{"type":"string","description":"A word"}}`)
+		input = input.With("properties", word.With(name, parameter))
 	}
 	tool := rawjson.MustParse(`{"name":"lookup","description":"Look a word up.",
 		"outputSchema":{"type":"object","properties":{"found":{"type":"boolean"}},"required":["found"]}}`)
@@ -159,7 +165,8 @@ func (s *Server) call(name string, arguments rawjson.Value) (answer, occasion st
 	if name != tool.Get("name").Text() {
 		return failure(jsonrpc.CodeInvalidParams, "{}"), "an unknown tool"
 	}
-	refusal, success := result(`{"content":[],"isError":true}`), result(`{"content":[],"structuredContent":{"found":true}}`)
+	refusal := result(`{"content":[],"isError":true}`)
+	success := result(`{"content":[],"structuredContent":{"found":true}}`)
 	switch word := arguments.Get("word"); {
 	case word.IsString() && arguments.Len() > 1 && s.On != "a parameter":
 		return refusal, "a call with an undeclared field"
