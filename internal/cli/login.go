@@ -119,7 +119,7 @@ func (a *app) withAccount(run accountCommand) func(*cobra.Command, []string) err
 		switch {
 		case err != nil:
 			return err
-		case s.Server.Kind == servers.Kept:
+		case s.Server.IsUp():
 			return fault.Usage.Errorf("%s has no login of its own", name).
 				WithHint("name the server that you gave to mcpry up")
 		case s.Server.Kind == servers.Group:

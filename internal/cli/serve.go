@@ -105,7 +105,8 @@ func servedDialer(s *session.Session) transport.Dialer {
 	}
 	only := s.Server.AsMember(s.Server.Label)
 	only.Cache = nil
-	if s.Server.Kind == servers.Remote { // a process that ends has crashed, but a stream may just have been idle
+	// A process that ends has crashed, but a stream may just have been idle, and a kept server replaced.
+	if s.Server.Kind == servers.Remote || s.Server.Kind == servers.Kept && !s.Server.IsUp() {
 		only.Dialer = server.Redialer{Dialer: only.Dialer, StartTimeout: s.Options.StartTimeout}
 	}
 	return group.Bridge{Server: only, ManyClients: s.Server.Options.Group.ManyClients}

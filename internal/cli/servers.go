@@ -15,6 +15,7 @@ import (
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/servers"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/servers/warm"
 	"mcpry/internal/term"
 )
 
@@ -97,7 +98,10 @@ and its --only, --hide and --read-only. A copy of a saved server keeps that one'
 filter too, unless you add --all-tools.
 
 Paths are made absolute, so the name works from any folder. To keep a secret out
-of the file, write -e NAME or '${NAME}': the variable is then read at each run.`,
+of the file, write -e NAME or '${NAME}': the variable is then read at each run.
+
+With --keep, all sessions and commands share one process of the server. It starts
+on demand, and ends when it has been idle.`,
 		Example: examples(`servers add sample demo -e LOG_LEVEL=debug`, `call sample echo message=hi`,
 			`servers remove sample`),
 		ValidArgsFunction: a.completeAdd,
@@ -120,6 +124,9 @@ of the file, write -e NAME or '${NAME}': the variable is then read at each run.`
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "replace a server of that name")
+	cmd.Flags().BoolVar(&a.flags.server.Saved.Keep, "keep", false, "share one process among all who use the name")
+	cmd.Flags().Var(duration(&a.flags.server.Saved.Idle), "idle",
+		"end a kept server after this `TIME` unused (default 10m)")
 	command.BindFormat(cmd.Flags(), &format)
 	a.takesSome(cmd, "env", "env-file", "cwd", "header", "transport")
 	return takes(cmd, a.flags.groups.saved, a.flags.groups.tools)
@@ -140,6 +147,9 @@ func (a *app) addServer(ctx context.Context, name string, server servers.Name, f
 		return nil, err
 	}
 	path, err := hosts.Add(ctx, name, definition, force)
+	if err == nil && !definition.Keep { // nothing would replace the process of the entry that was there
+		err = warm.StopKept(ctx, name, a.userTap(""))
+	}
 	return view.SavedServer{Name: name, File: path, View: definition.Masked()}, err
 }
 
@@ -159,6 +169,10 @@ func (a *app) removeCommand() *cobra.Command {
 		ValidArgsFunction: a.completeSaved(true),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path, err := hosts.Remove(cmd.Context(), args[0])
+			if err == nil {
+				_, name := hosts.SplitName(args[0])
+				err = warm.StopKept(cmd.Context(), name, a.userTap(""))
+			}
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -29,23 +30,32 @@ type upOptions struct {
 func (a *app) upCommand() *cobra.Command {
 	o := upOptions{idle: time.Hour}
 	cmd := &cobra.Command{
-		Use:   "up <server> --name NAME",
+		Use:   "up <server> [--name NAME]",
 		Short: "Keep a server running between commands, as @NAME",
 		Long: `Keep a server running between commands, as @NAME.
 
 Its state lasts from one command to the next, and a slow server starts only once.
-Many commands may use it at the same time. It ends with mcpry down, or when idle.`,
+Many commands may use it at the same time. It ends with mcpry down, or when idle.
+A saved server needs no --name.`,
 		Example:           examples(`up demo --name warm`, `call @warm echo message=hi`, `down warm`),
 		ValidArgsFunction: a.completeAfterServer(nil),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed(keeperFlag) && len(args) == 0 {
 				return a.takeOver(cmd.Context())
 			}
+			if cmd.Flags().Changed(warm.KeptFlag) && len(args) == 0 {
+				defer a.holdExit()()
+				host := session.New(new(servers.Server), session.Options{}).ClientOptions()
+				return warm.ServeKept(cmd.Context(), os.Stdin, os.Stdout, host)
+			}
 			name, err := onlyServer(cmd, args)
 			if err != nil {
 				return err
 			}
 			o.name = strings.TrimPrefix(o.name, "@")
+			if entry, _ := a.flags.server.FindSaved(name.Word); entry != nil {
+				o.name = cmp.Or(o.name, entry.ShortName)
+			}
 			if o.name == "" {
 				return usageError(cmd, "give the server a --name")
 			}
@@ -61,11 +71,13 @@ Many commands may use it at the same time. It ends with mcpry down, or when idle
 		},
 	}
 	flags, groups := cmd.Flags(), &a.flags.groups
-	flags.StringVar(&o.name, "name", "", "the `NAME` to use it by, as @NAME")
+	flags.StringVar(&o.name, "name", "", "the `NAME` to use it by, as @NAME (default: its saved name)")
 	flags.Var(duration(&o.idle), "idle", "end it after this `TIME` without a command")
 	flags.BoolVar(&o.foreground, "foreground", false, "stay in the foreground, as under a service manager")
-	flags.String(keeperFlag, "", "")
-	flags.Lookup(keeperFlag).Hidden = true
+	for _, name := range []string{keeperFlag, warm.KeptFlag} {
+		flags.String(name, "", "")
+		flags.Lookup(name).Hidden = true
+	}
 	// Each command answers the questions of its own calls, and has its own limits for them.
 	flags.AddFlag(groups.named("start-timeout"))
 	flags.AddFlag(groups.named("max-message"))
@@ -126,7 +138,7 @@ func (a *app) keep(ctx context.Context, s *session.Session, o upOptions) error {
 		return fault.Unreachable.Errorf("cannot listen for commands: %w", err)
 	}
 	a.console.Out.Printf("@%s\n", o.name)
-	keeper := &warm.Keeper{Name: o.name, Server: shared, Idle: o.idle,
+	keeper := &warm.Keeper{Label: "@" + o.name, Server: shared, Idle: o.idle,
 		MaxMessage: s.Options.MaxMessage, Recorder: a.recorder}
 	keeper.Serve(ctx, listener)
 	return nil
@@ -135,7 +147,7 @@ func (a *app) keep(ctx context.Context, s *session.Session, o upOptions) error {
 func (a *app) downCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "down NAME",
-		Short:   "Stop a server that up keeps running",
+		Short:   "Stop a server that up or --keep keeps running",
 		Example: examples(`up demo --name warm`, `down warm`),
 		Args:    exactly(1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
@@ -145,7 +157,16 @@ func (a *app) downCommand() *cobra.Command {
 			return names, cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return warm.Stop(cmd.Context(), strings.TrimPrefix(args[0], "@"), a.userTap(""))
+			return a.down(cmd.Context(), args[0])
 		},
 	}
+}
+
+// down stops @name, or else the process of a name that was saved with --keep.
+func (a *app) down(ctx context.Context, word string) error {
+	isUp := slices.ContainsFunc(warm.List(), func(s warm.Server) bool { return s.Name == word })
+	if entry, _ := a.flags.server.FindSaved(word); entry != nil && entry.Keep && !isUp {
+		return warm.StopKept(ctx, entry.Name, a.userTap(""))
+	}
+	return warm.Stop(ctx, strings.TrimPrefix(word, "@"), a.userTap(""))
 }

@@ -47,23 +47,19 @@ func (s *Server) listCache() group.Cache {
 		Rules    []filter.Rules
 		Revision mcp.Revision
 	}{Version: cacheVersion, Revision: s.Options.Group.Revision}
-	switch s.Kind {
-	case Process:
+	switch {
+	case s.Command != nil:
 		definition.Args = s.Command.Args
-		definition.Env = s.Command.Env[len(s.Command.Env)-len(s.Command.Shown):] // those that were given, not inherited
+		definition.Env = s.givenVariables()
 		definition.Dir = Options{}.absolute(s.Command.Dir)
-	case Remote:
+	case s.Kind == Remote:
 		definition.URL, definition.Header = s.Endpoint.URL.String(), s.Endpoint.Header
 		remote := s.Options.Remote
 		definition.Login = fmt.Sprint(remote.Login.ClientID, remote.Login.Scopes, remote.TLS)
 	default:
 		return nil
 	}
-	for _, source := range s.Sources {
-		if info, err := os.Stat(source); err == nil {
-			definition.Sources = append(definition.Sources, fmt.Sprint(info.ModTime().UnixNano(), info.Size()))
-		}
-	}
+	definition.Sources = s.sourceStamps()
 	for _, f := range s.Filters {
 		definition.Rules = append(definition.Rules, f.Rules)
 	}
@@ -73,6 +69,21 @@ func (s *Server) listCache() group.Cache {
 		return nil
 	}
 	return listCache(path)
+}
+
+// givenVariables returns those that a process is given, and does not just inherit.
+func (s *Server) givenVariables() []string {
+	return s.Command.Env[len(s.Command.Env)-len(s.Command.Shown):]
+}
+
+// sourceStamps change when a file that the server is run from does.
+func (s *Server) sourceStamps() (stamps []string) {
+	for _, source := range s.Sources {
+		if info, err := os.Stat(source); err == nil {
+			stamps = append(stamps, fmt.Sprint(info.ModTime().UnixNano(), info.Size()))
+		}
+	}
+	return stamps
 }
 
 // cachePrefix starts the name of each file that depends on the server's login.

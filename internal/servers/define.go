@@ -37,6 +37,10 @@ func (o Options) Define(ctx context.Context, savedAs string, name Name) (hosts.D
 	if err != nil {
 		return d, err
 	}
+	d, err = o.withKeep(d)
+	if err != nil {
+		return d, err
+	}
 	if d.URL != nil {
 		return o.withHeaders(d)
 	}

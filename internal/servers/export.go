@@ -25,8 +25,9 @@ func (o Options) Export(word string, host *hosts.Host) (hosts.Snippet, error) {
 		return hosts.Snippet{}, err
 	}
 	exported := *entry
-	if entry.Members != nil { // only mcpry knows what a group is
+	if entry.Members != nil || entry.Keep { // only mcpry knows what a group is, or can share a process
 		exported.Definition = hosts.Definition{Command: plainWords([]string{self, "serve", entry.FullName()})}
+		exported.Env = entry.Variables()
 	} else {
 		exported.Definition, err = withFullCommand(portable(entry))
 		exported.Tools = unbind(entry.Tools, entry.Name, entry.FullName())

@@ -6,6 +6,7 @@ import (
 
 	"mcpry/internal/mcp/auth"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/servers/warm"
 )
 
 // Listed is a server that has a name: a saved one, or one that is up.
@@ -71,6 +72,11 @@ func (o Options) listEntry(catalog *hosts.Catalog, e *hosts.Entry) Listed {
 	listed := Listed{
 		Name: e.Name, Host: e.Host.Name, File: e.File, Scope: e.Scope,
 		View: view, Server: view.Summary(), Disabled: e.Disabled, InHost: e.InHost, Entry: e,
+	}
+	if e.Keep {
+		if keeper, isRunning := warm.FindKept(e.Name); isRunning {
+			listed.PID, listed.Started = keeper.PID, keeper.Started
+		}
 	}
 	if e.HiddenBy != nil {
 		listed.HiddenBy = e.HiddenBy.File

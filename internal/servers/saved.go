@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/auth"
@@ -21,6 +22,9 @@ import (
 type SavedOptions struct {
 	Config string // the only file to read, which needs no approval
 	Trust  bool   // no project file needs approval, for this run
+
+	Keep bool          // Define saves the server as one shared process
+	Idle time.Duration // which ends after so long unused
 
 	catalog func() (*hosts.Catalog, error) // if set, it has them
 }
@@ -47,6 +51,7 @@ func (o Options) saved(ctx context.Context, word string) (*Server, error) {
 	if entry == nil || err != nil {
 		return nil, err
 	}
+	o.mentionWarm(word, entry)
 	return o.ResolveEntry(ctx, word, entry)
 }
 
@@ -148,6 +153,8 @@ func (o Options) ResolveEntry(ctx context.Context, word string, entry *hosts.Ent
 	resolve := o.savedCommand
 	if entry.URL != nil {
 		resolve = o.savedRemote
+	} else if entry.Keep {
+		resolve = o.savedKept
 	} else if entry.Members != nil {
 		resolve = func(*hosts.Entry, *filler) (*Server, error) { return o.savedGroup(ctx, entry) }
 	}
@@ -237,6 +244,7 @@ func (o Options) savedCommand(entry *hosts.Entry, values *filler) (*Server, erro
 	if err != nil {
 		return nil, err
 	}
+	server.words = words
 	server.Command.Label = values.word
 	server.Command.Env = slices.Insert(server.Command.Env, len(server.Command.Env)-len(server.Command.Shown),
 		startedByVariable+"="+startedBy+self)

@@ -97,7 +97,7 @@ type Kind int
 const (
 	Process Kind = iota // a child process of ours
 	Remote              // at a URL
-	Kept                // behind the keeper that `mcpry up` started
+	Kept                // behind the keeper that `mcpry up` or --keep starts
 	Stored              // a recording, or saved lists
 	Group               // several servers as one
 )
@@ -107,7 +107,7 @@ const (
 type Server struct {
 	Dialer   transport.Dialer
 	Kind     Kind
-	Command  *transport.Command            // of a Process
+	Command  *transport.Command            // of a Process, and of a Kept that is saved
 	Endpoint *transport.Endpoint           // of a Remote
 	Account  func() (*auth.Account, error) // of a Remote
 	Members  []*Server                     // of a Group
@@ -125,6 +125,7 @@ type Server struct {
 	Answers []string // variables that let another mcpry resolve it without asking again
 
 	group *group.Group // of a Group
+	words []string     // the command of a saved entry, filled in
 }
 
 // IsDemo reports whether this is mcpry's own server, whatever another may call itself.

@@ -21,7 +21,7 @@ func (o Options) filterByEntry(s *Server, entry *hosts.Entry) {
 
 // filterByFlags applies --only, --hide and --read-only.
 func (o Options) filterByFlags(s *Server) error {
-	if o.AllTools && s.Kind == Kept {
+	if o.AllTools && s.IsUp() {
 		return fault.Usage.Errorf("--all-tools cannot lift the filter of %s, which its keeper applies", s.Label).
 			WithHint("run mcpry down, and then mcpry up with --all-tools")
 	}

@@ -75,7 +75,7 @@ func New(server *servers.Server, options Options) *Session {
 	if timeout := server.Timeouts.Start; timeout > 0 {
 		options.StartTimeout = timeout
 	}
-	s := &Session{Server: server, Options: options}
+	s := &Session{Server: server.ForRevision(options.Revision), Options: options}
 	if options.NewTap != nil {
 		s.Tap = options.NewTap()
 	}

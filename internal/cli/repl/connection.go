@@ -40,7 +40,7 @@ func (r *REPL) reloadCommand() *command.Command {
 		Traits: ofTheREPL,
 		Run: func(ctx context.Context, _ *command.Env, _ []string, _ command.Options) (view.Result, error) {
 			if server := r.session.Server; server.Kind == servers.Kept {
-				r.console.Warnf("%s goes on running; to restart it, run mcpry down and mcpry up", server.Label)
+				r.console.Warnf("%s goes on running; to restart it, stop it first with mcpry down", server.Label)
 			}
 			return nil, r.reload(ctx)
 		},

@@ -99,6 +99,9 @@ func (s ServerRow) notes() string {
 		notes = append(notes, "not approved")
 	}
 	notes = append(notes, hosts.DescribeTools(s.Tools)...)
+	if s.Keep {
+		notes = append(notes, "kept")
+	}
 	if s.PID != 0 {
 		notes = append(notes, fmt.Sprintf("pid %d, up %s", s.PID, time.Since(s.Started).Round(time.Second)))
 	}
@@ -152,6 +155,9 @@ func (s SavedServer) Show(_, notes *term.Stream) {
 	notes.Printf("saved %s in %s: %s\n", term.Bold.Of(s.Name), hosts.Abbreviate(s.File), s.Summary())
 	if s.Cwd != "" {
 		notes.Printf("it runs in %s\n", hosts.Abbreviate(s.Cwd))
+	}
+	if s.Keep {
+		notes.Printf("all sessions share one process, which starts when it is first used\n")
 	}
 	if !s.Tools.IsZero() {
 		notes.Printf("its filter: %s\n", strings.Join(hosts.DescribeTools(s.Tools), ", "))

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -28,13 +29,18 @@ type Shared struct {
 
 // Share starts a server. The options are those of the host, and their Meta is added to every client's requests.
 func Share(ctx context.Context, server transport.Dialer, options client.Options) (*Shared, error) {
-	s := &Shared{hosted: hosted{server: server}, options: options}
+	s := ShareOnDemand(server, options)
 	var err error
 	s.host, err = client.Connect(ctx, &s.hosted, options)
 	return s, err
 }
 
-// Server returns what the server said of itself.
+// ShareOnDemand is Share for a server that starts at the first Dial.
+func ShareOnDemand(server transport.Dialer, options client.Options) *Shared {
+	return &Shared{hosted: hosted{server: server}, options: options}
+}
+
+// Server returns what the server said of itself. It must have started.
 func (s *Shared) Server() mcp.Server {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -45,8 +51,15 @@ func (s *Shared) Server() mcp.Server {
 func (s *Shared) Dial(ctx context.Context, link transport.Link) (transport.Transport, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed != nil {
-		return nil, s.closed
+	if err := cmp.Or(s.closed, ctx.Err()); err != nil {
+		return nil, err
+	}
+	if s.host == nil {
+		host, err := client.Connect(ctx, &s.hosted, s.options)
+		if err != nil {
+			return nil, err
+		}
+		s.host = host
 	}
 	if died := s.host.Err(); died != nil {
 		s.host.Close()
@@ -66,14 +79,17 @@ func (s *Shared) Dial(ctx context.Context, link transport.Link) (transport.Trans
 }
 
 // screen answers the handshakes, which must not reach a server that has had one, and adds Meta to the rest.
+// It refuses one that the running server does not fit, which has a group.Bridge translate.
 func (s *Shared) screen(r *Request, self mcp.Server) *jsonrpc.Message {
-	switch isStateless := self.Revision.Stateless(); {
-	case r.Method == mcp.MethodInitialize && !isStateless:
+	isStateless := self.Revision.Stateless()
+	wanted := mcp.Revision(r.Params.Get("protocolVersion").Text())
+	isOlder := wanted.Known() && wanted < self.Revision
+	switch {
+	case r.Method == mcp.MethodInitialize && !isStateless && !isOlder:
 		r.Reply(self.InitializeResult())
 		return nil
 	case r.Method == mcp.MethodInitialize, r.Method == mcp.MethodDiscover && !isStateless:
-		r.Refuse(jsonrpc.CodeMethodNotFound, fmt.Sprintf("this server was started on revision %s; for a client of "+
-			"the other era, give mcpry up a --protocol, such as %s", self.Revision, mcp.LatestStateful))
+		r.Refuse(jsonrpc.CodeMethodNotFound, fmt.Sprintf("this shared server runs on revision %s", self.Revision))
 		return nil
 	}
 	m := r.Message
@@ -90,8 +106,10 @@ func (s *Shared) Close(reason error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = reason
-	s.hosted.hub.End(reason)
-	s.host.Close()
+	if s.host != nil {
+		s.hosted.hub.End(reason)
+		s.host.Close()
+	}
 }
 
 // hosted is what the host dials: a new connection to the server, with a hub in between.

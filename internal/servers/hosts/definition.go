@@ -24,6 +24,7 @@ type Definition struct {
 	Env      map[string]Text `json:"env,omitzero"`
 	EnvFiles []Text          `json:"envFiles,omitempty"`
 	Cwd      Text            `json:"cwd,omitempty"`
+	Keep     bool            `json:"keep,omitzero"` // one process serves all; only mcpry's own list can say so
 
 	URL     Text            `json:"url,omitempty"`
 	Headers map[string]Text `json:"headers,omitzero"`
@@ -38,7 +39,7 @@ type Definition struct {
 }
 
 // Timeouts are those that an entry sets. Zero means that it sets none.
-type Timeouts struct{ Request, Start time.Duration }
+type Timeouts struct{ Request, Start, Idle time.Duration }
 
 func (d Definition) digest() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(rawjson.From(d).Raw())))
@@ -74,6 +75,17 @@ func (d Definition) Map(replace func(Part) Part) Definition {
 		*field = text(*field)
 	}
 	return d
+}
+
+// Variables returns the settings by which a host passes on each variable that the definition reads.
+func (d Definition) Variables() (env map[string]Text) {
+	d.Map(func(part Part) Part {
+		if part.Kind == Variable && !part.IsLikelyText() {
+			set(&env, part.Value, Text{part})
+		}
+		return part
+	})
+	return env
 }
 
 func sortedNames(settings map[string]Text) []string { return slices.Sorted(maps.Keys(settings)) }
@@ -140,6 +152,12 @@ func (r reader) definition(entry rawjson.Value) (Definition, error) {
 	}
 	d.Tools = f.tools(entry)
 	d.Timeouts = f.timeouts(entry)
+	if keep := get(entry, "keep"); keep.IsSet() && r.host.Name == ownHost {
+		d.Keep = keep.Bool()
+		if keep.Raw() != "false" && (!d.Keep || d.Command == nil) {
+			f.fail(`its "keep" must be true or false, and is only for a "command"`)
+		}
+	}
 	return d, f.err
 }
 
@@ -216,6 +234,9 @@ const (
 	startTimeoutField   = "startup_timeout_sec"
 )
 
+// idleTimeoutField is that of a kept server.
+const idleTimeoutField = "idle_timeout_sec"
+
 func (f *fields) timeouts(entry rawjson.Value) Timeouts {
 	timeout := get(entry, "timeout")
 	plain := duration(timeout, f.host.style.timeoutUnit)
@@ -230,6 +251,7 @@ func (f *fields) timeouts(entry rawjson.Value) Timeouts {
 		Start: cmp.Or(
 			duration(get(entry, startTimeoutField), time.Second),
 			duration(get(entry, "startup_timeout_ms").Or(get(timeout, "startup")), time.Millisecond)),
+		Idle: duration(get(entry, idleTimeoutField), time.Second),
 	}
 }
 

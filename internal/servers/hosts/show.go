@@ -20,6 +20,7 @@ type View struct {
 	Headers  map[string]string `json:"headers,omitempty"`
 	Members  []string          `json:"members,omitempty"`
 	Tools    filter.Rules      `json:"tools,omitzero"`
+	Keep     bool              `json:"keep,omitzero"`
 }
 
 // Masked shows a definition without its credentials. Any value of a variable or header may be one.
@@ -53,6 +54,7 @@ func (d Definition) view(spell speller) View {
 		URL:      spell.url(d.URL),
 		Headers:  settings(d.Headers),
 		Tools:    d.Tools,
+		Keep:     d.Keep,
 	}
 	if command := spell.words(d.Command); len(command) > 0 {
 		v.Command, v.Args = command[0], command[1:]

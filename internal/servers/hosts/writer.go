@@ -37,7 +37,7 @@ func (h *Host) entry(name string, d Definition) (rawjson.Value, *writer) {
 		w.local(d)
 	}
 	w.tools(d)
-	w.timeouts(d.Timeouts)
+	w.timeouts(d)
 	return rawjson.Object(w.members...), w
 }
 
@@ -144,7 +144,8 @@ func (w *writer) tools(d Definition) {
 	}
 }
 
-func (w *writer) timeouts(t Timeouts) {
+func (w *writer) timeouts(d Definition) {
+	t := d.Timeouts
 	put := func(field string, d, unit time.Duration) {
 		if d > 0 {
 			w.put(field, rawjson.Int(int64(math.Ceil(float64(d)/float64(unit)))))
@@ -155,6 +156,10 @@ func (w *writer) timeouts(t Timeouts) {
 	} else if w.host.Name == ownHost || w.host.Name == codex {
 		put(requestTimeoutField, t.Request, time.Second)
 		put(startTimeoutField, t.Start, time.Second)
+	}
+	if d.Keep {
+		w.put("keep", rawjson.From(true))
+		put(idleTimeoutField, t.Idle, time.Second)
 	}
 }
 

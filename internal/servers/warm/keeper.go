@@ -3,6 +3,7 @@ package warm
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"sync"
@@ -20,11 +21,13 @@ import (
 
 // Keeper offers one running server to the commands that come to its socket.
 type Keeper struct {
-	Name       string
+	Label      string // names the server in messages
 	Server     *server.Shared
 	Idle       time.Duration // it ends after so long with no command
 	MaxMessage int64
 	Recorder   *recording.Recorder // if set, each command is told once it has failed
+
+	isKept bool // it ends if the server cannot start, so that the next command tries in its own environment
 
 	mu       sync.Mutex
 	commands int
@@ -34,7 +37,13 @@ type Keeper struct {
 // Serve runs until it is told to stop, it has been idle, or ctx ends. Then it ends the server.
 func (k *Keeper) Serve(ctx context.Context, listener net.Listener) {
 	ctx, stop := context.WithCancelCause(ctx)
-	stopped := fault.Unreachable.Errorf("@%s was stopped", k.Name)
+	stopped := fault.Unreachable.Errorf("%s was stopped", k.Label)
+	reason := func() error {
+		if failure, ok := errors.AsType[*startFailure](context.Cause(ctx)); ok {
+			return failure.error
+		}
+		return stopped
+	}
 	k.idle = time.AfterFunc(k.Idle, func() { stop(stopped) })
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	var attending sync.WaitGroup
@@ -48,14 +57,17 @@ func (k *Keeper) Serve(ctx context.Context, listener net.Listener) {
 			k.count(+1)
 			defer k.count(-1)
 			c := &command{Queue: server.NewQueue(server.Backlog), socket: socket}
-			defer context.AfterFunc(ctx, func() { c.dismiss(stopped) })()
-			go k.attend(ctx, c, func() { stop(stopped) })
+			defer context.AfterFunc(ctx, func() { c.dismiss(reason()) })()
+			go k.attend(ctx, c, stop)
 			c.writeQueued()
 		})
 	}
-	k.Server.Close(stopped)
+	k.Server.Close(reason())
 	attending.Wait()
 }
+
+// startFailure ends the keeper of a Kept, and is the answer to every command that waits.
+type startFailure struct{ error }
 
 // count notes a command that comes or goes. The idle time runs while there is none.
 func (k *Keeper) count(change int) {
@@ -70,7 +82,7 @@ func (k *Keeper) count(change int) {
 }
 
 // attend passes a command's messages to the server. It dials at the first, so that a stop starts no dead server.
-func (k *Keeper) attend(ctx context.Context, c *command, stop func()) {
+func (k *Keeper) attend(ctx context.Context, c *command, stop context.CancelCauseFunc) {
 	var secrets []rawjson.Value
 	for _, value := range secret.Values() {
 		secrets = append(secrets, rawjson.String(value))
@@ -81,7 +93,9 @@ func (k *Keeper) attend(ctx context.Context, c *command, stop func()) {
 	}
 	dial := sync.OnceValue(func() transport.Transport {
 		conn, err := k.Server.Dial(ctx, transport.Link{Receiver: c, Tap: c.tap})
-		if err != nil && ctx.Err() == nil {
+		if err != nil && k.isKept {
+			stop(&startFailure{err})
+		} else if err != nil && ctx.Err() == nil {
 			c.End(err)
 		}
 		return conn
@@ -89,7 +103,7 @@ func (k *Keeper) attend(ctx context.Context, c *command, stop func()) {
 	var conn transport.Transport
 	forward := func(m *jsonrpc.Message) {
 		if m.Method == methodStop {
-			stop()
+			stop(nil)
 			return
 		}
 		conn = dial()

@@ -2,6 +2,7 @@ package warm
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -34,12 +35,16 @@ func convert[To, From string | []byte](texts []From) []To {
 // Launch starts a keeper that outlives us, by running mcpry with keeperArgs. That must call TakeOver, to get args
 // and the inputs. Launch returns once it prints a line to say that it is ready, and until then copies its log.
 func Launch(ctx context.Context, keeperArgs, args, answers []string, log io.Writer) error {
+	given := rawjson.From(handover{convert[[]byte](args), convert[[]byte](answers), textfile.Pipes()})
+	return launch(ctx, keeperArgs, given, log)
+}
+
+func launch(ctx context.Context, keeperArgs []string, given rawjson.Value, log io.Writer) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	cmd := exec.Command(self, keeperArgs...)
-	given := rawjson.From(handover{convert[[]byte](args), convert[[]byte](answers), textfile.Pipes()})
 	cmd.Stdin = given.Reader()
 	cmd.Stderr = struct{ io.Writer }{log} // a pipe, never our own stderr
 	cmd.SysProcAttr = detached()
@@ -57,6 +62,7 @@ func Launch(ctx context.Context, keeperArgs, args, answers []string, log io.Writ
 		}
 	})()
 	if _, err := bufio.NewReader(ready).ReadString('\n'); err == nil {
+		go func() { _ = cmd.Wait() }() // or a keeper that ends before we do stays as a zombie
 		return nil
 	}
 	_ = cmd.Wait()
@@ -69,13 +75,8 @@ func Launch(ctx context.Context, keeperArgs, args, answers []string, log io.Writ
 // TakeOver reads what Launch sends. It returns the args, and makes this process see each input as `up` saw it.
 func TakeOver(in io.Reader) ([]string, error) {
 	var given handover
-	data, err := io.ReadAll(in)
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := rawjson.ParseBytes(data)
-	if err != nil || parsed.Decode(&given) != nil || len(given.Args) == 0 {
-		return nil, fault.Usage.Errorf("only mcpry up starts a keeper in this way").WithHint("use --foreground")
+	if err := receive(in, &given); err != nil || len(given.Args) == 0 {
+		return nil, errNotLaunched()
 	}
 	textfile.SetPipes(given.Pipes)
 	for _, answer := range given.Answers {
@@ -85,4 +86,14 @@ func TakeOver(in io.Reader) ([]string, error) {
 		}
 	}
 	return convert[string](given.Args), nil
+}
+
+func receive(in io.Reader, given any) error {
+	data, readErr := io.ReadAll(in)
+	parsed, err := rawjson.ParseBytes(data)
+	return cmp.Or(readErr, err, parsed.Decode(given))
+}
+
+func errNotLaunched() error {
+	return fault.Usage.Errorf("only mcpry itself starts a keeper in this way").WithHint("use --foreground")
 }

@@ -4,6 +4,8 @@
 // server, and shares it among the commands that Dial its socket. They speak MCP there, one message a line, with
 // a few notifications of our own that carry warnings, errors and the secrets to mask.
 //
+// A server that was saved with --keep has a keeper too, which the first Dial starts: see Kept.
+//
 // Each name has two files in the user's folder: a lock, which its keeper holds for as long as it lives,
 // and a description, which names its socket.
 package warm
@@ -35,6 +37,8 @@ type Server struct {
 	PID     int       `json:"pid"`    // of its keeper
 	Started time.Time `json:"started"`
 	Socket  string    `json:"socket"`
+	// Definition is that of a Kept, and empty for a server that `up` started.
+	Definition string `json:"definition,omitzero"`
 }
 
 // files is the path of a name's files, less their extension.
@@ -116,7 +120,7 @@ func Find(name string) (Server, error) {
 // ErrCrashed marks a server whose keeper ended without cleaning up.
 var ErrCrashed = errors.New("has died")
 
-// List returns the running servers, by name.
+// List returns the servers that are up, by name.
 func List() []Server {
 	dir, _ := userdir.Path(folder)
 	entries, _ := os.ReadDir(dir)
@@ -125,7 +129,7 @@ func List() []Server {
 		name, isDescription := strings.CutSuffix(entry.Name(), ".json")
 		f := files(filepath.Join(dir, name))
 		// A dead one is left for the next command on it to report.
-		if s, err := f.read(); isDescription && err == nil && !f.abandoned(false) {
+		if s, err := f.read(); isDescription && err == nil && s.Definition == "" && !f.abandoned(false) {
 			servers = append(servers, s)
 		}
 	}
@@ -137,6 +141,8 @@ type Claim struct {
 	name  string
 	files files
 	lock  *flock.Flock
+
+	definition string // of a Kept
 }
 
 // ClaimName takes a name, which must not be in use.
@@ -151,7 +157,7 @@ func ClaimName(ctx context.Context, name string) (*Claim, error) {
 	// Others hold the lock for an instant, to see whether it is free.
 	ctx, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
 	defer cancel()
-	claim := &Claim{name, f, f.lock()}
+	claim := &Claim{name: name, files: f, lock: f.lock()}
 	if _, err := claim.lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		return nil, fault.Usage.Errorf("@%s is already running", name).
 			WithHint("stop it with `mcpry down %s`, or choose another --name", name)
@@ -178,7 +184,7 @@ func (c *Claim) Listen(server string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	description := rawjson.From(Server{c.name, server, os.Getpid(), time.Now(), socket})
+	description := rawjson.From(Server{c.name, server, os.Getpid(), time.Now(), socket, c.definition})
 	err = errors.Join(os.Chmod(socket, 0o600), savefile.Replace(c.files.description(), []byte(description.Raw())))
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
