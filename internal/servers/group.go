@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"mcpry/internal/mcp/filter"
 	"mcpry/internal/mcp/group"
 	"mcpry/internal/mcp/transport"
+	"mcpry/internal/rawjson"
 	"mcpry/internal/servers/hosts"
 )
 
@@ -27,8 +29,10 @@ type GroupOptions struct {
 	ManyClients bool
 	// Revision, if set, pins that of the members.
 	Revision mcp.Revision
-	// StartTimeout is that of a member whose entry sets none.
-	StartTimeout time.Duration
+	// StartTimeout and Timeout are those of a member whose entry sets none.
+	StartTimeout, Timeout time.Duration
+	// Attended and NeedsAll are those of group.Group. An attended member may also start a login.
+	Attended, NeedsAll bool
 	// Wanted, if set, is the one tool or prompt that will be used, so that other members need not start.
 	Wanted string
 
@@ -133,7 +137,7 @@ func (o Options) hostGroup(ctx context.Context, host *hosts.Host) (*Server, erro
 // with it, so that it costs only its own tools. entry, if set, is trusted, and is what the name means.
 func (o Options) ResolveMember(ctx context.Context, name Name, entry *hosts.Entry) *Server {
 	o.Tools, o.NotAlone, o.Group.Wanted = filter.Rules{}, true, ""
-	if o.Prompter != nil {
+	if o.Prompter != nil && !o.Group.Attended {
 		o.Prompter = noLogin{o.Prompter}
 	}
 	var s *Server
@@ -157,12 +161,13 @@ type noLogin struct{ Prompter }
 func (noLogin) CanAsk() bool { return false }
 
 func (o Options) group(name string, members []*Server) (*Server, error) {
-	if len(o.Headers) > 0 {
+	members = flatten(members)
+	if len(o.Headers) > 0 && countOrigins(members) > 1 {
 		return nil, fault.Usage.Errorf("with a group, a header would go to every member").
 			WithHint("save the header with its server: mcpry servers add NAME URL -H ...")
 	}
-	members = flatten(members)
-	g := &group.Group{Name: name, Patience: o.Group.Patience, ManyClients: o.Group.ManyClients}
+	g := &group.Group{Name: name, Patience: o.Group.Patience, ManyClients: o.Group.ManyClients,
+		Attended: o.Group.Attended, NeedsAll: o.Group.NeedsAll}
 	s := &Server{Dialer: g, Kind: Group, group: g}
 	names := MemberNames(members)
 	isWanted := func(member string) bool { return strings.HasPrefix(o.Group.Wanted, member+"__") }
@@ -171,12 +176,28 @@ func (o Options) group(name string, members []*Server) (*Server, error) {
 		if isOneWanted && !isWanted(names[i]) {
 			continue
 		}
-		member.Names = append(member.Names, names[i])
+		if slices.ContainsFunc(s.Members, func(other *Server) bool { return other.Label == member.Label }) {
+			member.Label += fmt.Sprintf("@%d", i+1) // long commands are shortened, and a question must say who asks
+		}
+		member.Names = append(member.Names, names[i], member.Label)
 		g.Members = append(g.Members, member.AsMember(names[i]))
 		s.Members = append(s.Members, member)
 		s.Answers = append(s.Answers, member.Answers...)
 	}
 	return s, nil
+}
+
+// countOrigins counts the places that a header may be meant for. A member whose address is not known is one.
+func countOrigins(members []*Server) int {
+	origins := map[string]bool{}
+	for _, s := range members {
+		if s.Kind == Remote {
+			origins[transport.Origin(s.Endpoint.URL)] = true
+		} else if s.Err != nil || s.Kind == Kept || s.Kind == Group {
+			origins[s.Label] = true
+		}
+	}
+	return len(origins)
 }
 
 // flatten puts the members of a group that has no filter of its own in that group's place, and each server once.
@@ -199,7 +220,9 @@ func flatten(servers []*Server) (members []*Server) {
 // AsMember returns the server as a group or a bridge uses it.
 func (s *Server) AsMember(name string) group.Member {
 	o := s.Options.Group
-	limits := client.Limits{Timeout: s.Timeouts.Request, StartTimeout: cmp.Or(s.Timeouts.Start, o.StartTimeout)}
+	limits := client.Limits{
+		Timeout: cmp.Or(s.Timeouts.Request, o.Timeout), StartTimeout: cmp.Or(s.Timeouts.Start, o.StartTimeout),
+	}
 	member := group.Member{Name: name, Dialer: s.Dialer,
 		Options: client.Options{Limits: limits, Label: s.Label, Revision: o.Revision}}
 	if o.Lazy {
@@ -229,4 +252,40 @@ func (s *Server) Matches(glob, tool string) bool {
 	}
 	at, own, found := s.group.Origin(tool)
 	return found && s.Members[at].Matches(glob, own)
+}
+
+// MatchesStrictly is Matches for a glob that grants something. One that names a member holds for no other,
+// whatever that calls its tools. And only a glob that spells out MEMBER__ is held against a name in the group,
+// so that git* does not cover all of github.
+func (s *Server) MatchesStrictly(glob, tool string) bool {
+	if s.group == nil {
+		return s.Matches(glob, tool)
+	}
+	at, own, found := s.group.Origin(tool)
+	if !found {
+		return false
+	}
+	for _, name := range s.Names {
+		glob = strings.TrimPrefix(glob, name+":")
+	}
+	if filter.Match(glob, s.group.Members[at].Name+"__*") && filter.Match(tool, glob) {
+		return true
+	}
+	member := s.Members[at]
+	return (member.isNamedIn(glob) || !s.isNamedIn(glob)) && member.MatchesStrictly(glob, own)
+}
+
+// isNamedIn reports whether a glob starts with the name of the server, or of one within it.
+func (s *Server) isNamedIn(glob string) bool {
+	starts := func(name string) bool {
+		return filter.MatchesAny(glob, []string{filter.Literal(name) + ":*", filter.Literal(name) + "__*"})
+	}
+	return slices.ContainsFunc(s.Names, starts) ||
+		slices.ContainsFunc(s.Members, func(member *Server) bool { return member.isNamedIn(glob) })
+}
+
+// Asker returns the server that a question comes from. Only a group is believed when it names another.
+func (s *Server) Asker(params rawjson.Value) *Server {
+	member, _ := s.Origin(params.Get("_meta", group.MetaAsker).Text() + "__")
+	return member
 }

@@ -15,6 +15,7 @@ import (
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/servers"
 )
 
 // Prompter is the person behind a session. Its methods return fault.ErrUnattended where there turns out to
@@ -72,7 +73,8 @@ func WithPresets(ctx context.Context, presets Presets) context.Context {
 // responder answers a server's questions: elicitation, sampling and roots.
 type responder struct {
 	Options
-	tap wire.Tap
+	tap    wire.Tap
+	server *servers.Server
 }
 
 // Capabilities are the same whether or not a person is there, so that a server offers a script what it
@@ -91,6 +93,7 @@ func (r responder) Respond(ctx context.Context, q client.Question) (rawjson.Valu
 		r.Presets.Form, r.Presets.Refusal = over.Form, over.Refusal
 	}
 	r.Presets.Reply = cmp.Or(over.Reply, r.Presets.Reply)
+	q.Server = r.server.Asker(q.Params).Label
 
 	switch q.Method {
 	case mcp.MethodListRoots:

@@ -116,7 +116,7 @@ func (s *Session) ClientOptions() client.Options {
 		LogLevel:  s.LogLevel(),
 		Meta:      s.Options.Meta,
 		Tap:       s.Tap,
-		Responder: responder{s.Options, s.Tap},
+		Responder: responder{s.Options, s.Tap, s.Server},
 		Notify:    s.notify,
 	}
 }

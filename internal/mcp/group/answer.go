@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -156,6 +157,10 @@ func (c *conn) list(r *server.Request, list *mcp.List) {
 	}
 	listings, failures := make([]*listing, len(c.members)), make([]error, len(c.members))
 	c.eachMember(func(i int, m *member) { listings[i], failures[i] = m.offer(r.Context(), list) })
+	if err := cmp.Or(failures...); err != nil && c.group.NeedsAll {
+		refuse(r, err)
+		return
+	}
 	// An empty list would be a lie where every member has failed. One that is only slow is announced later.
 	isAlive := func(err error) bool { return err == nil || errors.Is(err, errSlow) }
 	if len(c.members) > 0 && !slices.ContainsFunc(failures, isAlive) {

@@ -33,6 +33,11 @@ type Group struct {
 	Patience time.Duration
 	// ManyClients says that a connection may carry the requests of several clients.
 	ManyClients bool
+	// Attended says that a person approves calls by what the lists say, and waits for those. A list then starts a
+	// member again that has crashed, since it may have changed, but never one that has failed to start.
+	Attended bool
+	// NeedsAll fails a list that a member would be left out of.
+	NeedsAll bool
 
 	isBridge bool     // the one member is offered as it is
 	ownNames sync.Map // the name of a tool in the group, to that in its member
@@ -54,6 +59,9 @@ type Cache interface {
 }
 
 const separator = "__"
+
+// MetaAsker is the key in a question's _meta that holds the name of the member that asks.
+const MetaAsker = "mcpry/member"
 
 // Origin returns the index of the member that a tool of the group comes from, and the tool's name there.
 func (g *Group) Origin(tool string) (member int, ownName string, found bool) {

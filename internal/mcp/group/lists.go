@@ -119,7 +119,7 @@ var errSlow = errors.New("has not answered")
 // there is no copy. A member that fails or is slow is named, and costs its own items at most.
 func (m *member) offer(ctx context.Context, list *mcp.List) (l *listing, err error) {
 	l = m.known(list)
-	if l == nil || m.running() != nil {
+	if l == nil || m.running() != nil || m.conn.group.Attended {
 		err = m.awaitFetch(ctx, list)
 	}
 	m.mu.Lock()
@@ -129,7 +129,7 @@ func (m *member) offer(ctx context.Context, list *mcp.List) (l *listing, err err
 	if l != nil {
 		return l, nil
 	}
-	if ctx.Err() == nil {
+	if ctx.Err() == nil && !m.conn.group.NeedsAll {
 		m.complain(err)
 	}
 	return nil, err

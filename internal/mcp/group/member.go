@@ -94,14 +94,14 @@ func (m *member) client(ctx context.Context) (*client.Client, error) {
 }
 
 // ensureStart returns a start that is under way or has worked, or else begins one. A start that failed less
-// than pause ago stands. The caller holds the lock.
+// than pause ago stands, and where the group is attended, any pause lasts. The caller holds the lock.
 func (m *member) ensureStart(pause time.Duration) *start {
 	last := m.start
 	switch {
 	case last == nil:
 	case !last.isDone(), last.err == nil && last.client.Err() == nil:
 		return last
-	case last.err != nil && time.Since(last.began) < pause:
+	case last.err != nil && (time.Since(last.began) < pause || pause > 0 && m.conn.group.Attended):
 		return last
 	}
 	m.start = &start{began: time.Now(), done: make(chan struct{})}

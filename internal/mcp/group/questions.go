@@ -41,6 +41,9 @@ func (m *member) Respond(ctx context.Context, asked client.Question) (rawjson.Va
 	revision, capabilities := c.client()
 	q := &question{Question: asked, id: rawjson.Int(c.lastID.Add(1)), answer: make(chan *jsonrpc.Message, 1)}
 	q.Params = adaptQuestion(revision, asked.Params, q.id)
+	if !c.group.isBridge && asked.Method != mcp.MethodListRoots {
+		q.Params = mcp.WithMeta(q.Params, MetaAsker, rawjson.String(m.Name))
+	}
 	capability, _, _ := strings.Cut(asked.Method, "/")
 	j, isSure := m.causeOf(ctx)
 	switch {
