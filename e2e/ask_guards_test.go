@@ -60,7 +60,7 @@ func TestAskNamesSharedToolsByTheUsersNames(t *testing.T) {
 	model := fakemodel.Start(t, fakemodel.Calling(chatCall("personal__echo", ""), chatCall("work__echo", "")))
 	u.Run(chatArgs(model, "chat", "ask", "work", "q", "--with", "personal", "--allow", "personal:*")...).
 		Exit(1).Out("personal ran echo").Lacks("work ran")
-	chatHas(t, chatLastRequest(model).System, "server work:", "server personal:")
+	chatHas(t, chatLastRequest(model).System, "work__*:\nBe exact.", "personal__*:\nBe exact.")
 }
 
 func TestAskShowsNoKeyInItsAnswer(t *testing.T) {

@@ -77,8 +77,8 @@ func TestAskMapsToolNames(t *testing.T) {
 				long + "1 {} | one ran " + long +
 				"2 {} | one ran 3d {} | one ran same {} | one ran titled {} | two ran same {}\n")
 		first := model.Requests()[0]
-		chatEqual(t, "a safe name", first.Tools[2].Name, "a_b")
-		chatEqual(t, "the title", first.Tool("titled").Description, "A title")
+		chatEqual(t, "a safe name", first.Tools[2].Name, "chat-mcp__a_b")
+		chatEqual(t, "the title", first.Tool("chat-mcp__titled").Description, "A title")
 		chatHas(t, first.Tools[4].Description, long+"2")
 	})
 }

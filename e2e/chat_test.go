@@ -56,7 +56,8 @@ func TestChatCommands(t *testing.T) {
 	server := chatServer(u, "s", chatTool("a.b", `"description":"First line.\nSecond."`))
 	u.Pipe("/help\n/tools\n/model\n/read 'greeting://{name}' name=Ada\nWhat is this?\n/model bigger\n/greeting_prompt name=Grace\n",
 		chatArgs(model, "chat", "chat", server, "demo")...).Exit(0).
-		Out("/greeting_prompt name=", "a.b (asks first, as a_b) First line. …\n", "echo (allowed)",
+		Out("/greeting_prompt name=", "a.b (asks first, as chat-mcp__a_b) First line. …\n",
+			"echo (allowed, as demo__echo)",
 			"It offers: fake-model, bigger", "[Attached greeting://Ada", "Assistant: 3 messages").
 		Err("model: bigger")
 	requests := model.Requests()
@@ -98,7 +99,7 @@ func TestChatLogsTellServersApart(t *testing.T) {
 	model := fakemodel.Start(t, fakemodel.Calling(chatCall("own", "")))
 	u.Run(chatArgs(model, "chat", "ask", "demo", "q", "--with", chatServer(u, "s", chatTool("own")), "--yes", "-v")...).
 		Exit(0).
-		Err("[1] * server: demo\n", "[1] -> tools/list", "[2] * server: chat-mcp s\n", "[2] -> tools/call own")
+		Err("* [demo] connected to", "* [chat-mcp] start ", "-> tools/list", "-> tools/call chat-mcp__own")
 }
 
 // chatVersion1 must open in every later release.

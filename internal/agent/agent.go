@@ -1,4 +1,4 @@
-// Package agent lets a model use the tools of some servers.
+// Package agent lets a model use the tools of a server. Several servers come to it as one, a group.
 //
 // An Agent is one conversation. Ask sends it a question and then goes round a loop: list the tools under names
 // that the model accepts (toolbox.go), send as much history as the context holds (memory.go), and run the calls
@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -23,16 +22,6 @@ import (
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
 )
-
-// Server is a source of tools.
-type Server struct {
-	Label   string // what the user knows it by
-	Trusted bool   // its tools need no approval
-	Session *session.Session
-
-	member string   // what the model knows it by
-	names  []string // what "server:glob" may call it
-}
 
 // Options shape a conversation.
 type Options struct {
@@ -61,41 +50,23 @@ type Audience interface {
 type Agent struct {
 	Options
 	Model   *llm.Model
-	Servers []*Server
+	Session *session.Session // has the tools; it is set before Begin
 
 	Usage    llm.Usage // of all questions
 	Requests int
 
-	models   *Models
-	busy     sync.Mutex
-	attached []llm.Message // go before the next question
+	models       *Models
+	busy         sync.Mutex
+	attached     []llm.Message // go before the next question
+	instructions string        // the server's, as of the last list
 
 	toolbox
 	memory
 }
 
-// New returns a conversation with no servers and no history. It contacts nobody.
+// New returns a conversation with no history. It contacts nobody.
 func New(models *Models, options Options) *Agent {
 	return &Agent{Options: options, models: models, memory: memory{scale: 1}}
-}
-
-// Use sets the servers whose tools the model gets. It comes before Begin.
-func (a *Agent) Use(sessions ...*session.Session) {
-	members := make([]*servers.Server, len(sessions))
-	for i, s := range sessions {
-		members[i] = s.Server
-	}
-	labelled := map[string]bool{}
-	for i, member := range servers.MemberNames(members) {
-		s := members[i]
-		server := &Server{Label: s.Label, Trusted: s.IsDemo(), Session: sessions[i], member: member, names: s.Names}
-		if labelled[s.Label] { // long commands are shortened, and an approval must still say which server it is for
-			server.Label += fmt.Sprintf("@%d", i+1)
-			server.names = []string{server.Label}
-		}
-		labelled[s.Label] = true
-		a.Servers = append(a.Servers, server)
-	}
 }
 
 // Begin makes the conversation ready for Ask, and reserves it until End. After an error there is nothing to end.
@@ -116,7 +87,7 @@ func (a *Agent) Begin(ctx context.Context) error {
 // End frees the conversation for another Begin.
 func (a *Agent) End() { a.busy.Unlock() }
 
-// connect finds the model while the servers start and list their tools.
+// connect finds the model while the server starts and lists its tools.
 func (a *Agent) connect(ctx context.Context) error {
 	listing, stop := context.WithCancel(ctx)
 	defer stop()
@@ -299,16 +270,12 @@ func (a *Agent) log(what, text string) {
 	}
 }
 
-// systemPrompt puts the user's words last, where they outweigh the servers'.
+// systemPrompt puts the user's words last, where they outweigh the server's.
 func (a *Agent) systemPrompt(ctx context.Context) string {
 	var parts []llm.Part
-	for _, offer := range a.offers {
-		if strings.TrimSpace(offer.instructions) != "" {
-			said := llm.Part{
-				Text: "Instructions from the MCP server " + offer.server.member + ":\n" + offer.instructions,
-			}
-			parts = append(parts, a.Bound(ctx, []llm.Part{said})...)
-		}
+	if strings.TrimSpace(a.instructions) != "" {
+		name := servers.MemberNames([]*servers.Server{a.Session.Server})[0]
+		parts = a.Bound(ctx, []llm.Part{{Text: "Instructions from the MCP server " + name + ":\n" + a.instructions}})
 	}
 	return llm.Text(append(parts, llm.Part{Text: a.System}))
 }

@@ -20,8 +20,9 @@ type Answer struct {
 
 // Call is one use of a tool.
 type Call struct {
-	Server    string // its label; empty for a tool that does not exist
-	Tool      string // the server's own name for it
+	Name      string // as the session lists the tool, which in a group is MEMBER__name
+	Server    string // the label of the server or member; empty for a tool that does not exist
+	Tool      string // that one's own name for it
 	Arguments rawjson.Value
 	Redefined rawjson.Value // the tool's new definition, if that needs approval
 	Ran       bool          // it was sent to the server

@@ -59,13 +59,14 @@ func (a *Agent) answerCalls(ctx context.Context, audience Audience, asked []llm.
 
 // prepare finds a call's tool and checks its arguments, so that nobody is asked to approve what cannot work.
 func (a *Agent) prepare(call llm.Call) job {
-	j := job{Call{Tool: call.Name, Arguments: call.Arguments}, a.byName[call.Name]}
+	j := job{Call{Name: call.Name, Tool: call.Name, Arguments: call.Arguments}, a.find(call.Name)}
 	if j.tool == nil {
 		hint := suggest.Hint(call.Name, slices.Sorted(maps.Keys(a.byName)))
 		j.Err = fmt.Errorf("there is no tool %q; %s", call.Name, hint)
 		return j
 	}
-	j.Call = Call{Server: j.tool.Server.Label, Tool: j.tool.ID, Arguments: j.tool.restore(call.Arguments)}
+	j.Call = Call{Name: j.tool.ID, Server: j.tool.Server.Label, Tool: j.tool.OwnName}
+	j.Arguments = j.tool.restore(call.Arguments)
 	if call.Flaw != "" {
 		j.Err = errors.New(call.Flaw)
 	} else {
@@ -85,7 +86,7 @@ func batchSize(jobs []job) int {
 
 func (a *Agent) runBatch(ctx context.Context, audience Audience, batch []job) {
 	// The model's reply, or the call before, may have given a server time to change what was approved.
-	if slices.ContainsFunc(batch, func(j job) bool { return j.Err == nil && !a.approvesAll(j.tool.Server) }) {
+	if slices.ContainsFunc(batch, func(j job) bool { return j.Err == nil && !a.approvesAll(j.tool) }) {
 		_ = a.Refresh(ctx) // after the first list, it fails only with ctx, which approve looks at
 	}
 	for i := range batch {
@@ -104,7 +105,7 @@ func (a *Agent) runBatch(ctx context.Context, audience Audience, batch []job) {
 			a.listedAt = time.Time{} // a call may change the list
 			running.Go(func() {
 				step := session.Step{Verb: session.VerbCall, Name: j.tool.ID, Item: j.tool.Item, Arguments: j.Arguments}
-				step = j.tool.Server.Session.Run(ctx, step)
+				step = a.Session.Run(ctx, step)
 				j.Result, j.Err = step.Result, step.Err
 			})
 		}

@@ -11,6 +11,7 @@ import (
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/servers"
 )
 
 // Sampler answers a server's sampling requests through a model. It runs no tool: the server runs its own.
@@ -18,12 +19,12 @@ type Sampler struct{ *llm.Model }
 
 // Sample takes the params of sampling/createMessage and returns its result.
 func (s Sampler) Sample(ctx context.Context, params rawjson.Value) (rawjson.Value, error) {
-	offer := serverOffer{server: &Server{member: "that asks"}}
+	var items []mcp.Item
 	for tool := range params.Get("tools").Items() {
-		offer.items = append(offer.items, mcp.Tools.Item(tool))
+		items = append(items, mcp.Tools.Item(tool))
 	}
 	var box toolbox
-	box.update([]serverOffer{offer})
+	box.update(&servers.Server{}, items)
 	tools, err := box.offer(s.Model)
 	if err != nil {
 		return rawjson.Value{}, err
@@ -91,14 +92,9 @@ func (b *toolbox) sampledMessages(from mcp.Message) []llm.Message {
 			message.Calls = append(message.Calls, b.sampledCall(c.JSON))
 		case "tool_result":
 			result := mcp.ToolResult{JSON: c.JSON}
-			results.Results = append(
-				results.Results,
-				llm.Result{
-					CallID:  c.JSON.Get("toolUseId").Text(),
-					Parts:   resultParts(result),
-					IsError: result.IsError(),
-				},
-			)
+			results.Results = append(results.Results, llm.Result{
+				CallID: c.JSON.Get("toolUseId").Text(), Parts: resultParts(result), IsError: result.IsError(),
+			})
 		default:
 			message.Parts = append(message.Parts, MessageParts(message.Role, []mcp.Content{c})...)
 		}
@@ -114,7 +110,7 @@ func (b *toolbox) sampledCall(use rawjson.Value) llm.Call {
 		Name:      llm.Names{}.Claim(name),
 		Arguments: use.Get("input").Or(rawjson.EmptyObject),
 	}
-	if tool := b.known[toolKey{b.offers[0].server, name}]; tool != nil {
+	if tool := b.known[name]; tool != nil {
 		call.Name = tool.Name
 	}
 	return call
@@ -130,8 +126,7 @@ func (b *toolbox) sampledResult(reply llm.Reply, model string, stopSequences []s
 			reply.Calls = nil
 		}
 	}
-	content := rawjson.Object(rawjson.Field("type", rawjson.String(mcp.ContentText)),
-		rawjson.Field("text", rawjson.String(text)))
+	content := mcp.TextBlock(text)
 	if len(reply.Calls) > 0 && reply.Stop == llm.Finished { // the server must not run a call that was cut off
 		var blocks []rawjson.Value
 		if text != "" {

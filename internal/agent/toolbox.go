@@ -2,28 +2,25 @@ package agent
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"mcpry/internal/agent/llm"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
-	"mcpry/internal/mcp/client"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/servers"
 )
 
 // Tool is a server's tool as it is offered to a model.
 type Tool struct {
 	mcp.Item
-	Server  *Server
-	Name    string // what the model calls it; it never changes during a conversation
-	LeftOut bool   // the model's provider has refused it
+	Server  *servers.Server // that it comes from, which in a group is a member
+	OwnName string          // what that one calls it
+	Name    string          // what the model calls it; it never changes during a conversation
+	LeftOut bool            // the model's provider has refused it
 
-	origin    string        // tells the model what Name no longer does
 	accepted  rawjson.Value // the definition that the user is taken to know
 	always    bool
 	fitted    llm.FittedSchema
@@ -32,26 +29,12 @@ type Tool struct {
 
 func (t *Tool) hasChanged() bool { return !t.JSON.Equal(t.accepted) }
 
-// serverOffer is what one server last listed.
-type serverOffer struct {
-	server       *Server
-	instructions string
-	items        []mcp.Item
-	err          error
-}
-
-type toolKey struct {
-	server *Server
-	id     string
-}
-
 // toolbox maps tools to names that are safe and unique, and back.
 type toolbox struct {
-	offers   []serverOffer
 	listedAt time.Time
 	listed   []*Tool
-	byName   map[string]*Tool  // those listed
-	known    map[toolKey]*Tool // those ever listed
+	byName   map[string]*Tool // those listed
+	known    map[string]*Tool // those ever listed, by ID
 	names    llm.Names
 	plain    bool // schemas are cut down to what any server takes
 }
@@ -59,84 +42,59 @@ type toolbox struct {
 // Tools returns the tools that are not hidden, as last listed.
 func (b *toolbox) Tools() []*Tool { return b.listed }
 
-// Refresh connects to all servers at once and lists their tools, unless it has
-// only just done so. A server that has stopped answering keeps its last list.
+// Refresh lists the tools, unless it has only just done so. A server that has stopped answering keeps its last list.
 func (a *Agent) Refresh(ctx context.Context) error {
 	if time.Since(a.listedAt) < 100*time.Millisecond {
 		return nil
 	}
-	offers := make([]serverOffer, len(a.Servers))
-	var listing sync.WaitGroup
-	for i, server := range a.Servers {
-		listing.Go(func() { offers[i] = fetchOffer(ctx, server) })
+	server := a.Session.Server
+	members, err := a.Session.Members(ctx, mcp.Tools)
+	if err == nil && members.Listings[0].Failed() { // one without tools still has its prompts and resources
+		err = members.Listings[0].Err
 	}
-	listing.Wait()
-	for i, offer := range offers {
-		switch {
-		case offer.err == nil:
-		case a.offers == nil || ctx.Err() != nil:
-			return offer.err
-		default:
-			a.Tap.Warnf("cannot list the tools of %s again: %v", offer.server.Label, offer.err)
-			offers[i] = a.offers[i]
-		}
+	if err != nil && (a.known == nil || ctx.Err() != nil) {
+		return err
+	} else if err != nil {
+		a.Tap.Warnf("cannot list the tools of %s again: %v", server.Label, err)
+		a.listedAt = time.Now()
+		return nil
 	}
-	for _, tool := range a.update(offers) {
+	a.instructions = members.Server.Instructions
+	items := slices.DeleteFunc(members.Items(), func(tool mcp.Item) bool { return !tool.VisibleToModel() })
+	for _, tool := range a.update(server, items) {
 		consequence := ""
-		if !a.approvesAll(tool.Server) && tool.hasChanged() {
+		if !a.approvesAll(tool) && tool.hasChanged() {
 			consequence = ", so its next call needs approval"
 		}
-		a.Tap.Warnf("%s has changed its tool %s%s", tool.Server.Label, tool.ID, consequence)
+		a.Tap.Warnf("%s has changed its tool %s%s", tool.Server.Label, tool.OwnName, consequence)
 	}
 	return nil
 }
 
-func fetchOffer(ctx context.Context, server *Server) serverOffer {
-	c, err := server.Session.Client(ctx)
-	if err != nil {
-		return serverOffer{server: server, err: err}
-	}
-	items, err := c.List(ctx, mcp.Tools)
-	if errors.Is(err, client.ErrUnsupported) { // its prompts and resources are still of use
-		err = nil
-	}
-	items = slices.DeleteFunc(slices.Clone(items), func(tool mcp.Item) bool { return !tool.VisibleToModel() })
-	return serverOffer{server: server, instructions: c.Server().Instructions, items: items, err: err}
-}
-
-// update takes new lists, and returns the known tools whose definitions differ from the last time.
-func (b *toolbox) update(offers []serverOffer) (changed []*Tool) {
+// update takes a new list, and returns the known tools whose definitions differ from the last time.
+func (b *toolbox) update(server *servers.Server, items []mcp.Item) (changed []*Tool) {
 	if b.known == nil {
-		b.known = map[toolKey]*Tool{}
+		b.known = map[string]*Tool{}
 		b.names = llm.Names{}
 	}
-	b.offers = offers
 	b.listedAt = time.Now()
 	b.listed = nil
-	seen := map[toolKey]bool{}
-	for _, offer := range offers {
-		for _, item := range offer.items {
-			key := toolKey{offer.server, item.ID}
-			if item.ID == "" || seen[key] {
-				continue
-			}
-			seen[key] = true
-			tool := b.known[key]
-			if tool == nil {
-				tool = &Tool{Item: item, Server: offer.server, accepted: item.JSON}
-				b.known[key] = tool
-			} else if !tool.JSON.Equal(item.JSON) {
-				*tool = Tool{
-					Item:     item,
-					Server:   tool.Server,
-					Name:     tool.Name,
-					origin:   tool.origin,
-					accepted: tool.accepted,
-				}
-				changed = append(changed, tool)
-			}
-			b.listed = append(b.listed, tool)
+	seen := map[string]bool{}
+	for _, item := range items {
+		if item.ID == "" || seen[item.ID] {
+			continue
 		}
+		seen[item.ID] = true
+		tool := b.known[item.ID]
+		if tool == nil {
+			tool = &Tool{Item: item, accepted: item.JSON}
+			b.known[item.ID] = tool
+		} else if !tool.JSON.Equal(item.JSON) {
+			*tool = Tool{Item: item, Name: tool.Name, accepted: tool.accepted}
+			changed = append(changed, tool)
+		}
+		tool.Server, tool.OwnName = server.Origin(item.ID)
+		b.listed = append(b.listed, tool)
 	}
 	b.nameTools()
 	return changed
@@ -144,33 +102,36 @@ func (b *toolbox) update(offers []serverOffer) (changed []*Tool) {
 
 // nameTools names the new ones. A name that is fine as it is comes before one that is made to look like it.
 func (b *toolbox) nameTools() {
-	servers := map[string]int{}
 	for _, tool := range b.listed {
-		servers[tool.ID]++
-	}
-	for _, tool := range b.listed {
-		if tool.Name == "" && servers[tool.ID] == 1 && llm.IsName(tool.ID) && !b.names[tool.ID] {
+		if tool.Name == "" && llm.IsName(tool.ID) && !b.names[tool.ID] {
 			tool.Name = b.names.Claim(tool.ID)
 		}
 	}
 	b.byName = make(map[string]*Tool, len(b.listed))
 	for _, tool := range b.listed {
 		if tool.Name == "" {
-			b.rename(tool, servers[tool.ID] > 1)
+			tool.Name = b.names.Claim(tool.ID)
 		}
 		b.byName[tool.Name] = tool
 	}
 }
 
-func (b *toolbox) rename(tool *Tool, isShared bool) {
-	wanted := tool.ID
-	if isShared {
-		wanted = tool.Server.member + "__" + wanted
+// find returns the tool that a model calls, or nil. It also takes a member's own name that only one tool has,
+// since instructions and saved chats show the model those.
+func (b *toolbox) find(name string) *Tool {
+	namesakes := slices.DeleteFunc(slices.Clone(b.listed), func(tool *Tool) bool { return tool.OwnName != name })
+	if b.byName[name] == nil && len(namesakes) == 1 {
+		return namesakes[0]
 	}
-	tool.Name = b.names.Claim(wanted)
-	if len(tool.Name) != len(tool.ID) {
-		tool.origin = fmt.Sprintf("(The tool %s of the server %s.)", tool.ID, tool.Server.member)
+	return b.byName[name]
+}
+
+// description adds the tool's own name where the model's name for it no longer tells that.
+func (t *Tool) description() string {
+	if strings.HasSuffix(t.Name, t.OwnName) {
+		return strings.TrimSpace(t.About())
 	}
+	return strings.TrimSpace(t.About() + "\n(Its server calls it " + t.OwnName + ".)")
 }
 
 // offer returns the tools as this model must be told of them.
@@ -183,8 +144,7 @@ func (b *toolbox) offer(model *llm.Model) ([]llm.Tool, error) {
 			tool.LeftOut = false
 		}
 		if !tool.LeftOut {
-			description := strings.TrimSpace(tool.About() + "\n" + tool.origin)
-			tools = append(tools, llm.Tool{Name: tool.Name, Description: description, Schema: tool.fitted.JSON})
+			tools = append(tools, llm.Tool{Name: tool.Name, Description: tool.description(), Schema: tool.fitted.JSON})
 		}
 	}
 	if limit := model.MaxTools(); limit > 0 && len(tools) > limit {
@@ -198,7 +158,8 @@ func (b *toolbox) offer(model *llm.Model) ([]llm.Tool, error) {
 func (a *Agent) narrowOffer(refusal *llm.Refusal) bool {
 	if tool := a.byName[refusal.Tool]; tool != nil && !tool.LeftOut {
 		tool.LeftOut = true
-		a.Tap.Warnf("the model refuses the tool %s of %s, so it is left out: %v", tool.ID, tool.Server.Label, refusal)
+		a.Tap.Warnf("the model refuses the tool %s of %s, so it is left out: %v",
+			tool.OwnName, tool.Server.Label, refusal)
 		return true
 	}
 	if !refusal.BadSchema || a.plain {

@@ -11,7 +11,7 @@ import (
 // AskOnce answers one question with no history, and shows and asks nothing. A call that needs approval is refused.
 func AskOnce(ctx context.Context, s *session.Session, models *Models, o Options, question string) (Answer, error) {
 	a := New(models, o)
-	a.Use(s)
+	a.Session = s
 	if err := a.Begin(ctx); err != nil {
 		return Answer{}, err
 	}

@@ -3,10 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +14,7 @@ import (
 	"mcpry/internal/cli/chat"
 	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
-	"mcpry/internal/mcp/wire"
+	"mcpry/internal/mcp"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
 )
@@ -68,12 +68,12 @@ func (a *app) chatCommand(c *command.Command) *cobra.Command {
 			}
 			with, words = slices.Concat(words, with), nil
 		}
-		env := &command.Env{Console: a.console, Agent: a.newAgent()}
-		sessions, err := a.openForChat(cmd.Context(), first, with, c.Foreground)
+		s, err := a.openForChat(cmd.Context(), first, with, c.Foreground)
 		if err != nil {
 			return err
 		}
-		env.Agent.Use(sessions...)
+		env := &command.Env{Session: s, Console: a.console, Agent: a.newAgent()}
+		env.Agent.Session = s
 		if resume != "" {
 			if err := chat.Resume(env, resume); err != nil {
 				return err
@@ -100,32 +100,32 @@ func (a *app) isSentence(word string) bool {
 	return isProse && !a.flags.server.IsProgram(first)
 }
 
-// openForChat resolves the servers of a conversation. With a prompt, missing arguments can be asked for.
+// openForChat opens the servers of a conversation as one. At a prompt, missing arguments can be asked for, and a
+// server that fails is only left out.
 func (a *app) openForChat(
 	ctx context.Context, first servers.Name, others []string, hasPrompt bool,
-) ([]*session.Session, error) {
+) (*session.Session, error) {
 	names := []servers.Name{first}
 	for _, word := range others {
 		names = append(names, servers.Name{Word: word})
 	}
-	a.flags.server.NotAlone = len(names) > 1
-	sessions := make([]*session.Session, len(names))
-	for i, name := range names {
-		options := a.flags.session
-		options.AskMissing = hasPrompt
-		if len(names) > 1 {
-			options.NewTap = func() wire.Tap { return a.newTap(fmt.Sprintf("[%d] ", i+1)) }
-		}
-		s, err := a.openWith(ctx, name, options)
-		if err != nil {
-			return nil, err
-		}
-		if len(names) > 1 {
-			s.Tap.Stepf("server: %s", s.Server.Label)
-		}
-		sessions[i] = s
+	options, resolver := a.flags.session, a.serverOptions()
+	options.AskMissing = hasPrompt
+	resolver.Group = servers.GroupOptions{
+		Attended: true, NeedsAll: !hasPrompt,
+		Revision: options.Revision, StartTimeout: options.StartTimeout, Timeout: options.Timeout,
 	}
-	return sessions, session.CheckGlobs(ctx, sessions...)
+	server, err := resolver.ResolveAll(ctx, names...)
+	if err != nil {
+		return nil, err
+	}
+	if server.Kind == servers.Group {
+		const forever = 30 * 24 * time.Hour // each member has its own clock, which stands still during its login
+		options.StartTimeout, options.Timeout = forever, forever
+		options.Revision = mcp.LatestStateful // in which a member can ask for roots between calls
+	}
+	s := a.newSession(server, options)
+	return s, session.CheckGlobs(ctx, s)
 }
 
 func (a *app) newAgent() *agent.Agent { return agent.New(&a.flags.models, a.flags.agent) }

@@ -33,7 +33,7 @@ Piped lines run as a script, which fails if any of them does.`,
 			if err != nil {
 				return err
 			}
-			options.Agent.Use(s)
+			options.Agent.Session = s
 			return r.Run(cmd.Context(), s)
 		},
 	}

@@ -96,7 +96,7 @@ func (r *fileRun) tool(ctx context.Context, name string) mcp.Item {
 func (r *fileRun) checkCalls(ctx context.Context, expected *yaml.Node, calls []agent.Call) []Failure {
 	made := make([]string, len(calls))
 	for i, call := range calls {
-		made[i] = call.Tool + " " + call.Arguments.OneLine()
+		made[i] = call.Name + " " + call.Arguments.OneLine()
 	}
 	unexpected := func(n *yaml.Node, message, call string) []Failure {
 		actual := cmp.Or(strings.Join(made, "\n"), "no call")
@@ -112,7 +112,7 @@ func (r *fileRun) checkCalls(ctx context.Context, expected *yaml.Node, calls []a
 		}
 		arguments := r.values.json(get(n, "args"), session.Step{Item: tool}.Schema())
 		at := slices.IndexFunc(calls, func(call agent.Call) bool {
-			return call.Tool == tool.ID && (!arguments.IsSet() || subset(arguments, call.Arguments, "") == nil)
+			return call.Name == tool.ID && (!arguments.IsSet() || subset(arguments, call.Arguments, "") == nil)
 		})
 		if at < 0 {
 			return unexpected(n, "the model did not make an expected call", tool.ID+" "+arguments.Text())

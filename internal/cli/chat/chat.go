@@ -55,14 +55,12 @@ standard input. In the REPL, ask and chat share one conversation.`,
 }
 
 // chat is a conversation at a console.
-type chat struct {
-	console *term.Console
-	agent   *agent.Agent
-}
+type chat struct{ command.Env }
 
 // begin takes the conversation for one command, which must end it.
 func begin(ctx context.Context, env *command.Env) (*chat, error) {
-	return &chat{console: env.Console, agent: env.Agent}, env.Agent.Begin(ctx)
+	own := command.Env{Session: env.Session, Console: env.Console, Agent: env.Agent, InREPL: true}
+	return &chat{own}, env.Agent.Begin(ctx)
 }
 
 // runAsk streams the answer to a terminal. For a pipe it holds the text until it is clear that no call follows.
@@ -77,9 +75,9 @@ func runAsk(ctx context.Context, env *command.Env, words []string, o command.Opt
 	}
 	defer env.Agent.End()
 
-	watcher := &audience{console: c.console, notes: c.console.Err}
-	if c.console.Out.IsTerminal() && !o.WantsJSON() {
-		watcher.live = c.console.Out
+	watcher := &audience{console: c.Console, notes: c.Console.Err}
+	if c.Console.Out.IsTerminal() && !o.WantsJSON() {
+		watcher.live = c.Console.Out
 	}
 	answer, err := c.ask(ctx, watcher, llm.Say(llm.User, question))
 	if err != nil && answer.Calls == nil { // after a call, a script must learn what was done
@@ -107,9 +105,9 @@ func readQuestion(env *command.Env, words []string) (string, error) {
 
 func (c *chat) ask(ctx context.Context, watcher *audience, messages ...llm.Message) (agent.Answer, error) {
 	if !client.HasProgress(ctx) {
-		ctx = client.WithProgress(ctx, c.console.Err.Progress())
+		ctx = client.WithProgress(ctx, c.Console.Err.Progress())
 	}
-	return c.agent.Ask(ctx, watcher, messages...)
+	return c.Agent.Ask(ctx, watcher, messages...)
 }
 
 // answerView is the result of ask. It is masked even in a pipe, since a model repeats what its tools have read.

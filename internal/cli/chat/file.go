@@ -37,16 +37,16 @@ func (c *chat) save(_ context.Context, args []string) error {
 	if len(paths) != 1 || strings.HasPrefix(paths[0], "-") {
 		return fault.Usage.Errorf("/save takes the name of one file").WithHint("usage: /save FILE [--force]")
 	}
-	saved := savedChat{Format: fileFormat, Version: fileVersion, System: secret.Mask(c.agent.System)}
-	saved.Messages = make([]llm.Message, len(c.agent.History()))
-	for i, message := range c.agent.History() {
+	saved := savedChat{Format: fileFormat, Version: fileVersion, System: secret.Mask(c.Agent.System)}
+	saved.Messages = make([]llm.Message, len(c.Agent.History()))
+	for i, message := range c.Agent.History() {
 		saved.Messages[i] = masked(message)
 	}
 	text := term.Indent(rawjson.From(saved))
 	if err := savefile.Write(hosts.ExpandHome(paths[0]), []byte(text), 0o600, len(paths) < len(args)); err != nil {
 		return err
 	}
-	c.console.Err.Printf("saved %s; go on from it with --resume\n", paths[0])
+	c.Console.Err.Printf("saved %s; go on from it with --resume\n", paths[0])
 	return nil
 }
 

@@ -21,14 +21,15 @@ var errQuit = errors.New("quit")
 // run takes questions until the user leaves. No error ends it, but when the
 // lines come from a script, its exit code is that of the first.
 func (c *chat) run(ctx context.Context) error {
-	editor := lineedit.New(c.console, lineedit.Options{
+	editor := lineedit.New(c.Console, lineedit.Options{
 		Prompt:     "You: ",
 		History:    "chat_history",
 		Complete:   c.complete,
 		Incomplete: func(text string) bool { return strings.HasSuffix(text, ` \`) },
 	})
 	if editor.Interactive() {
-		c.greet()
+		c.Console.Err.Printf("%s from %s. Type /help for commands, and quit to leave.\n\n",
+			display.Count(len(c.Agent.Tools()), "tool"), c.Session.Server.Label)
 		_, end := interrupt.Scope(ctx) // for a Ctrl-C that falls between two turns
 		defer end()
 	}
@@ -59,15 +60,6 @@ func (c *chat) run(ctx context.Context) error {
 	return nil
 }
 
-func (c *chat) greet() {
-	labels := make([]string, len(c.agent.Servers))
-	for i, server := range c.agent.Servers {
-		labels[i] = server.Label
-	}
-	c.console.Err.Printf("%s from %s. Type /help for commands, and quit to leave.\n\n",
-		display.Count(len(c.agent.Tools()), "tool"), strings.Join(labels, ", "))
-}
-
 // runLine carries out one line. For a person, Ctrl-C stops that line alone.
 func (c *chat) runLine(ctx context.Context, line string, typed bool) error {
 	switch {
@@ -80,8 +72,8 @@ func (c *chat) runLine(ctx context.Context, line string, typed bool) error {
 		ctx, end = interrupt.Scope(ctx)
 		defer end()
 	default:
-		c.console.Out.Printf("You: ")
-		c.console.Out.Lines(line)
+		c.Console.Out.Printf("You: ")
+		c.Console.Out.Lines(line)
 	}
 	if isCommand(line) {
 		return c.runCommand(ctx, line)
@@ -90,21 +82,21 @@ func (c *chat) runLine(ctx context.Context, line string, typed bool) error {
 }
 
 func (c *chat) say(ctx context.Context, messages ...llm.Message) error {
-	watcher := &audience{console: c.console, label: "Assistant: ", live: c.console.Out, notes: c.console.Out}
+	watcher := &audience{console: c.Console, label: "Assistant: ", live: c.Console.Out, notes: c.Console.Out}
 	answer, err := c.ask(ctx, watcher, messages...)
-	if err == nil && !c.console.CanAsk() { // a person who said no needs no telling
+	if err == nil && !c.Console.CanAsk() { // a person who said no needs no telling
 		err = answer.Refused()
 	}
 	if err == nil {
-		c.console.Out.Printf("\n")
+		c.Console.Out.Printf("\n")
 	}
 	return err
 }
 
 func (c *chat) report(err error) {
 	if fault.KindOf(err) == fault.Interrupted {
-		c.console.Err.Printf("%s\n\n", term.Dim.Of("[Interrupted]"))
+		c.Console.Err.Printf("%s\n\n", term.Dim.Of("[Interrupted]"))
 	} else if err != nil {
-		c.console.Err.Error("error:", err)
+		c.Console.Err.Error("error:", err)
 	}
 }

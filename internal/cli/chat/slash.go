@@ -11,6 +11,7 @@ import (
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
+	"mcpry/internal/servers"
 	"mcpry/internal/term"
 	"mcpry/internal/term/lineedit"
 )
@@ -112,7 +113,7 @@ func (c *chat) complete(ctx context.Context, line string) (wordStart int, _ []co
 
 func (c *chat) showHelp(ctx context.Context, _ []string) error {
 	all := c.commands(ctx)
-	c.console.Out.Batch(func(out *term.Stream) {
+	c.Console.Out.Batch(func(out *term.Stream) {
 		for _, s := range all {
 			out.Entry(term.Plain.Of(strings.TrimSpace(s.name+" "+s.args)), 30, s.summary)
 		}
@@ -122,27 +123,26 @@ func (c *chat) showHelp(ctx context.Context, _ []string) error {
 }
 
 func (c *chat) showTools(ctx context.Context, _ []string) error {
-	if err := c.agent.Refresh(ctx); err != nil {
+	if err := c.Agent.Refresh(ctx); err != nil {
 		return err
 	}
-	c.console.Out.Batch(func(out *term.Stream) {
-		for _, server := range c.agent.Servers {
-			out.Printf("%s\n", term.Bold.Of(server.Label))
-			for _, tool := range c.agent.Tools() {
-				if tool.Server != server {
-					continue
-				}
-				state := "asks first"
-				if tool.LeftOut {
-					state = "left out"
-				} else if c.agent.Approves(tool) {
-					state = "allowed"
-				}
-				if tool.Name != tool.ID {
-					state += ", as " + tool.Name
-				}
-				out.Entry(term.Cyan.Of(tool.ID), 0, "("+state+") "+display.Headline(tool.About()))
+	c.Console.Out.Batch(func(out *term.Stream) {
+		var last *servers.Server
+		for _, tool := range c.Agent.Tools() {
+			if tool.Server != last {
+				last = tool.Server
+				out.Printf("%s\n", term.Bold.Of(last.Label))
 			}
+			state := "asks first"
+			if tool.LeftOut {
+				state = "left out"
+			} else if c.Agent.Approves(tool) {
+				state = "allowed"
+			}
+			if tool.Name != tool.OwnName {
+				state += ", as " + tool.Name
+			}
+			out.Entry(term.Cyan.Of(tool.OwnName), 0, "("+state+") "+display.Headline(tool.About()))
 		}
 	})
 	return nil
@@ -153,11 +153,11 @@ func (c *chat) model(ctx context.Context, args []string) error {
 		return fault.Usage.Errorf("/model takes one name")
 	}
 	if len(args) == 1 {
-		return c.agent.SwitchModel(ctx, args[0])
+		return c.Agent.SwitchModel(ctx, args[0])
 	}
-	c.console.Out.Printf("%s\n", c.agent.Model)
-	if names, _ := c.agent.Model.Names(ctx); len(names) > 1 { // a server need not list them
-		c.console.Out.Paragraph("", term.Dim, "It offers: "+strings.Join(names, ", "))
+	c.Console.Out.Printf("%s\n", c.Agent.Model)
+	if names, _ := c.Agent.Model.Names(ctx); len(names) > 1 { // a server need not list them
+		c.Console.Out.Paragraph("", term.Dim, "It offers: "+strings.Join(names, ", "))
 	}
 	return nil
 }
@@ -166,12 +166,12 @@ func (c *chat) completeModel(ctx context.Context, args []string, typed string) [
 	if len(args) > 0 {
 		return nil
 	}
-	names, _ := c.agent.Model.Names(ctx)
+	names, _ := c.Agent.Model.Names(ctx)
 	return command.Choices(typed, names...)
 }
 
 func (c *chat) showUsage(ctx context.Context, _ []string) error {
-	a := c.agent
+	a := c.Agent
 	size := fmt.Sprintf("about %d tokens", a.Size())
 	if limit := a.Model.Context(ctx); limit > 0 {
 		size += fmt.Sprintf(" of %d", limit)
@@ -180,12 +180,12 @@ func (c *chat) showUsage(ctx context.Context, _ []string) error {
 	if a.Requests > 0 && a.Usage == (llm.Usage{}) {
 		used = "the model's server reports no counts"
 	}
-	c.console.Out.Printf("%s: %s.\nThe conversation now takes %s.\n", display.Count(a.Requests, "request"), used, size)
+	c.Console.Out.Printf("%s: %s.\nThe conversation now takes %s.\n", display.Count(a.Requests, "request"), used, size)
 	return nil
 }
 
 func (c *chat) clear(context.Context, []string) error {
-	c.agent.SetHistory(nil)
-	c.console.Err.Printf("The conversation is cleared.\n")
+	c.Agent.SetHistory(nil)
+	c.Console.Err.Printf("The conversation is cleared.\n")
 	return nil
 }
