@@ -25,7 +25,7 @@ import (
 	"mcpry/internal/testkit"
 )
 
-var chaosRuns = flag.Int("chaos", 35, "how many seeded faults TestChaos injects")
+var chaosRuns = flag.Int("chaos", 35, "how many seeded faults each TestChaos test injects")
 
 // chaos is one run: a job, and a fault at a random point in it.
 type chaos struct {
@@ -36,10 +36,18 @@ type chaos struct {
 
 func TestChaos(t *testing.T) {
 	t.Parallel()
-	faults := []func(chaos){
-		chaos.killServer, chaos.interruptCall, chaos.cutConnection, chaos.interruptProxy,
-		chaos.interruptREPL, chaos.killWhileSavingConfig, chaos.killWhileRefreshing,
-	}
+	inject(t, chaos.killServer, chaos.interruptCall, chaos.cutConnection, chaos.interruptProxy,
+		chaos.interruptREPL, chaos.killWhileSavingConfig, chaos.killWhileRefreshing)
+}
+
+// TestChaosInGroups kills each of the processes between a host and a server.
+func TestChaosInGroups(t *testing.T) {
+	t.Parallel()
+	inject(t, chaos.killMember, chaos.killKeeper, chaos.killGateway)
+}
+
+func inject(t *testing.T, faults ...func(chaos)) {
+	t.Helper()
 	for seed := range *chaosRuns {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			c := chaos{t, newUser(t), rand.New(rand.NewPCG(uint64(seed), 0))}
@@ -62,13 +70,19 @@ func (c chaos) anySignal() syscall.Signal {
 // beforeHandlers is the exit code of a process that a signal ended before it ran any of our code.
 const beforeHandlers = -1
 
-func (c chaos) ends(p *testkit.Process, codes ...int) {
+func (c chaos) exits(p *testkit.Process, codes ...int) {
 	c.Helper()
 	start := time.Now()
 	r := p.Wait().Lacks("panic:", "goroutine ", "DATA RACE")
 	if !slices.Contains(codes, r.Code) || time.Since(start) > testkit.Patience {
 		c.Errorf("exit %d after %s, want one of %v: %s", r.Code, time.Since(start), codes, r.Stderr)
 	}
+}
+
+// ends is exits for a run that makes one call.
+func (c chaos) ends(p *testkit.Process, codes ...int) {
+	c.Helper()
+	c.exits(p, codes...)
 	if log, _ := os.ReadFile(filepath.Join(c.Dir, "received.jsonl")); strings.Count(string(log), `"tools/call"`) > 1 {
 		c.Errorf("the call was sent twice:\n%s", log)
 	}
@@ -174,6 +188,105 @@ func (c chaos) killWhileRefreshing() {
 		c.Errorf("the login is half written: %v", err)
 	}
 	c.User.Run("call", site.URL, "hello").Prints("hello\n")
+}
+
+// startGateway serves a group of the kept server db and a plain one, and sends a call to each.
+func (c chaos) startGateway() *hostSession {
+	c.User.Run("servers", "add", "db", awkwardWith(c.era()), "--keep").Exit(0)
+	c.User.Run("servers", "add", "plain", awkwardWith(c.era(), "deaf")).Exit(0)
+	c.User.Run("servers", "group", "work", "db", "plain").Exit(0)
+	gateway := startHostSession(c.T, c.User, "2025-11-25", "work")
+	for _, member := range []string{"db", "plain"} {
+		gateway.send("tools/call", `{"name":"`+member+`__progress","arguments":{"steps":1,"tag":"to-`+member+`"}}`)
+	}
+	return gateway
+}
+
+// awaitKeeper returns the process id of the keeper, as soon as it listens.
+func (c chaos) awaitKeeper() (pid int) {
+	found := testkit.Eventually(func() bool {
+		paths, _ := filepath.Glob(filepath.Join(c.Dir, "../home/mcpry/running/*.json"))
+		for _, path := range paths {
+			data, _ := os.ReadFile(path)
+			description, _ := rawjson.ParseBytes(data)
+			pid = int(description.Get("pid").Int())
+		}
+		return pid != 0
+	})
+	if !found {
+		c.Fatal("no keeper was started")
+	}
+	return pid
+}
+
+func (c chaos) killMember() {
+	gateway := c.startGateway()
+	if !testkit.Eventually(func() bool { return len(startedPIDs(c.User)) >= 2 }) {
+		c.Fatal("the members were not started")
+	}
+	pid, _ := strconv.Atoi(startedPIDs(c.User)[c.random.IntN(2)])
+	c.pause()
+	_ = syscall.Kill(pid, syscall.SIGKILL)
+	c.recovers(gateway)
+}
+
+func (c chaos) killKeeper() {
+	gateway := c.startGateway()
+	keeper := c.awaitKeeper()
+	c.pause()
+	_ = syscall.Kill(keeper, []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM}[c.random.IntN(2)])
+	c.recovers(gateway)
+}
+
+func (c chaos) killGateway() {
+	gateway := c.startGateway()
+	c.pause()
+	gateway.Signal([]syscall.Signal{syscall.SIGKILL, c.anySignal()}[c.random.IntN(2)])
+	c.endsGateway(gateway, 0, 130, beforeHandlers)
+}
+
+// recovers requires a reply to both calls, and that both members work again. One more call to each may fail,
+// since it can be on its way before the death is seen.
+func (c chaos) recovers(gateway *hostSession) {
+	gateway.Await(`"id":2,`)
+	gateway.Await(`"id":3,`)
+	for _, tool := range []string{"db__count", "plain__count"} {
+		if strings.Contains(gateway.call(tool), `"result"`) {
+			continue
+		}
+		if reply := gateway.call(tool); !strings.Contains(reply, `"result"`) {
+			c.Errorf("%s did not recover: %s", tool, reply)
+		}
+	}
+	_ = gateway.input.Close()
+	c.endsGateway(gateway, 0)
+}
+
+// endsGateway also requires that the kept server can still be used and stopped, and that no keeper is left.
+func (c chaos) endsGateway(gateway *hostSession, codes ...int) {
+	c.exits(gateway.Process, codes...)
+	c.User.Run("call", "db", "count").Exit(0)
+	appendLine(filepath.Join(c.Dir, "pids"), strconv.Itoa(c.awaitKeeper()))
+	c.User.Run("down", "db").Exit(0)
+	for _, tag := range []string{"to-db", "to-plain"} {
+		if log := c.Read("received.jsonl"); strings.Count(log, tag) > 1 {
+			c.Errorf("a call was sent twice:\n%s", log)
+		}
+	}
+	if !testkit.Within(testkit.Grace, func() bool { return c.processesHere() == nil }) {
+		c.Errorf("these were left running: %v", c.processesHere())
+	}
+}
+
+// processesHere finds the processes in this run's folder, such as a keeper that never announced itself.
+func (c chaos) processesHere() (pids []string) {
+	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
+	for _, link := range links {
+		if folder, _ := os.Readlink(link); folder == c.Dir {
+			pids = append(pids, filepath.Base(filepath.Dir(link)))
+		}
+	}
+	return pids
 }
 
 func TestServerThatIgnoresEOFEndsWithAKilledMcpry(t *testing.T) {

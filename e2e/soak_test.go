@@ -33,13 +33,14 @@ func footprintOf(t *testing.T, pid int) footprint {
 	return footprint{kilobytes >> 10, len(descriptors)}
 }
 
-// TestSoak sends calls through serve and up from ten clients in turn, and
+// TestSoak sends calls through serve, a group and up from ten clients in turn, and
 // compares what the relay holds after the first and after the last.
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	server := awkwardWith("unlogged")
 	for name, args := range map[string][]string{
 		"serve": {"serve", server, "--http", "0"},
+		"group": {"serve", server, "demo", "--http", "0"},
 		"up":    {"up", server, "--name", "w", "--foreground"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -48,9 +49,13 @@ func TestSoak(t *testing.T) {
 			u.Lifetime = 15 * time.Minute
 			relay := u.Start(args...)
 			address := strings.TrimSpace(relay.Await(`(@w|http://\S+)\s`))
+			tool := "echo"
+			if name == "group" {
+				tool = awkwardProgram + "__echo"
+			}
 			var first, last footprint
 			for round := range 10 {
-				u.Run("bench", address, "echo", "-c", "10", "-n", strconv.Itoa(*soakCalls/10)).Exit(0)
+				u.Run("bench", address, tool, "-c", "10", "-n", strconv.Itoa(*soakCalls/10)).Exit(0)
 				if round == 0 {
 					first = footprintOf(t, relay.Cmd.Process.Pid)
 				}
