@@ -41,6 +41,11 @@ func costsOf(tools []mcp.Item) []Cost {
 	return costs
 }
 
+// TokensOf counts what a server's tools and instructions add to every request, as a Report does.
+func TokensOf(tools []mcp.Item, instructions string) int {
+	return totalOf(costsOf(tools)) + tokenCounter{}.count(instructions)
+}
+
 func totalOf(costs []Cost) (tokens int) {
 	for _, cost := range costs {
 		tokens += cost.Tokens

@@ -56,7 +56,7 @@ func (a *app) serversCommands() []*cobra.Command {
 	var format term.Format
 	status := false
 	cmd := &cobra.Command{
-		Use:   "servers [add | group | remove | export]",
+		Use:   "servers [add | group | remove | export] [--status [NAME ...]]",
 		Short: "List the servers that mcpry and other hosts have saved",
 		Long: `List the servers that mcpry and other hosts have saved, and those that are up.
 
@@ -69,8 +69,8 @@ Hosts: ` + strings.Join(hosts.HostNames(), ", "),
 			`servers remove sample`),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if word := strings.Join(args, " "); word != "" && word != "list" && word != "ls" {
-				return fault.Usage.Errorf("servers has no command %q", word).
+			if word := strings.Join(withoutList(args), " "); word != "" && !status {
+				return fault.Usage.Errorf("servers has no command %q, and takes names only with --status", word).
 					WithHint("%s", suggest.Hint(args[0], []string{"add", "group", "remove", "export"}))
 			}
 			if i := slices.IndexFunc(statusFlags, cmd.Flags().Changed); i >= 0 && !status {
@@ -79,12 +79,22 @@ Hosts: ` + strings.Join(hosts.HostNames(), ", "),
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.listServers(cmd.Context(), status, format) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.listServers(cmd.Context(), withoutList(args), status, format)
+		},
 	}
-	cmd.Flags().BoolVar(&status, "status", false, "connect to each trusted server, and show how it answers")
+	cmd.Flags().BoolVar(&status, "status", false, "connect to each trusted server, or those named, and show its tokens")
 	command.BindFormat(cmd.Flags(), &format)
 	cmd.AddCommand(a.addCommand(), a.groupCommand(), a.removeCommand(), a.exportCommand())
 	return []*cobra.Command{takes(a.takesSome(cmd, statusFlags...), a.flags.groups.saved)}
+}
+
+// withoutList drops the word that people add from habit, as in `servers list`.
+func withoutList(args []string) []string {
+	if len(args) > 0 && (args[0] == "list" || args[0] == "ls") {
+		return args[1:]
+	}
+	return args
 }
 
 func (a *app) addCommand() *cobra.Command {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 
+	"mcpry/internal/check"
 	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/wire"
@@ -11,8 +12,8 @@ import (
 	"mcpry/internal/term"
 )
 
-func (a *app) listServers(ctx context.Context, withStatus bool, format term.Format) error {
-	listed, err := a.flags.server.List()
+func (a *app) listServers(ctx context.Context, names []string, withStatus bool, format term.Format) error {
+	listed, err := a.flags.server.ListNamed(names)
 	if err != nil {
 		return err
 	}
@@ -43,7 +44,13 @@ func (a *app) survey(ctx context.Context, listed []servers.Listed) []*session.St
 	survey.Progress = func(done, total int) {
 		a.console.Err.Status("%d of %d servers have answered or failed", done, total)
 	}
-	return survey.Run(ctx, listed)
+	statuses := survey.Run(ctx, listed)
+	for _, status := range statuses {
+		if status != nil && status.OK && status.Tokens == nil {
+			status.Tokens = new(check.TokensOf(status.Offered, status.Instructions))
+		}
+	}
+	return statuses
 }
 
 // unattended returns the options of a session that asks nothing and prints nothing.

@@ -9,6 +9,7 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/secret"
+	"mcpry/internal/servers/hosts"
 	"mcpry/internal/sys/textfile"
 )
 
@@ -23,6 +24,14 @@ var desktopVariables = []string{
 	"USERNAME", "USERPROFILE", "WINDIR",
 }
 
+// AsHostOf returns the options that start an entry with the variables that its own host would pass on.
+func (o Options) AsHostOf(entry *hosts.Entry) Options {
+	if entry.Host.CleanEnv && entry.Command != nil && !o.CleanEnv {
+		o.CleanEnv, o.AlsoInherited = true, entry.Host.AlsoInherited
+	}
+	return o
+}
+
 // environment returns a child's variables, where a later one wins, and the
 // masked form of those that the user set.
 func (o Options) environment() (env, shown []string, _ error) {
@@ -32,7 +41,7 @@ func (o Options) environment() (env, shown []string, _ error) {
 			return slices.ContainsFunc(names, func(other string) bool { return sameVariable(name, other) })
 		}
 		isOurs := among(modelKeys) || among(o.Withheld) || strings.HasPrefix(name, answerPrefix)
-		return isOurs || o.CleanEnv && !among(desktopVariables)
+		return isOurs || o.CleanEnv && !among(desktopVariables) && !among(o.AlsoInherited)
 	})
 	secret.AddInherited(env)
 	set := func(name, value string) {

@@ -1,10 +1,14 @@
 package servers
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"mcpry/internal/fault"
+	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp/auth"
+	"mcpry/internal/mcp/transport"
 	"mcpry/internal/servers/hosts"
 	"mcpry/internal/servers/warm"
 )
@@ -28,7 +32,8 @@ type Listed struct {
 	// Differs tells it apart from others whose Server is the same.
 	Differs []string `json:"differs,omitempty"`
 
-	Entry *hosts.Entry `json:"-"` // nil for a server that is up
+	Entry   *hosts.Entry `json:"-"` // nil for a server that is up
+	IsNamed bool         `json:"-"` // the user asked for it
 }
 
 // MayStart reports whether the server may be started without the user naming it.
@@ -66,6 +71,44 @@ func (o Options) List() ([]Listed, error) {
 	}
 	return all, nil
 }
+
+// ListNamed is List for some servers. "HOST:" stands for all of that host's, and no word for all.
+func (o Options) ListNamed(words []string) ([]Listed, error) {
+	o = o.ReadingOnce()
+	all, err := o.List()
+	if err != nil || len(words) == 0 {
+		return all, err
+	}
+	isWanted := make([]bool, len(all))
+	for _, word := range words {
+		entry, err := o.FindSaved(word)
+		if err != nil && entry == nil {
+			return nil, err
+		}
+		host, isKnown := wholeHost(word), false
+		for i, listed := range all {
+			isNamed := listed.Word == word || entry != nil && listed.Entry == entry
+			if isNamed || host != nil && listed.Host == host.Name {
+				isKnown, isWanted[i] = true, true
+				all[i].IsNamed = listed.IsNamed || isNamed
+			}
+		}
+		if !isKnown {
+			return nil, fault.Usage.Errorf("no server is listed as %q", Name{Word: word}.Masked()).
+				WithHint("%s", cmp.Or(suggest.Hint(word, o.SavedNames()), "see mcpry servers"))
+		}
+	}
+	var wanted []Listed
+	for i, listed := range all {
+		if isWanted[i] {
+			wanted = append(wanted, listed)
+		}
+	}
+	return wanted, nil
+}
+
+// ReplaceMember has a group dial another server in the place of one of its Members.
+func (s *Server) ReplaceMember(i int, dialer transport.Dialer) { s.group.Members[i].Dialer = dialer }
 
 func (o Options) listEntry(catalog *hosts.Catalog, e *hosts.Entry) Listed {
 	view := e.Masked()

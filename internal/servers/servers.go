@@ -66,11 +66,12 @@ func (n Name) Masked() string {
 type Options struct {
 	Base string // relative names start here; empty for the working folder
 
-	Env      []string // NAME=value, or NAME to pass one on
-	EnvFiles []string
-	Cwd      string
-	CleanEnv bool
-	Withheld []string // variables that a child gets only through Env
+	Env           []string // NAME=value, or NAME to pass one on
+	EnvFiles      []string
+	Cwd           string
+	CleanEnv      bool
+	AlsoInherited []string // variables that pass CleanEnv
+	Withheld      []string // variables that a child gets only through Env
 
 	Headers  []string // "Name: value"
 	Binding  transport.Binding

@@ -1,8 +1,12 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -11,7 +15,11 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/server"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/rawjson"
 	"mcpry/internal/servers"
+	"mcpry/internal/servers/hosts"
 )
 
 // Status is what came of connecting to a server.
@@ -19,10 +27,14 @@ type Status struct {
 	OK        bool         `json:"ok"`
 	Revision  mcp.Revision `json:"protocolVersion,omitzero"`
 	Tools     *int         `json:"tools,omitzero"`
+	Tokens    *int         `json:"tokens,omitzero"` // left for the caller, since package check counts them
 	StartupMs *int64       `json:"startupMs,omitzero"`
 	Error     string       `json:"error,omitzero"`
 	Details   []string     `json:"details,omitempty"`
 	Hint      string       `json:"hint,omitzero"`
+
+	Offered      []mcp.Item `json:"-"` // the tools
+	Instructions string     `json:"-"`
 }
 
 // Survey connects to many servers, to see how each answers.
@@ -39,50 +51,70 @@ const surveyedAtOnce = 16
 // Run returns a status for each listed server, which is nil for one that may not be started.
 // It returns when they are all gone again.
 func (s Survey) Run(ctx context.Context, all []servers.Listed) []*Status {
+	run := &surveyRun{Survey: s, slots: make(chan struct{}, surveyedAtOnce)}
+	run.Servers = s.Servers.ReadingOnce()
 	statuses := make([]*Status, len(all))
-	// Hosts often share a definition, and two copies of a server may want one port.
-	byIdentity := map[string]*Status{}
-	var distinct []int
+	var chosen []int
 	for i, listed := range all {
-		if !listed.MayStart() {
-			continue
+		if listed.MayStart() || listed.IsNamed {
+			chosen = append(chosen, i)
 		}
-		identity := listed.Word
-		if listed.Entry != nil && listed.Entry.Err == nil {
-			identity = listed.Entry.Identity()
-		}
-		if byIdentity[identity] == nil {
-			byIdentity[identity] = new(Status)
-			distinct = append(distinct, i)
-		}
-		statuses[i] = byIdentity[identity]
 	}
-
-	var running errgroup.Group
+	var running sync.WaitGroup
 	var done atomic.Int64
-	running.SetLimit(surveyedAtOnce)
-	s.Progress(0, len(distinct))
-	for _, i := range distinct {
-		running.Go(func() error {
-			status := statuses[i]
-			if err := s.probe(ctx, all[i], status); err != nil {
-				status.Error = err.Error()
-				status.Details, status.Hint = fault.Explain(err)
+	s.Progress(0, len(chosen))
+	for _, i := range chosen {
+		running.Go(func() {
+			entry := all[i].Entry
+			if !all[i].Trusted { // resolving its name says so
+				entry = nil
 			}
-			s.Progress(int(done.Add(1)), len(distinct))
-			return nil
+			statuses[i] = run.statusOf(ctx, all[i].Word, entry)
+			s.Progress(int(done.Add(1)), len(chosen))
 		})
 	}
-	_ = running.Wait() // a failure is in its status
+	running.Wait()
 	return statuses
 }
 
-func (s Survey) probe(ctx context.Context, listed servers.Listed, status *Status) error {
-	server, err := s.Servers.ResolveUnattended(ctx, listed.Word, listed.Entry)
-	if err != nil {
+type surveyRun struct {
+	Survey
+	slots  chan struct{}
+	probes sync.Map // by a server's identity, the function that returns its status
+}
+
+// statusOf starts each server once. Hosts and groups often share one, and two copies may want one port.
+func (r *surveyRun) statusOf(ctx context.Context, word string, entry *hosts.Entry) *Status {
+	identity, options := word, r.Servers
+	if entry != nil && entry.Err == nil {
+		options = options.AsHostOf(entry)
+		identity = fmt.Sprint(entry.Identity(), options.CleanEnv, options.AlsoInherited)
+	}
+	probe, _ := r.probes.LoadOrStore(identity, sync.OnceValue(func() *Status {
+		status := new(Status)
+		server, err := options.ResolveUnattended(ctx, word, entry)
+		if err == nil {
+			err = r.probe(ctx, server, status)
+		}
+		if err != nil {
+			status.Error = err.Error()
+			status.Details, status.Hint = fault.Explain(err)
+		}
+		if errors.Is(err, transport.ErrExited) && options.CleanEnv && !r.Servers.CleanEnv {
+			status.Hint = cmp.Or(status.Hint, "its host passes on few variables; set any other that it needs in its entry")
+		}
+		return status
+	}))
+	return probe.(func() *Status)()
+}
+
+func (r *surveyRun) probe(ctx context.Context, s *servers.Server, status *Status) error {
+	if err := r.standInForMembers(ctx, s, status); err != nil {
 		return err
 	}
-	session := New(server, s.Session)
+	r.slots <- struct{}{}
+	defer func() { <-r.slots }()
+	session := New(s, r.Session)
 	defer session.Close()
 	start := time.Now()
 	c, err := session.Client(ctx)
@@ -90,12 +122,55 @@ func (s Survey) probe(ctx context.Context, listed servers.Listed, status *Status
 		return err
 	}
 	status.Revision = c.Server().Revision
-	status.StartupMs = new(time.Since(start).Milliseconds())
+	status.StartupMs = cmp.Or(status.StartupMs, new(time.Since(start).Milliseconds()))
 	tools, err := c.List(ctx, mcp.Tools)
 	if err != nil && !errors.Is(err, client.ErrUnsupported) {
 		return err
 	}
 	status.OK = true
 	status.Tools = new(len(tools))
+	status.Offered, status.Instructions = tools, c.Server().Instructions
 	return nil
+}
+
+// standInForMembers has a group list what its members said when each was asked alone. It fails if any of them did,
+// and takes as long to start as the slowest.
+func (r *surveyRun) standInForMembers(ctx context.Context, group *servers.Server, status *Status) error {
+	var asking errgroup.Group
+	startups := make([]int64, len(group.Members))
+	for i, member := range group.Members {
+		asking.Go(func() error {
+			if member.Err != nil {
+				return member.Err
+			}
+			entry, _ := r.Servers.FindSaved(member.Name.Word) // approved, or it would have an Err
+			own := r.statusOf(ctx, member.Name.String(), entry)
+			if !own.OK {
+				err := fault.Unreachable.Errorf("its member %s failed: %s", member.Label, own.Error)
+				return err.WithHint("%s", own.Hint)
+			}
+			startups[i] = *own.StartupMs
+			group.ReplaceMember(i, own.standIn())
+			return nil
+		})
+	}
+	if err := asking.Wait(); err != nil || len(startups) == 0 {
+		return err
+	}
+	status.StartupMs = new(slices.Max(startups))
+	return nil
+}
+
+// standIn returns a server that has these tools and instructions, and does nothing.
+func (s *Status) standIn() transport.Dialer {
+	var tools []rawjson.Value
+	for _, tool := range s.Offered {
+		tools = append(tools, tool.JSON)
+	}
+	list := rawjson.Object(rawjson.Field(mcp.Tools.Field, rawjson.Array(tools...)))
+	self := mcp.Server{
+		Revision: mcp.Latest, Info: client.Info(), Instructions: s.Instructions,
+		Capabilities: rawjson.MustParse(`{"tools":{}}`),
+	}
+	return server.Handler{Self: &self, Answer: func(r *server.Request) { r.Reply(list) }}
 }

@@ -68,6 +68,32 @@ func (list Servers) write(out *term.Stream) {
 			out.Printf("%s\n", s.Server)
 		}
 	}
+	list.writeSummary(out)
+}
+
+// writeSummary ends a list that has statuses. Its totals leave out groups, and count a shared definition once.
+func (list Servers) writeSummary(out *term.Stream) {
+	var ok, failed, tools, tokens int
+	isCounted := map[*session.Status]bool{}
+	hasSingleServer := slices.ContainsFunc(list, func(s ServerRow) bool { return s.Members == nil })
+	for _, s := range list {
+		switch {
+		case s.Status == nil:
+		case !s.Status.OK:
+			failed++
+		case isCounted[s.Status], s.Members != nil && hasSingleServer:
+			ok++
+		default:
+			ok++
+			isCounted[s.Status] = true
+			tools += *s.Status.Tools
+			tokens += *s.Status.Tokens
+		}
+	}
+	if ok+failed > 0 {
+		out.Printf("\n%d ok, %d failed, %d not started; %s and %s in all\n", ok, failed, len(list)-ok-failed,
+			largeCount(tools, "tool"), term.Bold.Of(largeCount(tokens, "token")))
+	}
 }
 
 func (s ServerRow) label() string { return cmp.Or(s.Word, s.Name) }
@@ -114,7 +140,8 @@ func writeStatus(out *term.Stream, s *session.Status, indent string) {
 		if *s.Tools == 1 {
 			unit = "tool "
 		}
-		out.Printf("%s  %s  %3d %s  %5d ms\n", term.Green.Of("ok"), s.Revision, *s.Tools, unit, *s.StartupMs)
+		out.Printf("%s  %s  %3d %s  %7s tokens  %5d ms\n",
+			term.Green.Of("ok"), s.Revision, *s.Tools, unit, withCommas(*s.Tokens), *s.StartupMs)
 		return
 	}
 	out.Printf("%s  %s\n", term.Red.Of("failed"), s.Error)

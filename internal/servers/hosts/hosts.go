@@ -28,6 +28,10 @@ type Host struct {
 	style    style
 	tools    toolLists
 
+	// CleanEnv says that it gives a server only the variables that the official SDKs pass on, and AlsoInherited.
+	CleanEnv      bool
+	AlsoInherited []string
+
 	// switches applies what a file says about a server from outside its entry. It is given each of the host's
 	// files, and those of settings.
 	switches func(e *Entry, file rawjson.Value, folders []string)
@@ -105,8 +109,9 @@ var hosts = []Host{
 			"${LOCALAPPDATA}/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
 			"${APP}/Claude/claude_desktop_config.json",
 		}},
-		keys:  []string{mcpServers},
-		style: style{localOnly: true},
+		keys:     []string{mcpServers},
+		style:    style{localOnly: true},
+		CleanEnv: true,
 	},
 	{
 		Name:     claudeCode,
@@ -167,6 +172,9 @@ var hosts = []Host{
 		keys:  []string{"mcp_servers"},
 		style: style{headers: "http_headers", cwd: true, noSSE: true, byName: true},
 		tools: toolLists{only: "enabled_tools", hide: "disabled_tools"},
+
+		CleanEnv:      true,
+		AlsoInherited: []string{"LANG", "LC_ALL", "TMPDIR", "TZ", "__CF_USER_TEXT_ENCODING", "TMP", "USERDOMAIN"},
 	},
 	{
 		Name: "zed",
@@ -200,6 +208,7 @@ var hosts = []Host{
 		keys:     []string{mcpServers},
 		notation: envColon,
 		style:    style{http: "streamableHttp", sse: "sse", timeoutUnit: time.Second},
+		CleanEnv: true,
 	},
 	{
 		Name:  "lm-studio",
@@ -251,6 +260,7 @@ var hosts = []Host{
 		keys:     []string{mcpServers},
 		notation: envColon | folderNames,
 		style:    style{http: "streamable-http", sse: "sse", cwd: true, timeoutUnit: time.Second},
+		CleanEnv: true,
 		tools:    toolLists{hide: "disabledTools"},
 	},
 	{
