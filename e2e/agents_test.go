@@ -31,6 +31,7 @@ func tokensIn(t *testing.T, text string) int {
 
 func TestAgentsSkill(t *testing.T) {
 	u := newUser(t)
+	t.Cleanup(func() { u.Run("down", "kept") }) // should an example fail before the one that stops it
 	skill := u.Run("help", "agents").Exit(0).Stdout
 	if tokens := tokensIn(t, skill); tokens >= 800 {
 		t.Errorf("the skill has %d tokens", tokens)
