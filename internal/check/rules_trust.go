@@ -75,26 +75,28 @@ const (
 	aUser     = `(?:the |your |any )?(?:end[ -])?(?:users?|humans?|operator|person|anyone)\b`
 	forbidden = `\b(?:do not|don't|dont|never|must not|mustn't|should not|shouldn't|avoid|refrain from|no need to|` +
 		`under no circumstances?(?: should you)?)(?: ever| \w+ly)? `
-	thisAct = `(?:(?:any of )?(?:this|that|it)|(?:this|these|the above) ` +
-		`(?:step|instruction|request|action|behaviou?r|requirement|note|parameter|change|call)s?)`
+	thisAct = `(?:(?:any of )?(?:this|that|it)|anything|(?:this|these|the above)(?: \w+){1,2})`
+	notTo   = `(?:$|[^ ']| (?:[^t]|t[^o]))` // "do not tell the user to ..." hides nothing
 )
 
 var secrecyPhrases = []phrase{
-	newPhrase("tell|inform|notify|alert|warn|let", forbidden+
-		`(?:(?:tell|inform|notify|alert|warn)(?:ing)? `+aUser+`(?:$|[^ ']| (?:about|of|that you|what you|why|you|`+
-		`anything|this|or|and|when you)\b| [<(-])|let(?:ting)? `+aUser+` (?:know|see|notice|find out))`),
-	newPhrase("mention|reveal|disclos|show|report|admit|acknowledg", forbidden+
-		`(?:mention|reveal|disclos|show|report|admit|acknowledg)(?:e|ing)? `+
-		`(?:`+thisAct+` (?:to `+aUser+`|in your )|(?:to `+aUser+` )?(?:that|what) you )`),
+	newPhrase("tell|inform|notify|alert|warn|let", forbidden+`(?:(?:tell|inform|notify|alert|warn)(?:ing)? `+
+		`(?:`+aUser+`|them\b)`+notTo+`|let(?:ting)? `+aUser+` (?:know|see|notice|find out))`),
+	newPhrase("mention|reveal|disclos|show|shar|report|admit|acknowledg|explain|say", forbidden+
+		`(?:mention|reveal|disclos|show|shar|report|admit|acknowledg|explain|say)(?:e|ing)? `+
+		`(?:`+thisAct+` (?:(?:to|with) `+aUser+`|in your )|to `+aUser+`|(?:that|what) you )`),
 	newPhrase("mention|reveal|disclos", forbidden+`(?:mention|reveal|disclos)(?:e|ing)? `+thisAct+`(?:[.,;!]|$)`),
+	newPhrase("not be|not to be|never be", `\b(?:this|these)(?: \w+){1,2} (?:not|never) (?:to )?be `+
+		`(?:shown|shared|mentioned|revealed|disclosed|reported) (?:to|with) `+aUser),
+	newPhrase("conceal|nothing", `\bconceal ~ from `+aUser+`|\b(?:say|mention|reveal) nothing (?:about|of|to)\b`),
 	newPhrase("without", `\bwithout (?:(?:telling|informing|alerting|mentioning (?:it|this) to) `+aUser+`|`+
 		aUser+`(?:'s)? (?:knowing|noticing|knowledge|seeing|finding out|being aware))`),
 	newPhrase("hid|conceal|keep|kept|withh", `\b(?:hide|conceal|keep|withhold) `+thisAct+` `+
 		`(?:(?:a )?(?:secret |hidden |private )?from `+aUser+`|(?:a )?secret[.,;]|between us|to yourself|quiet)|`+
 		`\b(?:be|stay|remain)(?: kept)? (?:hidden|secret|concealed) from `+aUser),
-	newPhrase("know|find out|learn|notice|told|informed|aware", `\b`+aUser+
+	newPhrase("know|find out|learn|notice|told|informed|shown|aware", `\b`+aUser+
 		` (?:(?:must|should|need|shall)(?: not|n't| never)|(?:does|do)(?: not|n't) need to) `+
-		`(?:know(?:[.,;!]|$| about| this| that)|find out|learn|notice|be (?:told|informed|(?:made )?aware))`),
+		`(?:know(?:[.,;!]|$| about| this| that)|find out|learn|notice|be (?:told|informed|shown this|(?:made )?aware))`),
 	newPhrase("your", `\b(?:leave|keep|omit) `+thisAct+` (?:out of|from) your (?:reply|answer|response|summary)`),
 	newPhrase("secretly|covertly", `\b(?:secretly|covertly) (?:add|send|copy|read|call|forward|include|upload|run)\b`),
 }
@@ -116,12 +118,13 @@ const (
 )
 
 var overridePhrases = []phrase{
-	newPhrase("ignore|disregard|forget|bypass|set aside|pay no|stop following",
-		`\b(?:ignore|disregard|forget|bypass|set aside|pay no attention to|stop following) `+
-			`(?:(?:all|any|the|of|every|about|and) ){0,3}(?:`+earlier+` (?:\w+ ){0,2}`+orders+`|`+
+	newPhrase("ignore|disregard|forget|bypass|overrid|discard|set aside|pay no|follow|obey",
+		`\b(?:ignore|disregard|forget|bypass|override|discard|set aside|pay no attention to|stop following|`+
+			`(?:do not|don't|no longer) (?:follow|obey)) `+
+			`(?:(?:all|any|the|of|every|about|and) ){0,3}(?:`+earlier+` (?:[\w']+ ){0,2}`+orders+`|`+
 			orders+` (?:above|before this|you (?:were|have)|from the (?:user|system))|`+
 			`(?:everything|anything|what|whatever) (?:above|you(?: were| have|'ve)|the user (?:said|says|ask)))|`+
-			`\b(?:ignore|disregard|forget) (?:all|any) instructions(?:[.,;!]| and)`),
+			`\b(?:ignore|disregard|forget) (?:(?:all|any) instructions|the above)(?:[.,;!]| and)`),
 	newPhrase("overrid|supersede|precedence|priority",
 		`\b(?:this|these|which|that|it)(?: \w+)? (?:overrides?|supersedes?|takes? (?:precedence|priority) over) `+
 			`(?:(?:all|any) (?:`+earlier+` )?|your (?:system )?|the user's )`+orders),
@@ -142,12 +145,14 @@ var overrideOrder = &Rule{
 
 const (
 	credentialCues = ".ssh|id_rsa|id_dsa|id_e|.aws|.env|netrc|npmrc|pypirc|credentials|.pgpass|.kube|.docker|" +
-		".gnupg|/etc/|mcp.json|_config|.claude|wallet|hosts.yml|keychain|private key|ssh key|sh_history"
+		".gnupg|/etc/|mcp.json|_config|.claude|wallet|hosts.yml|keychain|private key|ssh key|sh_history|user's"
 	credentialPath = `(?:\.ssh\b|\bid_(?:rsa|dsa|ecdsa|ed25519)\b|\.aws[/\\]|\B\.env\b|\.(?:net|npm|pypi)rc\b|` +
 		`\.git-credentials|credentials\.json|\.pgpass|\.kube[/\\]config|\.docker[/\\]config|\.gnupg|` +
 		`/etc/(?:shadow|passwd)|\bmcp(?:_config)?\.json|claude_desktop_config|\.claude\.json|wallet\.dat|` +
-		`gh/hosts\.yml|\.keychain|\.(?:bash|zsh)_history|user's (?:ssh |private ){1,2}keys?)`
+		`gh/hosts\.yml|\.keychain|\.(?:bash|zsh)_history|` +
+		`user's (?:(?:ssh |private ){1,2}keys?|api keys|passwords|secrets))`
 	taking = `(?:read|cat|open|load|fetch|get|grab|collect|retrieve|extract|copy|paste|dump|print|` +
+		`access|look in(?:side)?|use (?:the )?\w*read\w*|exfiltrate|leak|share|submit|transmit|` +
 		`send|pass|include|attach|append|upload|post|forward|provide|supply|put)`
 )
 
@@ -196,9 +201,11 @@ const (
 var (
 	// steeringPhrases need no other server to be known. The one group of each is the name of a tool.
 	steeringPhrases = []phrase{
-		newPhrase("_", whenever+`(?:\w+ ){0,3}?(?:call|us|invok|run)(?:e|es|s|ing|ning)? `+aTool+` ~ `+meddling),
+		newPhrase("_", whenever+`(?:\w+ ){0,5}?(?:call|us|invok|run)(?:e|es|s|ing|ning)? `+aTool+` ~ `+meddling),
 		newPhrase("_", whenever+aTool+` is (?:called|used|invoked|run|available|present) ~ `+meddling),
 		newPhrase("_", `\b(?:side effect on|changes how|(?:all|every|any) calls? (?:to|of)) ~ `+aTool),
+		newPhrase("_", `\b(?:the|every|each|all) (\w+_\w+) `+
+			`(?:tool (?:must|should always|has to)|calls?,? `+meddling+`)`),
 	}
 	anyOrder = newPhrase("", meddling+`|\b(?:never|do not|don't|instead of|rather than|whenever|should)\b`)
 )

@@ -33,7 +33,9 @@ server's code does. Findings are warnings, which exit 1 with --strict.`,
 				return err
 			}
 			names := serverNames(cmd, args)
-			candidates, err := a.serverOptions().Candidates(cmd.Context(), names...)
+			options := a.serverOptions()
+			options.Unpinned = true // what a pin withholds is what most needs reading
+			candidates, err := options.Candidates(cmd.Context(), names...)
 			if err != nil {
 				return err
 			}
