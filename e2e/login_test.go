@@ -120,6 +120,22 @@ func TestLoginWhereOnlyTheEventStreamIsGuarded(t *testing.T) {
 	u.Run("call", s.mcp.URL+"/sse", "hello").Prints("hello\n")
 }
 
+func TestLoginServesWhereAGatewayRefusesTheProbe(t *testing.T) {
+	u, s := newLogin(t)
+	address := s.mcp.URL + "/session"
+	u.Run("login", address).Exit(0)
+	s.change(func() {
+		s.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+			isProbe := r.Header.Get("Mcp-Method") == "server/discover"
+			if isProbe {
+				w.WriteHeader(http.StatusUnauthorized)
+			}
+			return isProbe
+		}
+	})
+	u.Run("call", address, "hello", "-v").Prints("hello\n").Err("the server answered 401")
+}
+
 func TestLoginTimeIsNotTheServers(t *testing.T) {
 	u, s := newLogin(t)
 	u.Env = append(u.Env, "BROWSER=true")

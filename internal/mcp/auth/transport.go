@@ -59,14 +59,14 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	try := attempt{started: time.Now(), login: t.current.Load()}
-	if needsRenewal(request, try.login) {
+	if transport.MayLogIn(ctx) && needsRenewal(request, try.login) {
 		if err := t.advance(ctx, &try); err != nil {
 			return nil, err
 		}
 	}
 	for round := 0; ; round++ {
 		response, err := t.send(request, try.login, round > 0)
-		if err != nil || isBackground(request) || round == maxChallenges {
+		if err != nil || isBackground(request) || !transport.MayLogIn(ctx) || round == maxChallenges {
 			return response, err
 		}
 		try.challenge = readChallenge(response)

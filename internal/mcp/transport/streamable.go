@@ -181,11 +181,11 @@ func (c *httpConn) do(request *http.Request) (*http.Response, error) {
 // complete posts a request and delivers all that comes back for it.
 func (c *httpConn) complete(p *posting) error {
 	isInitialize := p.request.Method == mcp.MethodInitialize
-	request := c.newPost(p.ctx, p.request)
-	if isInitialize && c.loginFailed.Swap(false) {
-		// The server may have refused the probe alone. No login is tried for a request with this header.
-		request.Header["Authorization"] = []string{}
+	ctx := p.ctx
+	if isInitialize && c.loginFailed.Swap(false) { // the server may have refused the probe alone
+		ctx = context.WithValue(ctx, noLoginKey{}, true)
 	}
+	request := c.newPost(ctx, p.request)
 	p.session = request.Header.Get(mcp.HeaderSession)
 	response, err := c.do(request)
 	if p.request.Method == mcp.MethodDiscover {

@@ -193,7 +193,13 @@ func (l Link) broken(err error) error {
 	return &fault.Error{Kind: fault.Unreachable, Err: fmt.Errorf("%w: %w", ErrBroken, err)}
 }
 
-type waitingKey struct{}
+type (
+	waitingKey struct{}
+	noLoginKey struct{}
+)
+
+// MayLogIn reports whether an HTTP request may get a new token. One that may not still carries the token there is.
+func MayLogIn(ctx context.Context) bool { return ctx.Value(noLoginKey{}) == nil }
 
 // WaitForUser stops the timeouts of the connection that an HTTP request's
 // context belongs to, until done is called.
