@@ -446,6 +446,23 @@ func TestLoginUnderASavedName(t *testing.T) {
 	u.Run("logout", "notes").Exit(0).Out("Logged out")
 }
 
+// loginNosyBrowser notes its environment, and then agrees to everything.
+var loginNosyBrowser = program("nosy-browser", func() {
+	_ = os.WriteFile("browser.env", []byte(strings.Join(os.Environ(), "\n")), 0o600)
+	agreeInBrowser()
+})
+
+func TestLoginKeepsAnEntrysSecretFromTheBrowser(t *testing.T) {
+	u, s := newLogin(t)
+	u.Env = append(u.Env, "BROWSER="+loginNosyBrowser)
+	u.Write("c.json", `{"mcpServers": {"team": {"url": "`+s.URL+`",
+		"oauth": {"clientId": "app", "clientSecret": "`+loginClientSecret+`"}}}}`)
+	u.Run("login", "team", "--config", "c.json").Exit(0)
+	if strings.Contains(u.Read("browser.env"), loginClientSecret) {
+		t.Error("the browser inherited the client's secret")
+	}
+}
+
 func TestLoginServesTheProxy(t *testing.T) {
 	u, s := newLogin(t)
 	u.Run("login", s.URL).Exit(0)

@@ -24,13 +24,15 @@ import (
 )
 
 // loginBrowser is a user who agrees to everything.
-var loginBrowser = program("login-browser", func() {
+var loginBrowser = program("login-browser", agreeInBrowser)
+
+func agreeInBrowser() {
 	response, err := http.Get(os.Args[1])
 	if err != nil {
 		log.Fatal(err)
 	}
 	_ = response.Body.Close()
-})
+}
 
 // loginSite is an MCP server and, on another origin, its authorization server.
 // All secrets that it issues start with "SECRET".

@@ -1,10 +1,7 @@
 package servers
 
 import (
-	"cmp"
-	"fmt"
 	"net/url"
-	"os"
 
 	"mcpry/internal/mcp/auth"
 	"mcpry/internal/secret"
@@ -45,14 +42,9 @@ func withLogin(o auth.Options, entry hosts.OAuth, values *filler) auth.Options {
 			o.RedirectURI = ""
 		}
 	}
-	if id == "" || o.SecretVariable+o.SecretFile+o.KeyFile != "" {
-		return o
-	}
-	if clientSecret := values.fillIfSet(entry.ClientSecret); clientSecret != "" {
-		secret.Add(clientSecret)
-		// Package auth takes a secret from a variable or a file. No server gets a variable with this prefix.
-		o.SecretVariable = fmt.Sprintf("%sCLIENT_SECRET_%x", answerPrefix, values.word)
-		values.err = cmp.Or(values.err, os.Setenv(o.SecretVariable, clientSecret))
+	if id != "" && o.SecretVariable+o.SecretFile+o.KeyFile == "" {
+		o.Secret = values.fillIfSet(entry.ClientSecret)
+		secret.Add(o.Secret)
 	}
 	return o
 }

@@ -28,6 +28,7 @@ type Options struct {
 	Issuer string   // the only authorization server to accept
 
 	ClientID       string // of a client that is already registered
+	Secret         string // of a saved entry, where no flag names one
 	SecretVariable string
 	SecretFile     string
 	KeyFile        string // signs a JWT, in place of a secret
@@ -134,7 +135,7 @@ func (o Options) client() (c client, err error) {
 	case o.SecretFile != "":
 		c.Secret, err = readSecret(o.SecretFile)
 	default:
-		c.Secret = strings.TrimSpace(os.Getenv(cmp.Or(o.SecretVariable, SecretVariable)))
+		c.Secret = strings.TrimSpace(cmp.Or(o.Secret, os.Getenv(cmp.Or(o.SecretVariable, SecretVariable))))
 		if c.Secret == "" && o.SecretVariable != "" { // the name is not quoted: it may be the secret itself
 			err = fault.Usage.Errorf("the variable that --client-secret-env names is not set").
 				WithHint("give its name, not its value")
