@@ -33,8 +33,7 @@ type Group struct {
 	Patience time.Duration
 	// ManyClients says that a connection may carry the requests of several clients.
 	ManyClients bool
-	// Attended says that a person approves calls by what the lists say, and waits for those. A list then starts a
-	// member again that has crashed, since it may have changed, but never one that has failed to start.
+	// Attended says that a person waits for each list, so none tries a member again that has failed to start.
 	Attended bool
 	// NeedsAll fails a list that a member would be left out of.
 	NeedsAll bool

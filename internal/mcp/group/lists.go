@@ -115,11 +115,11 @@ func (m *member) known(list *mcp.List) *listing {
 
 var errSlow = errors.New("has not answered")
 
-// offer returns a list for the client. A server that runs is asked, and one that does not is started only if
-// there is no copy. A member that fails or is slow is named, and costs its own items at most.
+// offer returns a list for the client. Only a server with a cache is not asked, while it does not run and
+// there is a copy. A member that fails or is slow is named, and costs its own items at most.
 func (m *member) offer(ctx context.Context, list *mcp.List) (l *listing, err error) {
 	l = m.known(list)
-	if l == nil || m.running() != nil || m.conn.group.Attended {
+	if l == nil || m.running() != nil || m.Cache == nil {
 		err = m.awaitFetch(ctx, list)
 	}
 	m.mu.Lock()
