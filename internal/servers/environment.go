@@ -13,9 +13,6 @@ import (
 	"mcpry/internal/sys/textfile"
 )
 
-// modelKeys are mcpry's own credentials, which no server gets by inheritance.
-var modelKeys = []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}
-
 // desktopVariables are those that hosts built on the official SDKs pass on.
 var desktopVariables = []string{
 	"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER",
@@ -40,7 +37,7 @@ func (o Options) environment() (env, shown []string, _ error) {
 		among := func(names []string) bool {
 			return slices.ContainsFunc(names, func(other string) bool { return sameVariable(name, other) })
 		}
-		isOurs := among(modelKeys) || among(o.Withheld) || strings.HasPrefix(name, answerPrefix)
+		isOurs := among(o.Withheld) || strings.HasPrefix(name, answerPrefix)
 		return isOurs || o.CleanEnv && !among(desktopVariables) && !among(o.AlsoInherited)
 	})
 	secret.AddInherited(env)

@@ -3,6 +3,8 @@ package servers
 import (
 	"slices"
 	"testing"
+
+	"mcpry/internal/agent/llm"
 )
 
 func TestWhatAChildInherits(t *testing.T) {
@@ -12,7 +14,7 @@ func TestWhatAChildInherits(t *testing.T) {
 		t.Setenv(name, "1")
 	}
 	for _, isClean := range []bool{false, true} {
-		env, _, err := Options{CleanEnv: isClean}.environment()
+		env, _, err := Options{CleanEnv: isClean, Withheld: llm.Config{}.KeyVariables()}.environment()
 		if err != nil {
 			t.Fatal(err)
 		}
