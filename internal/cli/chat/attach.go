@@ -17,8 +17,9 @@ import (
 	"mcpry/internal/term"
 )
 
-// withPrompts adds a command for each prompt. One whose name is taken gets its server's number, as in /review@2.
-func (c *chat) withPrompts(ctx context.Context, commands []slash) []slash {
+// commands returns the chat's own, and one for each prompt. A name that is taken gets its server's number: /review@2.
+func (c *chat) commands(ctx context.Context) []slash {
+	commands := c.builtIn()
 	connection, err := c.Session.Client(ctx)
 	if err != nil {
 		return commands // a command that needs the server will say why
@@ -45,8 +46,8 @@ func (c *chat) withPrompts(ctx context.Context, commands []slash) []slash {
 			args:    strings.Join(usage, " "),
 			summary: display.Headline(prompt.About()),
 			run:     func(ctx context.Context, args []string) error { return c.usePrompt(ctx, prompt.ID, args) },
-			complete: func(ctx context.Context, args []string, typed string) []command.Candidate {
-				return command.Prompt.Complete(ctx, c.Session, append([]string{prompt.ID}, args...), typed)
+			complete: func(ctx context.Context, s *session.Session, args []string, typed string) []command.Candidate {
+				return command.Prompt.Complete(ctx, s, append([]string{prompt.ID}, args...), typed)
 			},
 		})
 	}
@@ -103,8 +104,4 @@ func (c *chat) attach(ctx context.Context, args []string) error {
 	c.Agent.Attach(llm.Message{Role: llm.User, Parts: parts})
 	c.Console.Out.Printf("%s\n", term.Dim.Of("[Attached "+step.Name+" to the next question]"))
 	return nil
-}
-
-func (c *chat) completeResource(ctx context.Context, args []string, typed string) []command.Candidate {
-	return command.Read.Complete(ctx, c.Session, args, typed)
 }

@@ -12,6 +12,7 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/servers"
+	"mcpry/internal/session"
 	"mcpry/internal/term"
 	"mcpry/internal/term/lineedit"
 )
@@ -20,39 +21,24 @@ import (
 type slash struct {
 	name, args, summary string
 	run                 func(ctx context.Context, args []string) error
-	complete            func(ctx context.Context, args []string, typed string) []command.Candidate
+	complete            command.Completer
 }
 
 func (c *chat) builtIn() []slash {
 	return []slash{
 		{name: "/tools", summary: "List the tools that the model sees", run: c.showTools},
-		{
-			name:     "/model",
-			args:     "[NAME]",
-			summary:  "List the models, or go on with another",
-			run:      c.model,
-			complete: c.completeModel,
-		},
-		{
-			name:     "/read",
-			args:     "URI [name=value ...]",
-			summary:  "Attach a resource to the next question",
-			run:      c.attach,
-			complete: c.completeResource,
-		},
+		{name: "/model", args: "[NAME]", summary: "List the models, or go on with another",
+			run: c.model, complete: c.completeModel},
+		{name: "/read", args: "URI [name=value ...]", summary: "Attach a resource to the next question",
+			run: c.attach, complete: command.Read.Complete},
 		{name: "/usage", summary: "Count the tokens used", run: c.showUsage},
 		{name: "/save", args: "FILE [--force]", summary: "Save the conversation, for --resume", run: c.save},
 		{name: "/clear", summary: "Forget the conversation", run: c.clear},
 		{name: "/help", summary: "List these commands", run: c.showHelp},
-		{
-			name:    "/quit",
-			summary: "Leave, as quit and Ctrl-D do",
-			run:     func(context.Context, []string) error { return errQuit },
-		},
+		{name: "/quit", summary: "Leave, as quit and Ctrl-D do",
+			run: func(context.Context, []string) error { return errQuit }},
 	}
 }
-
-func (c *chat) commands(ctx context.Context) []slash { return c.withPrompts(ctx, c.builtIn()) }
 
 // isCommand tells a command from a question that starts with a path, such as "/etc/hosts: what is in it?".
 func isCommand(line string) bool {
@@ -105,7 +91,7 @@ func (c *chat) complete(ctx context.Context, line string) (wordStart int, _ []co
 				}
 			}
 		} else if found, err := c.find(ctx, words[0]); err == nil && found.complete != nil {
-			candidates = found.complete(ctx, words[1:], typed)
+			candidates = found.complete(ctx, c.Session, words[1:], typed)
 		}
 		return candidates
 	})
@@ -162,7 +148,7 @@ func (c *chat) model(ctx context.Context, args []string) error {
 	return nil
 }
 
-func (c *chat) completeModel(ctx context.Context, args []string, typed string) []command.Candidate {
+func (c *chat) completeModel(ctx context.Context, _ *session.Session, args []string, typed string) []command.Candidate {
 	if len(args) > 0 {
 		return nil
 	}

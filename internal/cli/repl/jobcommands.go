@@ -17,7 +17,7 @@ func (r *REPL) jobsCommand() *command.Command {
 		Help:   "A command that ends in & runs in the background, as a task where the server allows it.",
 		Traits: ofTheREPL,
 		Run: func(context.Context, *command.Env, []string, command.Options) (view.Result, error) {
-			listed := r.jobs.list(true)
+			listed := r.jobs.all()
 			for _, j := range listed {
 				r.console.Out.Printf("[%d] %s\n", j.id, j.status())
 			}

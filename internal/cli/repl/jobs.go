@@ -36,7 +36,7 @@ type job struct {
 type jobs struct {
 	mu       sync.Mutex
 	lastID   int
-	active   map[int]*job
+	active   []*job
 	finished []*job
 	failed   []fault.Kind
 }
@@ -93,34 +93,31 @@ func (j *job) status() string {
 func (js *jobs) add(j *job) {
 	js.mu.Lock()
 	defer js.mu.Unlock()
-	if js.active == nil {
-		js.active = map[int]*job{}
-	}
 	js.lastID++
-	j.id, js.active[js.lastID] = js.lastID, j
+	j.id = js.lastID
+	js.active = append(js.active, j)
 }
 
 func (js *jobs) finish(j *job) {
 	js.mu.Lock()
 	defer js.mu.Unlock()
-	delete(js.active, j.id)
+	js.active = slices.DeleteFunc(js.active, func(other *job) bool { return other == j })
 	js.finished = append(js.finished[max(len(js.finished)+1-keptJobs, 0):], j)
 	if j.failed() {
 		js.failed = append(js.failed, fault.KindOf(j.err))
 	}
 }
 
-func (js *jobs) running() []*job { return js.list(false) }
-
-func (js *jobs) list(finishedToo bool) (listed []*job) {
+func (js *jobs) running() []*job {
 	js.mu.Lock()
 	defer js.mu.Unlock()
-	if finishedToo {
-		listed = slices.Clone(js.finished)
-	}
-	for _, j := range js.active {
-		listed = append(listed, j)
-	}
+	return slices.Clone(js.active)
+}
+
+func (js *jobs) all() []*job {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	listed := slices.Concat(js.finished, js.active)
 	slices.SortFunc(listed, func(a, b *job) int { return a.id - b.id })
 	return listed
 }
@@ -143,8 +140,8 @@ func (js *jobs) named(numbers []string) (named []*job, err error) {
 		id, _ := strconv.Atoi(strings.TrimPrefix(number, "%"))
 		if id < 1 || id > js.lastID {
 			return nil, fault.Usage.Errorf("there is no job %s", number).WithHint("jobs lists their numbers")
-		} else if j := js.active[id]; j != nil {
-			named = append(named, j)
+		} else if i := slices.IndexFunc(js.active, func(j *job) bool { return j.id == id }); i >= 0 {
+			named = append(named, js.active[i])
 		}
 	}
 	return named, nil

@@ -37,7 +37,6 @@ type REPL struct {
 	console  *term.Console
 	editor   *lineedit.Editor
 	commands []*verb
-	byName   map[string]*verb
 
 	traffic  *traffic
 	draft    suite.Draft
@@ -56,7 +55,7 @@ var errQuit = errors.New("quit")
 // New returns a REPL that has no session yet.
 func New(console *term.Console, options Options) *REPL {
 	r := &REPL{options: options, console: console, traffic: new(traffic), turn: make(chan struct{}, 1)}
-	r.offer(r.verbs())
+	r.commands = r.verbs()
 	return r
 }
 

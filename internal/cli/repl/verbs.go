@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -50,16 +51,13 @@ func (r *REPL) verbs() (all []*verb) {
 	return all
 }
 
-func (r *REPL) verbNamed(name string) *verb { return r.byName[strings.ToLower(name)] }
-
-// offer sets the commands.
-func (r *REPL) offer(commands []*verb) {
-	r.commands = commands
-	r.byName = map[string]*verb{}
-	for _, v := range commands {
-		r.byName[v.Name] = v
+func (r *REPL) verbNamed(name string) *verb {
+	aliases := map[string]string{"exit": quitName, "?": helpName}
+	name = cmp.Or(aliases[strings.ToLower(name)], strings.ToLower(name))
+	if i := slices.IndexFunc(r.commands, func(v *verb) bool { return v.Name == name }); i >= 0 {
+		return r.commands[i]
 	}
-	r.byName["exit"], r.byName["?"] = r.byName[quitName], r.byName[helpName]
+	return nil
 }
 
 func (r *REPL) verbNames() (names []string) {

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,14 +48,7 @@ type Options struct {
 	IDPClientID       string
 }
 
-// check refuses flags that contradict each other, or lack the one that they belong to.
-func (o Options) check() error {
-	if problem := o.contradiction(); problem != "" {
-		return fault.Usage.Errorf("%s", problem).WithHint("see mcpry login --help")
-	}
-	return o.checkParams()
-}
-
+// contradiction finds flags that contradict each other, or lack the one that they belong to.
 func (o Options) contradiction() string {
 	isEnterprise := o.IDTokenFile+o.IDP+o.IDPClientID != ""
 	isUnattended := o.ClientCredentials || o.AssertionFile != "" || isEnterprise
@@ -82,13 +76,8 @@ func (o Options) contradiction() string {
 }
 
 func several(conditions ...bool) bool {
-	count := 0
-	for _, holds := range conditions {
-		if holds {
-			count++
-		}
-	}
-	return count > 1
+	first := slices.Index(conditions, true)
+	return first >= 0 && slices.Contains(conditions[first+1:], true)
 }
 
 func isDocumentURL(address string) bool {
@@ -104,7 +93,10 @@ func isRedirectURI(address string) bool {
 // identity reads the secrets that the options point to.
 func (o Options) identity() (identity, error) {
 	var id identity
-	err := o.check()
+	if problem := o.contradiction(); problem != "" {
+		return id, fault.Usage.Errorf("%s", problem).WithHint("see mcpry login --help")
+	}
+	err := o.checkParams()
 	if err == nil {
 		id.Client, err = o.client()
 	}

@@ -2,7 +2,6 @@ package transport
 
 import (
 	"net/http"
-	"slices"
 	"sync"
 
 	"mcpry/internal/mcp"
@@ -17,7 +16,7 @@ type sessionState struct {
 	id       string
 	issuer   string // the origin that gave the id
 	revision string
-	setup    []*jsonrpc.Message // what a new session must be told again
+	setup    mcp.Setup // what a new session must be told again
 }
 
 func (s *sessionState) begin(response *http.Response) {
@@ -45,22 +44,9 @@ func (s *sessionState) learn(request, reply *jsonrpc.Message) {
 }
 
 func (s *sessionState) remember(m *jsonrpc.Message) {
-	outdates := func(old *jsonrpc.Message) bool { return old.Method == m.Method }
-	switch m.Method {
-	case mcp.MethodInitialize:
-		outdates = func(*jsonrpc.Message) bool { return true }
-	case mcp.MethodSubscribe, mcp.MethodUnsubscribe:
-		outdates = func(old *jsonrpc.Message) bool { return old.Params.Get("uri").Equal(m.Params.Get("uri")) }
-	case mcp.NotifyInitialized, mcp.MethodSetLogLevel:
-	default:
-		return
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.setup = slices.DeleteFunc(s.setup, outdates)
-	if m.Method != mcp.MethodUnsubscribe {
-		s.setup = append(s.setup, m)
-	}
+	s.setup = s.setup.With(m)
 }
 
 func (s *sessionState) identify(header http.Header) {

@@ -126,7 +126,7 @@ func (c *httpConn) work(p *posting) {
 
 // notify posts a message that has no reply.
 func (c *httpConn) notify(ctx context.Context, m *jsonrpc.Message) error {
-	response, err := c.post(ctx, m)
+	response, err := c.do(c.newPost(ctx, m))
 	if err != nil {
 		return err
 	}
@@ -138,10 +138,6 @@ func (c *httpConn) notify(ctx context.Context, m *jsonrpc.Message) error {
 		c.startListening()
 	}
 	return err
-}
-
-func (c *httpConn) post(ctx context.Context, m *jsonrpc.Message) (*http.Response, error) {
-	return c.do(c.newPost(ctx, m))
 }
 
 func (c *httpConn) newPost(ctx context.Context, m *jsonrpc.Message) *http.Request {

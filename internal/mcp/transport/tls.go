@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -44,12 +45,11 @@ func tlsHint(err error) string {
 
 func hostnameHint(certificate *x509.Certificate) string {
 	const shown = 5
-	var names []string
-	names = append(names, certificate.DNSNames...)
+	names := slices.Clone(certificate.DNSNames)
 	for _, address := range certificate.IPAddresses {
 		names = append(names, address.String())
 	}
-	if names == nil {
+	if len(names) == 0 {
 		return "the server needs a certificate that has its name as a subjectAltName"
 	}
 	return "put a name that its certificate is for in the URL: " + strings.Join(names[:min(len(names), shown)], ", ")

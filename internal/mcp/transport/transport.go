@@ -12,7 +12,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"mcpry/internal/fault"
@@ -190,7 +189,7 @@ func (l Link) broken(err error) error {
 	if err == nil {
 		return &fault.Error{Kind: fault.Unreachable, Err: ErrBroken}
 	}
-	return &fault.Error{Kind: fault.Unreachable, Err: fmt.Errorf("%w: %w", ErrBroken, err)}
+	return fault.Unreachable.Errorf("%w: %w", ErrBroken, err)
 }
 
 type (
