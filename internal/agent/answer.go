@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"mcpry/internal/agent/llm"
 	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
 )
 
 // Answer is the outcome of one question.
@@ -77,4 +79,27 @@ func (a Answer) Refused() error {
 	}
 	return fault.Failed.Errorf("refused to call %s: there is no terminal to ask for approval on", names).
 		WithHint("%s", hint)
+}
+
+// AskOnce answers one question with no history, and shows and asks nothing. A call that needs approval is refused.
+func AskOnce(ctx context.Context, s *session.Session, models *Models, o Options, question string) (Answer, error) {
+	a := New(models, o)
+	a.Session = s
+	if err := a.Begin(ctx); err != nil {
+		return Answer{}, err
+	}
+	defer a.End()
+	return a.Ask(ctx, nobody{}, llm.Say(llm.User, question))
+}
+
+// nobody is the audience of a question that is asked unattended.
+type nobody struct{}
+
+func (nobody) Waiting(string) {}
+func (nobody) Hear(string)    {}
+func (nobody) Replied(bool)   {}
+func (nobody) Used(Call)      {}
+
+func (nobody) Approve(context.Context, Call) (Decision, error) {
+	return No, fault.ErrUnattended
 }

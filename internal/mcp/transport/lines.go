@@ -4,11 +4,14 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/secret"
 	"mcpry/internal/sys/frame"
@@ -68,4 +71,29 @@ func logLines(r io.Reader, yield func(string)) {
 // logLine returns as much of a frame as a log keeps.
 func logLine(data []byte) string {
 	return fault.Excerpt(string(data[:min(len(data), maxLogLine+1)]), maxLogLine)
+}
+
+// stderrTail drains a server's standard error and keeps the end of it.
+type stderrTail struct {
+	mu   sync.Mutex
+	kept []string
+}
+
+func (t *stderrTail) read(r io.Reader, tap wire.Tap) {
+	const keptLines, keptWidth = 20, 500
+	logLines(r, func(line string) {
+		tap.Text(wire.Stderr, line)
+		if strings.TrimSpace(line) == "" {
+			return
+		}
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.kept = append(t.kept[max(0, len(t.kept)+1-keptLines):], fault.Excerpt(line, keptWidth))
+	})
+}
+
+func (t *stderrTail) lines() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.kept)
 }

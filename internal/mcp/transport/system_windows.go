@@ -2,6 +2,7 @@ package transport
 
 import (
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -61,3 +62,6 @@ func startTree(cmd *exec.Cmd) (*processTree, error) {
 // Windows has no gentler way to end a process that has no window.
 func (t *processTree) terminate()          { t.kill() }
 func (t *processTree) sweep(time.Duration) { t.kill() }
+
+// writeNow writes nothing, since a pipe here cannot be tried without waiting.
+func writeNow(io.Writer, []byte) int { return 0 }
