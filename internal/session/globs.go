@@ -11,23 +11,20 @@ import (
 	"mcpry/internal/mcp/filter"
 )
 
-// CheckGlobs lists the tools of some sessions that share the globs of --only and --hide, and then applies
-// CheckListed. Without such globs, it contacts nobody.
-func CheckGlobs(ctx context.Context, sessions ...*Session) error {
-	if rules := sessions[0].Server.Options.Tools; rules.Only == nil && rules.Hide == nil {
+// CheckGlobs lists a session's tools, and then applies CheckListed. Without --only or --hide, it contacts nobody.
+func CheckGlobs(ctx context.Context, s *Session) error {
+	if rules := s.Server.Options.Tools; rules.Only == nil && rules.Hide == nil {
 		return nil
 	}
-	for _, s := range sessions {
-		members, err := s.Members(ctx, mcp.Tools)
-		if err := cmp.Or(err, members.Err()); err != nil {
-			return err
-		}
+	members, err := s.Members(ctx, mcp.Tools)
+	if err := cmp.Or(err, members.Err()); err != nil {
+		return err
 	}
-	return CheckListed(sessions...)
+	return CheckListed(s)
 }
 
-// CheckListed holds those globs to the tools that the servers have listed so far. It is an error if one of
-// --only matches none, and a warning if one of --hide does.
+// CheckListed holds the globs of --only and --hide to the tools that the servers have listed so far.
+// It is an error if one of --only matches none, and a warning if one of --hide does.
 func CheckListed(sessions ...*Session) error {
 	var filters []*filter.Filter
 	for _, s := range sessions {

@@ -56,21 +56,8 @@ func IsLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
-// client returns an HTTP client that adds the user's headers, keeps cookies, shows requests
-// to the tap, and follows redirects without handing credentials on.
-func (e *Endpoint) client(link Link) (*http.Client, error) {
-	network, err := e.Network(link.Tap)
-	if err != nil {
-		return nil, err
-	}
-	if link.WrapHTTP != nil {
-		network = link.WrapHTTP(network)
-	}
-	guard := &originGuard{endpoint: e, origin: Origin(e.URL), next: network, tap: link.Tap}
-	return &http.Client{Transport: guard}, nil
-}
-
-// originGuard sees that each origin gets only the credentials that are meant for it.
+// originGuard adds the user's headers, keeps cookies and shows requests to the tap. It sees that each origin gets
+// only the credentials that are meant for it.
 type originGuard struct {
 	endpoint *Endpoint
 	origin   string

@@ -173,14 +173,7 @@ func (c *httpConn) deliverEvent(p *posting, event frame.Event) error {
 }
 
 // Sleep waits, and reports false if ctx ended first.
-func Sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+func Sleep(ctx context.Context, d time.Duration) bool { return !waitFor(ctx.Done(), d) }
 
 // Outage tells a watcher, once each, that its server has gone and that it is back.
 type Outage struct {

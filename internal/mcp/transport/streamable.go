@@ -53,10 +53,14 @@ type posting struct {
 // Dial prepares a connection. Only HTTP+SSE contacts the server before the first message.
 func (e *Endpoint) Dial(ctx context.Context, link Link) (Transport, error) {
 	link.Tap.Stepf("connect %s", e)
-	client, err := e.client(link)
+	network, err := e.Network(link.Tap)
 	if err != nil {
 		return nil, err
 	}
+	if link.WrapHTTP != nil {
+		network = link.WrapHTTP(network)
+	}
+	client := &http.Client{Transport: &originGuard{endpoint: e, origin: Origin(e.URL), next: network, tap: link.Tap}}
 	c := &httpConn{endpoint: e, link: link, client: client, idle: make(chan *posting)}
 	client.CheckRedirect = func(request *http.Request, via []*http.Request) error {
 		c.session.restrict(request)

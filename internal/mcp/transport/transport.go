@@ -30,6 +30,8 @@ var (
 	ErrClosed = errors.New("the connection is closed")
 	// ErrBroken marks a request whose reply was cut off: it may have been carried out.
 	ErrBroken = errors.New("the connection broke before the reply")
+
+	errNotMessage = errors.New("not a JSON-RPC message")
 )
 
 // Dialer opens connections to one server.
@@ -152,14 +154,8 @@ func Decode(data []byte) ([]*jsonrpc.Message, error) {
 		m.IsUnicode = isUnicode
 		return []*jsonrpc.Message{m}, nil
 	}
-	return decodeBatch(value)
-}
-
-var errNotMessage = errors.New("not a JSON-RPC message")
-
-func decodeBatch(batch rawjson.Value) ([]*jsonrpc.Message, error) {
 	var messages []*jsonrpc.Message
-	for item := range batch.Items() {
+	for item := range value.Items() {
 		m, ok := jsonrpc.FromJSON(item)
 		if !ok {
 			return nil, errNotMessage
