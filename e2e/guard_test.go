@@ -40,6 +40,7 @@ var attempts = map[string]attempt{
 	"test":        {line: "test t.yaml"},
 	"diff":        {line: "diff SERVER demo"},
 	"bench":       {line: "bench SERVER delete_all -n 1 --no-validate"},
+	"pin":         {line: "pin SERVER --yes"},
 	"serve":       {line: "serve SERVER", stdin: guardedHello + deleteAll},
 	"up":          {line: "up SERVER --name kept", then: `raw @kept tools/call {"name":"delete_all"}`},
 	"servers add": {line: "servers add saved SERVER", then: `raw saved tools/call {"name":"delete_all"}`},
@@ -82,7 +83,7 @@ func (a attempt) reaches(t *testing.T, guard string) (reached bool, first testki
 		u.Run("down", "kept")
 	}
 	ran, _ := os.ReadFile(filepath.Join(u.Dir, "ran"))
-	isListing := slices.Contains([]string{"members", "tools", "diff"}, strings.Fields(a.line)[0])
+	isListing := slices.Contains([]string{"members", "tools", "diff", "pin"}, strings.Fields(a.line)[0])
 	return strings.Contains(string(ran), "delete_all") ||
 		isListing && strings.Contains(first.Stdout, "delete_all"), first
 }

@@ -70,8 +70,10 @@ A <server> is any of:
 	}
 	group("Explore and call", append(explore, a.replCommand())...)
 	group("Use with a model", a.chatCommands()...)
-	group("Find faults", slices.Concat(a.checkCommands(), a.testCommands(), a.diffCommands(), a.benchCommands())...)
-	group("Manage servers", slices.Concat(a.serveCommands(), a.serversCommands(), a.loginCommands())...)
+	group("Find faults", slices.Concat(a.pastPins(a.checkCommands()), a.testCommands(), a.pastPins(a.diffCommands()),
+		a.benchCommands())...)
+	group("Manage servers", slices.Concat(a.serveCommands(), a.serversCommands(), a.loginCommands(),
+		[]*cobra.Command{a.pinCommand()})...)
 	root.AddCommand(a.completionCommand(), a.versionCommand())
 	root.AddCommand(helpTopics()...)
 	root.InitDefaultHelpCmd()

@@ -68,7 +68,10 @@ func (s *Server) listCache() group.Cache {
 	if err != nil {
 		return nil
 	}
-	return listCache(path)
+	if s.Options.Unpinned {
+		return listCache(path)
+	}
+	return pinnedCache{listCache(path), s.Pins}
 }
 
 // givenVariables returns those that a process is given, and does not just inherit.

@@ -168,7 +168,8 @@ func (o Options) group(name string, members []*Server) (*Server, error) {
 	}
 	g := &group.Group{Name: name, Patience: o.Group.Patience, ManyClients: o.Group.ManyClients,
 		Attended: o.Group.Attended, NeedsAll: o.Group.NeedsAll}
-	s := &Server{Dialer: g, Kind: Group, group: g}
+	s := &Server{Kind: Group, group: g}
+	s.Dialer = group.Refreshed{Group: g, Follow: s.followPin}
 	names := MemberNames(members)
 	isWanted := func(member string) bool { return strings.HasPrefix(o.Group.Wanted, member+"__") }
 	isOneWanted := slices.ContainsFunc(names, isWanted) && o.Tools.Only == nil && o.Tools.Hide == nil

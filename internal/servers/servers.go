@@ -25,6 +25,7 @@ import (
 	"mcpry/internal/mcp/auth"
 	"mcpry/internal/mcp/filter"
 	"mcpry/internal/mcp/group"
+	"mcpry/internal/mcp/pin"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/secret"
@@ -116,6 +117,7 @@ type Server struct {
 
 	Filters  []*filter.Filter // those that wrap it, innermost first
 	Pinned   bool             // it has a pin, which holds unless Options.Unpinned is set
+	Pins     *pin.Store       // nil for a Group and an @name
 	Timeouts hosts.Timeouts   // of its entry, where the user has set none
 
 	Name    Name
@@ -145,6 +147,7 @@ func (o Options) Resolve(ctx context.Context, name Name) (*Server, error) {
 func (o Options) describe(server *Server, name Name) {
 	server.Name, server.Options = name, o
 	server.Names = append(server.Names, server.Label, name.String())
+	o.applyPin(server, nil)
 }
 
 func (o Options) resolve(ctx context.Context, name Name) (*Server, error) {

@@ -6,17 +6,18 @@ import (
 	"strings"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/filter"
 	"mcpry/internal/servers/hosts"
 )
 
-// filterByEntry applies the filter that was saved with a server, unless the flags lift it.
+// filterByEntry applies the filter that was saved with a server, unless the flags lift it, and then its pin.
 func (o Options) filterByEntry(s *Server, entry *hosts.Entry) {
-	if entry.Tools.IsZero() || o.AllTools {
-		return
+	if !entry.Tools.IsZero() && !o.AllTools {
+		reason := "its entry in " + hosts.Abbreviate(entry.File) + " filters it out; --all-tools lifts that for one run"
+		s.filter(entry.Tools, reason)
 	}
-	reason := "its entry in " + hosts.Abbreviate(entry.File) + " filters it out; --all-tools lifts that for one run"
-	s.filter(entry.Tools, reason)
+	o.applyPin(s, entry)
 }
 
 // filterByFlags applies --only, --hide and --read-only.
@@ -64,15 +65,22 @@ func unbind(rules filter.Rules, names ...string) filter.Rules {
 }
 
 func (s *Server) filter(rules filter.Rules, reason string) {
-	f := &filter.Filter{Server: s.Dialer, Rules: rules, Reason: reason, Matches: s.Matches, ListsFirst: s.Kind == Group}
+	s.wrap(&filter.Filter{Rules: rules, Reason: reason, ListsFirst: s.Kind == Group})
+}
+
+func (s *Server) wrap(f *filter.Filter) {
+	f.Server, f.Matches = s.Dialer, s.Matches
 	s.Dialer = f
 	s.Filters = append(s.Filters, f)
 }
 
-// WhyWithheld returns why a tool that the server has is not on offer, and nil for any other.
-func (s *Server) WhyWithheld(tool string) (err error) {
+// WhyWithheld returns why a tool or prompt that the server has is not on offer, and nil for any other.
+func (s *Server) WhyWithheld(list *mcp.List, name string) (err error) {
 	for _, f := range s.Filters {
-		err = cmp.Or(err, f.Explain(tool))
+		err = cmp.Or(err, f.Explain(list, name))
+	}
+	if member, own := s.Origin(name); member != s {
+		err = cmp.Or(err, member.WhyWithheld(list, own))
 	}
 	return err
 }

@@ -92,8 +92,8 @@ func (s *Session) findItem(ctx context.Context, list *mcp.List, r Request) (mcp.
 	switch {
 	case err == nil:
 		return item, nil
-	case list == mcp.Tools && s.Server.WhyWithheld(r.Name) != nil:
-		return unlisted, s.Server.WhyWithheld(r.Name)
+	case s.Server.WhyWithheld(list, r.Name) != nil:
+		return unlisted, s.Server.WhyWithheld(list, r.Name)
 	case r.Unchecked && ctx.Err() == nil && c.Err() == nil:
 		return unlisted, nil
 	}

@@ -107,7 +107,7 @@ func (r *fileRun) checkCalls(ctx context.Context, expected *yaml.Node, calls []a
 	}
 	for _, n := range expected.Content {
 		tool := r.tool(ctx, r.values.text(get(n, "tool").Value))
-		if err := r.session.Server.WhyWithheld(tool.ID); err != nil {
+		if err := r.session.Server.WhyWithheld(mcp.Tools, tool.ID); err != nil {
 			return []Failure{failureOf(n.Line, err)}
 		}
 		arguments := r.values.json(get(n, "args"), session.Step{Item: tool}.Schema())

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/pin"
 	"mcpry/internal/mcp/transport"
-	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
 )
 
@@ -19,21 +18,40 @@ import (
 type conn struct {
 	transport.Receiver
 	filter *Filter
+	link   transport.Link // the client's
 	server transport.Transport
 	ctx    context.Context // ends with the connection
 	end    context.CancelFunc
 
-	lists    jsonrpc.Pending[chan<- page]        // requests for tools; those of the client have no channel
-	held     jsonrpc.Pending[context.CancelFunc] // calls that wait until their tool is known
-	lastList atomic.Int64
+	open jsonrpc.Pending[request]
+	held jsonrpc.Pending[context.CancelFunc] // calls that wait until their item is known
 
-	mu   sync.Mutex
-	kept map[string]bool // by the tools listed since the last change
+	mu       sync.Mutex
+	pin      *pin.Pin               // that which the verdicts go by, or nil
+	revision mcp.Revision           // that of initialize
+	kept     map[*mcp.List]verdicts // of the last whole list; nil once it is outdated
+	partial  map[position]verdicts  // of the pages that lead to a cursor
+}
+
+// verdicts says, by name, whether each item of a list is kept.
+type verdicts map[string]bool
+
+// position is a place in a list.
+type position struct {
+	list   *mcp.List
+	cursor string
+}
+
+// request is one that the server has yet to answer.
+type request struct {
+	*jsonrpc.Message
+	own chan<- page // nil if it is the client's
 }
 
 // page is the outcome of a list request of our own.
 type page struct {
 	result rawjson.Value
+	kept   verdicts
 	err    error
 }
 
@@ -42,29 +60,48 @@ func (c *conn) Close() {
 	c.server.Close()
 }
 
-// Send passes a message on, unless it calls a tool that is filtered out.
+// Send passes a message on, unless it uses an item that is withheld.
 func (c *conn) Send(ctx context.Context, m *jsonrpc.Message) error {
-	if isAmbiguous(m.JSON) || m.Method == mcp.MethodCallTool && isAmbiguous(m.Params) {
-		return &fault.Error{Kind: fault.Usage, Err: &Withheld{m.Params.Get("name").Text()},
-			Hint: "the request spells one key in two ways, so a filter cannot tell what the server would call"}
-	}
+	isPinned := c.currentPin() != nil
+	var used *mcp.List
 	switch m.Method {
 	case mcp.MethodCallTool:
-		return c.sendCall(ctx, m)
-	case mcp.MethodListTools:
-		c.lists.Add(m.ID, nil)
+		used = mcp.Tools
+	case mcp.MethodGetPrompt:
+		used = mcp.Prompts
 	case mcp.NotifyCancelled:
+		c.open.Take(m.Params.Get("requestId"))
 		if cancel, wasHeld := c.held.Take(m.Params.Get("requestId")); wasHeld {
 			cancel()
 		}
 	}
-	return c.server.Send(ctx, m)
+	switch {
+	case !isPinned && c.filter.Rules.IsZero():
+	case isAmbiguous(m.JSON, "method", "params") || used != nil && isAmbiguous(m.Params, "name"):
+		return &fault.Error{Kind: fault.Usage, Err: &Withheld{List: mcp.Tools, Name: m.Params.Get("name").Text()},
+			Hint: "the request spells one key in two ways, so a filter cannot tell what the server would call"}
+	case used == mcp.Tools, used != nil && isPinned:
+		return c.sendUse(ctx, used, m)
+	}
+	return c.forward(ctx, request{Message: m})
 }
 
-// isAmbiguous finds a key that a server may read otherwise than we do: parsers differ on which of two counts,
-// and Go's ignores letter case.
-func isAmbiguous(object rawjson.Value) bool {
-	for _, key := range []string{"method", "params", "name"} {
+func (c *conn) forward(ctx context.Context, r request) error {
+	if !r.IsRequest() {
+		return c.server.Send(ctx, r.Message)
+	}
+	c.open.Add(r.ID, r)
+	err := c.server.Send(ctx, r.Message)
+	if err != nil {
+		c.open.Take(r.ID)
+	}
+	return err
+}
+
+// isAmbiguous finds a key that another program may read otherwise than we do: parsers differ on which of two
+// counts, and Go's ignores letter case.
+func isAmbiguous(object rawjson.Value, keys ...string) bool {
+	for _, key := range keys {
 		spellings := 0
 		for _, member := range object.Members() {
 			if member.Name == key {
@@ -80,138 +117,113 @@ func isAmbiguous(object rawjson.Value) bool {
 	return false
 }
 
-func (c *conn) sendCall(ctx context.Context, call *jsonrpc.Message) error {
-	name := call.Params.Get("name")
-	tool := name.Text()
-	needsList := c.filter.Rules.ReadOnly || c.filter.ListsFirst
+// sendUse sends a request that calls a tool or gets a prompt.
+func (c *conn) sendUse(ctx context.Context, list *mcp.List, use *jsonrpc.Message) error {
+	f, name := c.filter, use.Params.Get("name").Text()
+	needsList := f.Rules.ReadOnly || f.ListsFirst || f.Pins != nil
 	switch {
-	case !name.IsString(), !c.filter.ListsFirst && !c.filter.keepsName(tool):
-		return c.filter.refusal(tool)
-	case !needsList || c.isKept(tool):
-		return c.server.Send(ctx, call)
-	case !call.IsRequest():
-		return c.filter.refusal(tool)
+	case !use.Params.Get("name").IsString(), !f.ListsFirst && !f.keepsName(name):
+		return f.refusal(list, name)
+	case !needsList || c.isKept(list, name):
+		return c.forward(ctx, request{Message: use})
+	case !use.IsRequest():
+		return f.refusal(list, name)
 	}
-	// The client may never have listed the tool, so we do. Send must not wait for the server meanwhile.
+	// The client may never have listed the item, so we do. Send must not wait for the server meanwhile.
 	ctx, cancel := context.WithCancel(c.ctx)
-	c.held.Add(call.ID, cancel)
+	c.held.Add(use.ID, cancel)
 	go func() {
 		defer cancel()
-		err := c.listAll(ctx, call.Params.Get("_meta"))
-		if _, isWanted := c.held.Take(call.ID); !isWanted {
+		kept, err := c.listAll(ctx, list, use.Params.Get("_meta"))
+		if _, isWanted := c.held.Take(use.ID); !isWanted {
 			return
 		}
-		if err == nil && !c.isKept(tool) {
-			err = c.filter.refusal(tool)
+		c.mu.Lock()
+		isKept := kept[name]
+		c.mu.Unlock()
+		if err == nil && !isKept {
+			err = f.refusal(list, name)
 		}
 		if err == nil {
-			err = c.server.Send(ctx, call)
+			err = c.forward(ctx, request{Message: use})
 		}
 		if err != nil {
-			c.Receiver.Fail(call.ID, err)
+			c.Receiver.Fail(use.ID, err)
 		}
 	}()
 	return nil
 }
 
-func (c *conn) isKept(tool string) bool {
+func (c *conn) isKept(list *mcp.List, name string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.kept[tool]
+	return c.kept[list][name]
 }
 
-// listAll reads the server's tools under a call's _meta, which the stateless era needs.
-func (c *conn) listAll(ctx context.Context, meta rawjson.Value) error {
-	const mostPages = 10_000
+const mostPages = 10_000
+
+// listAll reads a list under a request's _meta, which the stateless era needs.
+func (c *conn) listAll(ctx context.Context, list *mcp.List, meta rawjson.Value) (verdicts, error) {
 	params := rawjson.EmptyObject
 	if meta.IsObject() {
 		params = params.With("_meta", meta.With(mcp.MetaProgressToken, rawjson.Value{}))
 	}
 	for range mostPages {
-		id, done := rawjson.String(fmt.Sprint("mcpry-filter-", c.lastList.Add(1))), make(chan page, 1)
-		c.lists.Add(id, done)
-		if err := c.server.Send(ctx, jsonrpc.NewRequest(id, mcp.MethodListTools, params)); err != nil {
-			return err
+		id, done := rawjson.String(fmt.Sprint("mcpry-filter-", lastList.Add(1))), make(chan page, 1)
+		if err := c.forward(ctx, request{jsonrpc.NewRequest(id, list.Method, params), done}); err != nil {
+			return nil, err
 		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return nil, ctx.Err()
 		case p := <-done:
 			cursor := p.result.Get("nextCursor")
 			if p.err != nil || !cursor.IsSet() {
-				return p.err
+				return p.kept, p.err
 			}
 			params = params.With("cursor", cursor)
 		}
 	}
-	return nil
+	return nil, nil
 }
 
-// Receive takes the filtered tools out of each list.
+// Receive takes what is withheld out of each reply.
 func (c *conn) Receive(m *jsonrpc.Message, during rawjson.Value) {
-	if m.Method == mcp.NotifyToolsChanged {
-		c.mu.Lock()
-		clear(c.kept)
-		c.mu.Unlock()
+	if !m.IsResponse() {
+		c.outdate(m.Method)
+		c.Receiver.Receive(m, during)
+		return
 	}
-	if m.IsResponse() {
-		own, isList := c.lists.Take(m.ID.Or(during))
-		if isList {
-			m = c.narrow(m)
-		}
-		if own != nil {
-			own <- page{m.Result, m.Err()}
-			return
-		}
+	r, isOpen := c.open.Take(m.ID.Or(during))
+	var kept verdicts
+	if isOpen {
+		m, kept = c.narrow(r, m, true)
 	}
-	c.Receiver.Receive(m, during)
+	switch {
+	case r.own != nil:
+		r.own <- page{m.Result, kept, m.Err()}
+	case !isOpen && m.Result.Exists() && c.currentPin() != nil:
+		// A client that reads ids more loosely than we do could take it for a list.
+	default:
+		c.Receiver.Receive(m, during)
+	}
 }
 
 func (c *conn) Fail(id rawjson.Value, err error) {
-	if own, _ := c.lists.Take(id); own != nil {
-		own <- page{err: err}
+	if r, _ := c.open.Take(id); r.own != nil {
+		r.own <- page{err: err}
 	} else {
 		c.Receiver.Fail(id, err)
 	}
 }
 
-// narrowTap shows a tap the lists as the client gets them, so that no log or recording offers a filtered tool.
-func (c *conn) narrowTap(tap wire.Tap) wire.Tap {
-	if tap == nil {
-		return nil
-	}
-	return func(e wire.Event) {
-		if e.Kind == wire.Received && e.Message.IsResponse() {
-			if _, isList := c.lists.Get(e.Message.ID); isList {
-				e.Message = c.narrow(e.Message)
-			}
-		}
-		tap(e)
-	}
-}
-
-// narrow returns a page of tools without those that are filtered out. One that has none stays as it came.
-func (c *conn) narrow(reply *jsonrpc.Message) *jsonrpc.Message {
-	tools := reply.Result
-	if !tools.IsArray() { // some servers send the bare array
-		tools = tools.Get(mcp.Tools.Field)
-	}
-	var kept []rawjson.Value
+// outdate forgets the verdicts on the list that a notification says has changed.
+func (c *conn) outdate(notification string) {
 	c.mu.Lock()
-	for entry := range tools.Items() {
-		tool := mcp.Tools.Item(entry)
-		isKept := c.filter.keeps(tool)
-		if isKept {
-			kept = append(kept, entry)
+	defer c.mu.Unlock()
+	for list := range c.kept {
+		if list.Changed == notification {
+			c.kept[list] = nil
 		}
-		c.kept[strings.Clone(tool.ID)] = isKept
 	}
-	c.mu.Unlock()
-	switch {
-	case len(kept) == tools.Len(), !tools.IsArray():
-		return reply
-	case reply.Result.IsArray():
-		return reply.With("result", rawjson.Array(kept...))
-	}
-	return reply.With("result", reply.Result.With(mcp.Tools.Field, rawjson.Array(kept...)))
 }

@@ -6,13 +6,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/pin"
 	"mcpry/internal/mcp/transport"
 )
 
-// Filter is a server with some of its tools taken out. Set its fields before its first use.
+// Filter is a server with some of what it offers taken out. Set its fields before its first use.
 type Filter struct {
 	Server transport.Dialer
 	Rules  Rules
@@ -23,18 +25,39 @@ type Filter struct {
 	// ListsFirst says that Matches can judge a tool only once the server has listed it.
 	ListsFirst bool
 
-	listed sync.Map // every tool that the server has listed, to whether it was kept
+	// Pins, if set, withholds the tools, prompts and instructions that the server's current pin does not approve.
+	Pins  *pin.Store
+	Label string // names the server where the user is told of that
+	// IsRelayed says that the client is another program, which must be told to expect changes.
+	IsRelayed bool
+	// IsShared says that one connection serves many commands, so a warning is repeated with each list.
+	IsShared bool
+
+	listed sync.Map // every listedItem, to whether it was kept
+	told   sync.Map // the warnings so far
 }
+
+type listedItem struct {
+	list *mcp.List
+	name string
+}
+
+// lastList numbers the requests of all filters, since one may wrap another.
+var lastList atomic.Int64
 
 // Dial opens a connection to the server behind the filter.
 func (f *Filter) Dial(ctx context.Context, link transport.Link) (transport.Transport, error) {
-	c := &conn{Receiver: link.Receiver, filter: f, kept: map[string]bool{}}
+	c := &conn{Receiver: link.Receiver, filter: f, link: link,
+		kept: map[*mcp.List]verdicts{}, partial: map[position]verdicts{}}
 	c.ctx, c.end = context.WithCancel(context.WithoutCancel(ctx))
 	link.Receiver, link.Tap = c, c.narrowTap(link.Tap)
 	var err error
 	if c.server, err = f.Server.Dial(ctx, link); err != nil {
 		c.end()
 		return nil, err
+	}
+	if f.Pins != nil {
+		f.Pins.Follow(c.ctx, c.announcePin)
 	}
 	return c, nil
 }
@@ -55,36 +78,42 @@ func (f *Filter) keepsName(tool string) bool {
 }
 
 func (f *Filter) keeps(tool mcp.Item) bool {
-	kept := f.keepsName(tool.ID) && (tool.ReadOnly() || !f.Rules.ReadOnly)
-	f.listed.Store(strings.Clone(tool.ID), kept)
-	return kept
+	return f.keepsName(tool.ID) && (tool.ReadOnly() || !f.Rules.ReadOnly)
 }
 
 // HasListed reports whether a glob matches a tool that the server has listed, kept or not.
 func (f *Filter) HasListed(glob string) bool {
-	for tool := range f.listed.Range {
-		if f.Matches(glob, tool.(string)) {
+	for key := range f.listed.Range {
+		if item := key.(listedItem); item.list == mcp.Tools && f.Matches(glob, item.name) {
 			return true
 		}
 	}
 	return false
 }
 
-// Explain returns why a tool that the server lists is not on offer, and nil for any other.
-func (f *Filter) Explain(tool string) error {
-	if kept, isListed := f.listed.Load(tool); isListed && !kept.(bool) {
-		return f.refusal(tool)
+// Explain returns why an item that the server lists is not on offer, and nil for any other.
+func (f *Filter) Explain(list *mcp.List, name string) error {
+	if kept, isListed := f.listed.Load(listedItem{list, name}); isListed && !kept.(bool) {
+		return f.refusal(list, name)
 	}
 	return nil
 }
 
-// Withheld is a call that a filter kept from its server.
-type Withheld struct{ Tool string }
-
-func (w *Withheld) Error() string {
-	return fmt.Sprintf("tool %q is not on offer, so nothing was sent", fault.Excerpt(w.Tool, 200))
+// Withheld is a request that a filter kept from its server.
+type Withheld struct {
+	List  *mcp.List
+	Name  string
+	ByPin bool
 }
 
-func (f *Filter) refusal(tool string) error {
-	return &fault.Error{Kind: fault.Usage, Err: &Withheld{tool}, Hint: f.Reason}
+func (w *Withheld) Error() string {
+	state := "on offer"
+	if w.ByPin {
+		state = "approved by the server's pin"
+	}
+	return fmt.Sprintf("%s %q is not %s, so nothing was sent", w.List.Noun, fault.Excerpt(w.Name, 200), state)
+}
+
+func (f *Filter) refusal(list *mcp.List, name string) error {
+	return &fault.Error{Kind: fault.Usage, Err: &Withheld{list, name, f.Pins != nil}, Hint: f.Reason}
 }

@@ -1,5 +1,8 @@
 // Package filter narrows the tools that a server offers. It is a server that wraps a server, so a tool that
 // it takes out is gone for every command alike: it is not listed, and a call to it never leaves mcpry.
+//
+// A Filter goes by Rules, or by the server's pin, which also covers prompts and instructions. It judges each item
+// as a list passes. Where the verdict needs the whole item, a call waits until the filter has seen the whole list.
 package filter
 
 import (

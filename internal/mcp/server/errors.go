@@ -27,8 +27,11 @@ func malformed(text []byte) *jsonrpc.Message {
 
 // failure returns the reply to a request that the server will never answer.
 func failure(id rawjson.Value, err error) *jsonrpc.Message {
-	if withheld, ok := errors.AsType[*filter.Withheld](err); ok { // the client need not learn that it exists
-		return refusal(id, jsonrpc.CodeInvalidParams, "Unknown tool: "+withheld.Tool)
+	switch withheld, ok := errors.AsType[*filter.Withheld](err); {
+	case ok && withheld.ByPin:
+		return refusal(id, jsonrpc.CodeInvalidParams, explain(err))
+	case ok: // the client need not learn that it exists
+		return refusal(id, jsonrpc.CodeInvalidParams, "Unknown tool: "+withheld.Name)
 	}
 	return refusal(id, jsonrpc.CodeInternalError, explain(err))
 }

@@ -1,0 +1,62 @@
+package session
+
+import (
+	"cmp"
+	"context"
+
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
+	"mcpry/internal/mcp/pin"
+	"mcpry/internal/rawjson"
+)
+
+// DraftPin returns the pin that would approve a server as it stands. The server must have been resolved with
+// Unpinned. A tool that a filter takes out keeps what the old pin says of it.
+func (s *Session) DraftPin(ctx context.Context, old *pin.Pin) (*pin.Pin, error) {
+	definitions, revision, err := s.readDefinitions(ctx, s.Options.Revision)
+	if err != nil {
+		return nil, err
+	}
+	// A host of the earlier era may get other words. A server that refuses that era has none for it.
+	if revision.Stateless() && s.Options.Revision == "" {
+		earlier, _, _ := s.readDefinitions(ctx, mcp.LatestStateful)
+		definitions = append(definitions, earlier...)
+	}
+	for _, d := range old.Definitions {
+		if d.Kind == mcp.Tools.Noun && s.Server.WhyWithheld(mcp.Tools, d.Name) != nil {
+			definitions = append(definitions, d)
+		}
+	}
+	return pin.New(definitions), ctx.Err()
+}
+
+func (s *Session) readDefinitions(ctx context.Context, revision mcp.Revision) ([]pin.Definition, mcp.Revision, error) {
+	options := s.ClientOptions()
+	options.Revision, options.WholeLists, options.Responder = revision, true, capable{options.Responder}
+	c, err := client.Connect(ctx, s.Server.Dialer, options)
+	if err != nil {
+		return nil, "", err
+	}
+	defer c.Close()
+	var all []pin.Definition
+	if text := c.Server().Instructions; text != "" {
+		all = append(all, pin.Define(pin.Instructions, pin.InstructionsItem(text)))
+	}
+	for _, list := range []*mcp.List{mcp.Tools, mcp.Prompts} {
+		items, err := c.List(ctx, list)
+		if (Listing{Err: err}).Failed() {
+			return nil, "", cmp.Or(ctx.Err(), err)
+		}
+		for _, item := range items {
+			all = append(all, pin.Define(list, item))
+		}
+	}
+	return all, c.Server().Revision, nil
+}
+
+// capable claims all that a host may, since some servers list a tool only for a client that can serve it.
+type capable struct{ client.Responder }
+
+func (capable) Capabilities() rawjson.Value {
+	return rawjson.MustParse(`{"elicitation":{"form":{},"url":{}},"sampling":{"tools":{}},"roots":{}}`)
+}
