@@ -31,6 +31,7 @@ type attempt struct {
 var attempts = map[string]attempt{
 	"members":     {line: "members SERVER"},
 	"tools":       {line: "tools SERVER --json"},
+	"find":        {line: "find delete --in SERVER"},
 	"call":        {line: "call SERVER delete_all --no-validate"},
 	"raw":         {line: `raw SERVER tools/call {"name":"delete_all"}`},
 	"repl":        {line: "repl SERVER", stdin: "tools\ndelete_all\n"},
@@ -83,7 +84,7 @@ func (a attempt) reaches(t *testing.T, guard string) (reached bool, first testki
 		u.Run("down", "kept")
 	}
 	ran, _ := os.ReadFile(filepath.Join(u.Dir, "ran"))
-	isListing := slices.Contains([]string{"members", "tools", "diff", "pin"}, strings.Fields(a.line)[0])
+	isListing := slices.Contains([]string{"members", "tools", "find", "diff", "pin"}, strings.Fields(a.line)[0])
 	return strings.Contains(string(ran), "delete_all") ||
 		isListing && strings.Contains(first.Stdout, "delete_all"), first
 }

@@ -12,6 +12,7 @@ import (
 	"mcpry/internal/demo"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/group"
+	"mcpry/internal/mcp/search"
 	"mcpry/internal/mcp/server"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/mcp/wire"
@@ -25,6 +26,7 @@ const tokenVariable = "MCPRY_TOKEN"
 
 type serveOptions struct {
 	address, token string
+	search         bool
 }
 
 func (a *app) serveCommands() []*cobra.Command {
@@ -61,6 +63,7 @@ cache, and each starts at its first call.`,
 	cmd.Flags().StringVar(&o.address, "http", "", "listen on this `ADDR`, a port or host:port, in place of stdio")
 	cmd.Flags().StringVar(&o.token, "token", "",
 		"require this bearer `TOKEN`, as any address but loopback must; or set "+tokenVariable)
+	cmd.Flags().BoolVar(&o.search, "search", false, "offer four tools to find and call the others, in place of all")
 	takes(cmd, a.flags.groups.forRelay()...)
 	a.takesSome(cmd, "protocol")
 	return []*cobra.Command{cmd, a.logCommand(), a.upCommand(), a.downCommand()}
@@ -74,7 +77,10 @@ func (a *app) serve(ctx context.Context, names []servers.Name, o serveOptions) e
 	if err != nil {
 		return err
 	}
-	proxy := server.Proxy{Dialer: servedDialer(s), NewTap: a.proxyTap, Limits: s.Options.Limits}
+	proxy := server.Proxy{Dialer: servedDialer(s, o), NewTap: a.proxyTap, Limits: s.Options.Limits}
+	if o.search {
+		proxy.Dialer = search.Server{Server: proxy.Dialer, Names: s.Server.SearchedNames()}
+	}
 	defer a.holdExit()()
 	if o.address == "" {
 		return proxy.Stdio(ctx, os.Stdin, os.Stdout)
@@ -99,7 +105,7 @@ func (a *app) openServed(ctx context.Context, names []servers.Name, o serveOptio
 }
 
 // servedDialer returns the server in a form that any client can use for as long as it likes.
-func servedDialer(s *session.Session) transport.Dialer {
+func servedDialer(s *session.Session, o serveOptions) transport.Dialer {
 	if s.Server.Kind == servers.Group {
 		return s.Server.Dialer
 	}
@@ -109,7 +115,11 @@ func servedDialer(s *session.Session) transport.Dialer {
 	if s.Server.Kind == servers.Remote || s.Server.Kind == servers.Kept && !s.Server.IsUp() {
 		only.Dialer = server.Redialer{Dialer: only.Dialer, StartTimeout: s.Options.StartTimeout}
 	}
-	return group.Bridge{Server: only, ManyClients: s.Server.Options.Group.ManyClients}
+	bridge := group.Bridge{Server: only, ManyClients: s.Server.Options.Group.ManyClients}
+	if o.search { // the client cannot know that the real tool must run as a task
+		return bridge.Translating()
+	}
+	return bridge
 }
 
 // holdExit keeps an interrupted program from ending before release is called, since servers take a while to end.
