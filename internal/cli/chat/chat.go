@@ -150,7 +150,7 @@ func (c *chat) run(ctx context.Context) error {
 	})
 	if editor.Interactive() {
 		c.Console.Err.Printf("%s from %s. Type /help for commands, and quit to leave.\n\n",
-			display.Count(len(c.Agent.Tools()), "tool"), c.Session.Server.Label)
+			display.Count(len(c.Agent.Tools()), "tool"), c.Server.Label)
 		_, end := interrupt.Scope(ctx) // for a Ctrl-C that falls between two turns
 		defer end()
 	}

@@ -182,7 +182,7 @@ func (c *chat) clear(context.Context, []string) error {
 // commands returns the chat's own, and one for each prompt. A name that is taken gets its server's number: /review@2.
 func (c *chat) commands(ctx context.Context) []slash {
 	commands := c.builtIn()
-	connection, err := c.Session.Client(ctx)
+	connection, err := c.Client(ctx)
 	if err != nil {
 		return commands // a command that needs the server will say why
 	}
@@ -192,10 +192,10 @@ func (c *chat) commands(ctx context.Context) []slash {
 	}
 	prompts, _ := connection.Known(ctx, mcp.Prompts)
 	for _, prompt := range prompts {
-		member, ownName := c.Session.Server.Origin(prompt.ID)
+		member, ownName := c.Server.Origin(prompt.ID)
 		stem := "/" + strings.Map(plainRune, ownName)
 		name := stem
-		for n := max(1, 1+slices.Index(c.Session.Server.Members, member)); taken[strings.ToLower(name)]; n++ {
+		for n := max(1, 1+slices.Index(c.Server.Members, member)); taken[strings.ToLower(name)]; n++ {
 			name = fmt.Sprintf("%s@%d", stem, n)
 		}
 		taken[strings.ToLower(name)] = true
