@@ -151,11 +151,12 @@ func (o Options) ResolveEntry(ctx context.Context, word string, entry *hosts.Ent
 		return nil, err
 	}
 	resolve := o.savedCommand
-	if entry.URL != nil {
+	switch {
+	case entry.URL != nil:
 		resolve = o.savedRemote
-	} else if entry.Keep {
+	case entry.Keep:
 		resolve = o.savedKept
-	} else if entry.Members != nil {
+	case entry.Members != nil:
 		resolve = func(*hosts.Entry, *filler) (*Server, error) { return o.savedGroup(ctx, entry) }
 	}
 	server, err := resolve(entry, values)

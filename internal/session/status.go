@@ -101,7 +101,7 @@ func (r *surveyRun) statusOf(ctx context.Context, word string, entry *hosts.Entr
 			status.Details, status.Hint = fault.Explain(err)
 		}
 		if errors.Is(err, transport.ErrExited) && options.CleanEnv && !r.Servers.CleanEnv {
-			status.Hint = cmp.Or(status.Hint, "its host passes on few variables; set any other that it needs in its entry")
+			status.Hint = cmp.Or(status.Hint, "its host passes on few variables; set the others in its entry")
 		}
 		return status
 	}))

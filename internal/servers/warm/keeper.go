@@ -44,7 +44,13 @@ func (k *Keeper) Serve(ctx context.Context, listener net.Listener) {
 		}
 		return stopped
 	}
-	k.idle = time.AfterFunc(k.Idle, func() { stop(stopped) })
+	k.idle = time.AfterFunc(k.Idle, func() {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		if k.commands == 0 { // one may have come just now
+			stop(stopped)
+		}
+	})
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	var attending sync.WaitGroup
 	for ctx.Err() == nil {
@@ -56,6 +62,10 @@ func (k *Keeper) Serve(ctx context.Context, listener net.Listener) {
 		attending.Go(func() {
 			k.count(+1)
 			defer k.count(-1)
+			if ctx.Err() != nil { // with no greeting, the command knows that it came too late
+				_ = socket.Close()
+				return
+			}
 			c := &command{Queue: server.NewQueue(server.Backlog), socket: socket}
 			defer context.AfterFunc(ctx, func() { c.dismiss(reason()) })()
 			go k.attend(ctx, c, stop)

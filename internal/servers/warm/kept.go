@@ -1,6 +1,7 @@
 package warm
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -78,7 +79,7 @@ func (k Kept) connect(ctx context.Context, tap wire.Tap) (net.Conn, error) {
 		return nil, err
 	}
 	// A command that was killed may have left a keeper that is still starting, so a failed launch is not final.
-	const attempts = 3
+	const attempts = 4
 	var failure error
 	for range attempts {
 		s, err := Find(key)
@@ -90,16 +91,40 @@ func (k Kept) connect(ctx context.Context, tap wire.Tap) (net.Conn, error) {
 			tap.Warnf("%s has changed since it was started; starting it again, so its state is lost", k.Name)
 			failure = s.stop(ctx, k.Name, tap)
 		default:
-			if socket, err := s.connect(ctx); err == nil {
+			if socket, err := s.connectGreeted(ctx); err == nil {
 				return socket, nil
 			}
 			failure = s.stop(ctx, k.Name, tap) // it is on its way out
 		}
-		failure = cmp.Or(ctx.Err(), k.launch(ctx, tap), failure)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		failure = cmp.Or(failure, k.launch(ctx, tap))
 	}
 	return nil, fault.Unreachable.Errorf("cannot start the keeper of %s: %w", k.Name, cmp.Or(failure, io.EOF)).
 		WithHint("check that you can write to %s", filepath.Dir(path))
 }
+
+// connectGreeted also waits for the keeper's first byte. One that was about to end for being idle sends none.
+func (s Server) connectGreeted(ctx context.Context) (net.Conn, error) {
+	socket, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
+	peeked := peekedConn{socket, bufio.NewReader(socket)}
+	if _, err := peeked.reader.Peek(1); err != nil {
+		return nil, errors.Join(err, socket.Close())
+	}
+	return peeked, nil
+}
+
+type peekedConn struct {
+	net.Conn
+	reader *bufio.Reader
+}
+
+func (c peekedConn) Read(p []byte) (int, error) { return c.reader.Read(p) }
 
 func (k Kept) launch(ctx context.Context, tap wire.Tap) error {
 	tap.Stepf("start a keeper for %s", k.Command)
