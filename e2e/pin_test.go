@@ -56,7 +56,8 @@ func TestServeTakesUpEachNewPin(t *testing.T) {
 			offerSend(u, "Second.")
 			startPinnedHost(t, u, servers...).ask("tools/list", "{}") // a group's next host is answered from the cache
 			h := startPinnedHost(t, u, servers...)
-			if list := h.ask("tools/list", "{}"); strings.Contains(list, "Second.") || !strings.Contains(list, "Looks.") {
+			list := h.ask("tools/list", "{}")
+			if strings.Contains(list, "Second.") || !strings.Contains(list, "Looks.") {
 				t.Fatalf("the changed tool alone should be withheld: %s", list)
 			}
 			u.Run("pin", changingProgram, "--yes").Exit(0)
@@ -71,11 +72,34 @@ func TestServeTakesUpEachNewPin(t *testing.T) {
 
 			offerSend(u, "Third, and not announced.")
 			h.ask("tools/list", "{}")
-			if reply := h.ask("tools/call", call); !strings.Contains(reply, `"code":-32602`) || u.Read("ran") != "send\n" {
+			reply := h.ask("tools/call", call)
+			if !strings.Contains(reply, `"code":-32602`) || u.Read("ran") != "send\n" {
 				t.Fatalf("it was called after a list showed the change: %s", reply)
 			}
 		})
 	}
+}
+
+func TestSearchOffersOnlyWhatIsPinned(t *testing.T) {
+	u := newUser(t)
+	offerSend(u, "First.")
+	u.Run("pin", changingProgram, "--yes").Exit(0)
+	offerSend(u, "Posts letters.")
+	u.Run("find", "letters", "--in", changingProgram).Lacks("Posts")
+	h := startPinnedHost(t, u, changingProgram, "--search")
+	const search = `{"name":"find_tools","arguments":{"query":"letters"}}`
+	if reply := h.ask("tools/call", search); strings.Contains(reply, "Posts") {
+		t.Fatalf("the changed tool is found: %s", reply)
+	}
+	u.Run("pin", changingProgram, "--yes").Exit(0)
+	u.Run("find", "letters", "--in", changingProgram).Exit(0).Out("Posts")
+	if !testkit.Eventually(func() bool { return strings.Contains(h.ask("tools/call", search), "Posts") }) {
+		t.Fatal("the tool is not found once it is pinned")
+	}
+	u.Run("pin", changingProgram, "--remove").Exit(0)
+	offerSend(u, "First.")
+	u.Run("pin", changingProgram, "--yes").Exit(0)
+	u.Run("find", "letters", "--in", changingProgram).Lacks("Posts")
 }
 
 func TestFirstPinHoldsInWhatAlreadyRuns(t *testing.T) {

@@ -15,7 +15,8 @@ func TestEditedToolIsWithheldFromAHostUntilPinnedAgain(t *testing.T) {
 			officialClient(t, u, "typescript")
 			u.Write("send.txt", "Sends.")
 			u.Run("pin", "edited.mjs", "--yes").Exit(0)
-			host := u.StartCommand(u.Command("node", append([]string{"watcher.mjs", send, "mcpry", "serve"}, servers...)...))
+			args := append([]string{"watcher.mjs", send, "mcpry", "serve"}, servers...)
+			host := u.StartCommand(u.Command("node", args...))
 			host.Await(`offered: Looks\. Sends\. -> sent`)
 
 			u.Write("send.txt", "Sends a copy too.")

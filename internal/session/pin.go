@@ -8,6 +8,7 @@ import (
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/pin"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/servers"
 )
 
 // DraftPin returns the pin that would approve a server as it stands. The server must have been resolved with
@@ -32,7 +33,10 @@ func (s *Session) DraftPin(ctx context.Context, old *pin.Pin) (*pin.Pin, error) 
 
 func (s *Session) readDefinitions(ctx context.Context, revision mcp.Revision) ([]pin.Definition, mcp.Revision, error) {
 	options := s.ClientOptions()
-	options.Revision, options.WholeLists, options.Responder = revision, true, capable{options.Responder}
+	options.Revision, options.WholeLists = revision, true
+	if s.Server.Kind != servers.Kept { // its keeper has told it what it can do
+		options.Responder = capable{options.Responder}
+	}
 	c, err := client.Connect(ctx, s.Server.Dialer, options)
 	if err != nil {
 		return nil, "", err

@@ -62,7 +62,7 @@ func (c *conn) Close() {
 
 // Send passes a message on, unless it uses an item that is withheld.
 func (c *conn) Send(ctx context.Context, m *jsonrpc.Message) error {
-	isPinned := c.currentPin() != nil
+	isPinned := c.isPinned()
 	var used *mcp.List
 	switch m.Method {
 	case mcp.MethodCallTool:
@@ -70,10 +70,7 @@ func (c *conn) Send(ctx context.Context, m *jsonrpc.Message) error {
 	case mcp.MethodGetPrompt:
 		used = mcp.Prompts
 	case mcp.NotifyCancelled:
-		c.open.Take(m.Params.Get("requestId"))
-		if cancel, wasHeld := c.held.Take(m.Params.Get("requestId")); wasHeld {
-			cancel()
-		}
+		c.cancel(m.Params.Get("requestId"))
 	}
 	switch {
 	case !isPinned && c.filter.Rules.IsZero():
@@ -84,6 +81,15 @@ func (c *conn) Send(ctx context.Context, m *jsonrpc.Message) error {
 		return c.sendUse(ctx, used, m)
 	}
 	return c.forward(ctx, request{Message: m})
+}
+
+func (c *conn) cancel(id rawjson.Value) {
+	if stop, wasHeld := c.held.Take(id); wasHeld {
+		stop()
+	}
+	if r, isOpen := c.open.Get(id); isOpen && judgedIn(r.Method) == nil { // a list that comes late is still narrowed
+		c.open.Take(id)
+	}
 }
 
 func (c *conn) forward(ctx context.Context, r request) error {
@@ -139,7 +145,7 @@ func (c *conn) sendUse(ctx context.Context, list *mcp.List, use *jsonrpc.Message
 			return
 		}
 		c.mu.Lock()
-		isKept := kept[name]
+		isKept := kept[name] || c.pin == nil && f.Rules.IsZero() // the pin may have been removed
 		c.mu.Unlock()
 		if err == nil && !isKept {
 			err = f.refusal(list, name)
@@ -202,7 +208,7 @@ func (c *conn) Receive(m *jsonrpc.Message, during rawjson.Value) {
 	switch {
 	case r.own != nil:
 		r.own <- page{m.Result, kept, m.Err()}
-	case !isOpen && m.Result.Exists() && c.currentPin() != nil:
+	case !isOpen && m.Result.Exists() && c.isPinned():
 		// A client that reads ids more loosely than we do could take it for a list.
 	default:
 		c.Receiver.Receive(m, during)

@@ -58,6 +58,7 @@ func (f *Filter) Dial(ctx context.Context, link transport.Link) (transport.Trans
 	}
 	if f.Pins != nil {
 		f.Pins.Follow(c.ctx, c.announcePin)
+		c.refreshPin()
 	}
 	return c, nil
 }

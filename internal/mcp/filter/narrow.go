@@ -27,30 +27,42 @@ func (c *conn) narrowTap(tap wire.Tap) wire.Tap {
 	}
 }
 
+// judgedIn returns what a filter judges in the reply to a method, or nil.
+func judgedIn(method string) *mcp.List {
+	switch method {
+	case mcp.MethodListTools, mcp.MethodListPrompts:
+		return mcp.ListOf(method)
+	case mcp.MethodInitialize, mcp.MethodDiscover:
+		return pin.Instructions
+	}
+	return nil
+}
+
 // narrow returns a reply without what is withheld. One that has none of that stays as it came.
 func (c *conn) narrow(r request, reply *jsonrpc.Message, warns bool) (_ *jsonrpc.Message, kept verdicts) {
-	list := mcp.ListOf(r.Method)
-	if r.Method == mcp.MethodInitialize || r.Method == mcp.MethodDiscover {
-		list = pin.Instructions
+	j := judgement{filter: c.filter, list: judgedIn(r.Method)}
+	if j.list != nil {
+		j.pin = c.refreshPin()
+	}
+	isListAmbiguous := j.pin != nil && isAmbiguous(reply.Result, j.list.Field)
+	if isListAmbiguous || c.isPinned() && isAmbiguous(reply.JSON, "id", "result") {
+		const why = "mcpry: the reply spells one key in two ways, so it cannot be held to the server's pin"
+		return jsonrpc.NewError(r.ID, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: why}), nil
+	}
+	if j.list == nil || !reply.Result.IsSet() {
+		return reply, nil
 	}
 	c.mu.Lock()
 	if r.Method == mcp.MethodInitialize {
 		c.revision = mcp.Revision(strings.Clone(reply.Result.Get("protocolVersion").Text()))
 	}
-	j := judgement{filter: c.filter, list: list, revision: cmp.Or(mcp.RevisionOf(r.Params), c.revision)}
-	c.mu.Unlock()
-	j.pin = c.currentPin()
-	isJudged := list == mcp.Tools || list == mcp.Prompts || list == pin.Instructions
-	switch {
-	case j.pin != nil && (isAmbiguous(reply.JSON, "id", "result") || isJudged && isAmbiguous(reply.Result, list.Field)):
-		const why = "mcpry: the reply spells one key in two ways, so it cannot be held to the server's pin"
-		return jsonrpc.NewError(r.ID, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: why}), nil
-	case !isJudged || !reply.Result.IsSet():
-	case list == pin.Instructions:
+	j.revision = cmp.Or(mcp.RevisionOf(r.Params), c.revision)
+	if j.list == pin.Instructions {
 		reply = j.narrowHandshake(r, reply)
-	default:
+	} else {
 		reply, kept = c.narrowPage(&j, r, reply)
 	}
+	c.mu.Unlock()
 	if warns && j.withheld != nil {
 		c.warn(j)
 	}
@@ -58,13 +70,16 @@ func (c *conn) narrow(r request, reply *jsonrpc.Message, warns bool) (_ *jsonrpc
 }
 
 // narrowPage withholds every item of a name if it withholds one, since a call may reach any of them.
+// The caller holds the lock.
 func (c *conn) narrowPage(j *judgement, r request, reply *jsonrpc.Message) (*jsonrpc.Message, verdicts) {
+	c.kept[j.list] = nil
+	if j.pin == nil && c.filter.Rules.IsZero() {
+		return reply, nil
+	}
 	entries := reply.Result
 	if !entries.IsArray() { // some servers send the bare array
 		entries = entries.Get(j.list.Field)
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	cursor := r.Params.Get("cursor")
 	kept, isContinued := c.partial[position{j.list, cursor.Text()}]
 	if !isContinued || !cursor.IsSet() {
@@ -82,7 +97,6 @@ func (c *conn) narrowPage(j *judgement, r request, reply *jsonrpc.Message) (*jso
 	if len(c.partial) > mostPages { // cursors that are never the same twice would pile up
 		clear(c.partial)
 	}
-	c.kept[j.list] = nil
 	if next := reply.Result.Get("nextCursor"); next.IsSet() {
 		c.partial[position{j.list, strings.Clone(next.Text())}] = kept
 	} else if isContinued || !cursor.IsSet() {

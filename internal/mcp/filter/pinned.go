@@ -13,8 +13,15 @@ import (
 	"mcpry/internal/rawjson"
 )
 
-// currentPin returns the pin, or nil. It forgets the verdicts that an earlier one gave.
-func (c *conn) currentPin() *pin.Pin {
+// isPinned looks at no file, so a call pays nothing for it. Lists and the poll keep it up to date.
+func (c *conn) isPinned() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.pin != nil
+}
+
+// refreshPin returns the pin as it is on disk, or nil. It forgets the verdicts that an earlier one gave.
+func (c *conn) refreshPin() *pin.Pin {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if current := c.filter.Pins.Current(); current != c.pin {
@@ -58,7 +65,7 @@ func (c *conn) warn(j judgement) {
 // announcePin tells the client that the lists which it has read may have changed. A stateless client hears it on
 // its subscriptions, if it has any.
 func (c *conn) announcePin() {
-	c.currentPin()
+	c.refreshPin()
 	c.mu.Lock()
 	lists := slices.Collect(maps.Keys(c.kept))
 	c.mu.Unlock()

@@ -112,7 +112,8 @@ func parse(data []byte) (*Pin, error) {
 		return nil, fmt.Errorf("is damaged: %w", err)
 	}
 	isPartial := func(d Definition) bool { return d.Kind == "" || len(d.Digest) != len(digest("")) || !d.JSON.Exists() }
-	if stored.Version != formatVersion || stored.Definitions == nil || slices.ContainsFunc(stored.Definitions, isPartial) {
+	isWhole := stored.Definitions != nil && !slices.ContainsFunc(stored.Definitions, isPartial)
+	if stored.Version != formatVersion || !isWhole {
 		return nil, errors.New("is damaged: a field is missing")
 	}
 	p := New(stored.Definitions)
