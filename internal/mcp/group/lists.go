@@ -67,9 +67,10 @@ func (m *member) adopt(list *mcp.List, f *fetch) {
 	if m.fetches[list] == f { // or else the server has announced a change since
 		delete(m.fetches, list)
 		if f.err == nil {
-			m.listings[list] = f.listing
 			offered, wasAsked := m.offered[list]
-			isNews = wasAsked && f.waiters == 0 && !offered.equals(f.listing)
+			isAnnounced := m.listings[list].equals(f.listing) // by the fetch before this one
+			isNews = wasAsked && f.waiters == 0 && !offered.equals(f.listing) && !isAnnounced
+			m.listings[list] = f.listing
 		}
 	}
 	close(f.done)
