@@ -25,7 +25,7 @@ func (a *app) applyFlags(cmd *cobra.Command) (err error) {
 		return nil
 	}
 	a.tracing.Store(f.trace)
-	prompter, tap := prompt.Terminal{Console: a.console}, a.userTap("")
+	prompter, tap := prompt.Terminal{Console: a.console}, a.userTap()
 	f.server.Prompter, f.server.Tap = prompter, tap
 	f.server.Group.StartTimeout = f.session.StartTimeout
 	f.server.Group.Patience = min(f.session.StartTimeout, f.session.Timeout) / 2 // so the others' list is in time
@@ -37,7 +37,7 @@ func (a *app) applyFlags(cmd *cobra.Command) (err error) {
 	f.session.Prompter, f.session.Models = prompter, &f.models
 	f.session.Presets.Form = session.FormWords(f.answers)
 	f.session.AllowSampling = f.session.AllowSampling || f.agent.AllowAll
-	f.session.NewTap = func() wire.Tap { return a.newTap("") }
+	f.session.NewTap = a.newTap
 	f.session.OnLog = func(m *jsonrpc.Message) { view.Notification{Message: m}.Show(a.console.Err, a.console.Err) }
 	f.session.Meta, err = schema.Parser{Flat: true}.Parse(f.meta)
 	if err != nil {
@@ -102,17 +102,17 @@ func (a *app) env(s *session.Session) *command.Env {
 }
 
 // newTap returns all that watches one more connection: the user, and --record.
-func (a *app) newTap(logPrefix string) wire.Tap {
+func (a *app) newTap() wire.Tap {
 	if a.recorder == nil {
-		return a.userTap(logPrefix)
+		return a.userTap()
 	}
-	return wire.Join(a.userTap(logPrefix), a.recorder.Connection())
+	return wire.Join(a.userTap(), a.recorder.Connection())
 }
 
 // userTap shows warnings, and the log that -v, --trace and the REPL's trace switch on.
-func (a *app) userTap(logPrefix string) wire.Tap {
-	steps := &term.WireLog{To: a.console.Err, Prefix: logPrefix}
-	messages := &term.WireLog{To: a.console.Err, Prefix: logPrefix, Full: true}
+func (a *app) userTap() wire.Tap {
+	steps := &term.WireLog{To: a.console.Err}
+	messages := &term.WireLog{To: a.console.Err, Full: true}
 	return func(e wire.Event) {
 		switch {
 		case e.IsForUser():

@@ -133,7 +133,7 @@ func (a *app) holdExit() (release func()) {
 func (a *app) proxyTap() wire.Tap {
 	var recordingFailed sync.Once
 	isLogged := a.flags.verbose || a.flags.trace
-	return wire.Join(a.newTap(""), func(e wire.Event) {
+	return wire.Join(a.newTap(), func(e wire.Event) {
 		if a.recorder != nil && a.recorder.Err() != nil {
 			recordingFailed.Do(func() { a.console.Warnf("%v", a.recorder.Err()) })
 		}

@@ -158,7 +158,7 @@ func (a *app) addServer(ctx context.Context, name string, server servers.Name, f
 	}
 	path, err := hosts.Add(ctx, name, definition, force)
 	if err == nil && !definition.Keep { // nothing would replace the process of the entry that was there
-		err = warm.StopKept(ctx, name, a.userTap(""))
+		err = warm.StopKept(ctx, name, a.userTap())
 	}
 	return view.SavedServer{Name: name, File: path, View: definition.Masked()}, err
 }
@@ -181,7 +181,7 @@ func (a *app) removeCommand() *cobra.Command {
 			path, err := hosts.Remove(cmd.Context(), args[0])
 			if err == nil {
 				_, name := hosts.SplitName(args[0])
-				err = warm.StopKept(cmd.Context(), name, a.userTap(""))
+				err = warm.StopKept(cmd.Context(), name, a.userTap())
 			}
 			if err != nil {
 				return err

@@ -40,7 +40,7 @@ func (a *app) listServers(ctx context.Context, names []string, withStatus bool, 
 
 func (a *app) survey(ctx context.Context, listed []servers.Listed) []*session.Status {
 	survey := session.Survey{Servers: a.serverOptions(), Session: a.unattended()}
-	survey.Session.NewTap = func() wire.Tap { return a.newTap("").Without(wire.Warning) }
+	survey.Session.NewTap = func() wire.Tap { return a.newTap().Without(wire.Warning) }
 	survey.Progress = func(done, total int) {
 		a.console.Err.Status("%d of %d servers have answered or failed", done, total)
 	}

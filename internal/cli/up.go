@@ -166,7 +166,7 @@ func (a *app) downCommand() *cobra.Command {
 func (a *app) down(ctx context.Context, word string) error {
 	isUp := slices.ContainsFunc(warm.List(), func(s warm.Server) bool { return s.Name == word })
 	if entry, _ := a.flags.server.FindSaved(word); entry != nil && entry.Keep && !isUp {
-		return warm.StopKept(ctx, entry.Name, a.userTap(""))
+		return warm.StopKept(ctx, entry.Name, a.userTap())
 	}
-	return warm.Stop(ctx, strings.TrimPrefix(word, "@"), a.userTap(""))
+	return warm.Stop(ctx, strings.TrimPrefix(word, "@"), a.userTap())
 }

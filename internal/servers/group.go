@@ -166,6 +166,10 @@ func (o Options) group(name string, members []*Server) (*Server, error) {
 		return nil, fault.Usage.Errorf("with a group, a header would go to every member").
 			WithHint("save the header with its server: mcpry servers add NAME URL -H ...")
 	}
+	if o.Remote.Login.NamesCredentials() && countOrigins(members) != 1 {
+		return nil, fault.Usage.Errorf("with a group, the client's credentials would go to every member's issuer").
+			WithHint("log in to one member with those flags: mcpry login MEMBER ...")
+	}
 	g := &group.Group{Name: name, Patience: o.Group.Patience, ManyClients: o.Group.ManyClients,
 		Attended: o.Group.Attended, NeedsAll: o.Group.NeedsAll}
 	s := &Server{Kind: Group, group: g}

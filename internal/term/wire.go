@@ -14,9 +14,8 @@ import (
 // WireLog shows one connection's events: a line a step, or with Full, every
 // message as it was sent.
 type WireLog struct {
-	To     *Stream
-	Full   bool
-	Prefix string // tells this connection from others
+	To   *Stream
+	Full bool
 
 	ours, theirs jsonrpc.Pending[wire.Event] // each side numbers its own requests
 }
@@ -37,7 +36,7 @@ func (l WireLine) Print(s *Stream, prefix string) {
 
 // Show writes an event. It is a wire.Tap.
 func (l *WireLog) Show(e wire.Event) {
-	l.To.Batch(func(s *Stream) { l.Describe(e).Print(s, l.Prefix) })
+	l.To.Batch(func(s *Stream) { l.Describe(e).Print(s, "") })
 }
 
 // Describe words an event. It must be given each of a connection's in turn.

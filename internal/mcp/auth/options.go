@@ -49,6 +49,11 @@ type Options struct {
 	IDPClientID       string
 }
 
+// NamesCredentials reports whether the options hold what is meant for one issuer alone.
+func (o Options) NamesCredentials() bool {
+	return cmp.Or(o.ClientID, o.SecretVariable, o.SecretFile, o.KeyFile, o.AssertionFile, o.IDTokenFile) != ""
+}
+
 // contradiction finds flags that contradict each other, or lack the one that they belong to.
 func (o Options) contradiction() string {
 	isEnterprise := o.IDTokenFile+o.IDP+o.IDPClientID != ""

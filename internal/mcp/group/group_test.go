@@ -134,7 +134,7 @@ type user struct {
 	heard []string // notifications and warnings
 }
 
-func (*user) Capabilities() rawjson.Value { return parse(`{"elicitation":{}}`) }
+func (*user) Capabilities() rawjson.Value { return parse(`{"elicitation":{},"roots":{}}`) }
 
 func (*user) Respond(context.Context, client.Question) (rawjson.Value, error) {
 	return parse(`{"action":"accept","content":{"n":9007199254740993}}`), nil
@@ -257,6 +257,22 @@ func TestABridgeCarriesQuestionsAndTasks(t *testing.T) {
 		u.wants("slow", `"slow":true`)
 		if starts := f.starts.Load(); starts != 1 {
 			t.Errorf("the server started %d times", starts)
+		}
+	})
+}
+
+func TestRootsAskedBetweenCallsComeWithTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFake(mcp.LatestStateful)
+		u := connect(t, groupOf(f, nil), mcp.Latest)
+		u.names()
+		var answer atomic.Pointer[jsonrpc.Message]
+		f.conn.Load().Ask(jsonrpc.NewRequest(rawjson.Int(1), mcp.MethodListRoots, rawjson.Value{}), answer.Store)
+		synctest.Wait()
+		u.wants("m__echo", `"name":"echo"`)
+		synctest.Wait()
+		if got := answer.Load(); got == nil || got.Err() != nil || f.calls.Load() != 1 {
+			t.Errorf("the member got %v, and %d calls", got, f.calls.Load())
 		}
 	})
 }

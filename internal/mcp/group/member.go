@@ -21,15 +21,16 @@ type member struct {
 	conn *conn
 	tap  wire.Tap
 
-	mu        sync.Mutex
-	start     *start        // the latest
-	restarted chan struct{} // closes at the next start
-	calledAt  time.Time     // zero while it has only been listed
-	jobs      map[*job]bool
-	listings  map[*mcp.List]*listing // the newest that we have
-	offered   map[*mcp.List]*listing // what the client was last given, which is nil if that was nothing
-	fetches   map[*mcp.List]*fetch
-	complaint string // the last reason that it was left out for
+	mu          sync.Mutex
+	start       *start        // the latest
+	restarted   chan struct{} // closes at the next start
+	calledAt    time.Time     // zero while it has only been listed
+	jobs        map[*job]bool
+	listings    map[*mcp.List]*listing // the newest that we have
+	offered     map[*mcp.List]*listing // what the client was last given, which is nil if that was nothing
+	fetches     map[*mcp.List]*fetch
+	rootsAskers map[*question]*job // its open questions for roots, with the job that put each, if any
+	complaint   string             // the last reason that it was left out for
 }
 
 // start is one attempt to connect.
@@ -53,6 +54,7 @@ func newMember(c *conn, definition Member) *member {
 	m := &member{
 		Member: definition, conn: c, tap: c.link.Tap, restarted: make(chan struct{}), jobs: map[*job]bool{},
 		listings: map[*mcp.List]*listing{}, offered: map[*mcp.List]*listing{}, fetches: map[*mcp.List]*fetch{},
+		rootsAskers: map[*question]*job{},
 	}
 	if !c.group.isBridge {
 		m.tap = m.relayEvent

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ type question struct {
 	id     rawjson.Value
 	isPut  bool
 	answer chan *jsonrpc.Message
+	// settled is set for roots that a stateless client must give, and closes once the member has its answer.
+	settled chan struct{}
 }
 
 // put asks a client of the earlier era, once.
@@ -46,8 +49,13 @@ func (m *member) Respond(ctx context.Context, asked client.Question) (rawjson.Va
 	}
 	capability, _, _ := strings.Cut(asked.Method, "/")
 	j, isSure := m.causeOf(ctx)
+	isOffered := capabilities.Get(capability).IsSet()
+	if isOffered && revision.Stateless() && asked.Method == mcp.MethodListRoots {
+		defer m.holdForRoots(q, j)()
+	}
 	switch {
-	case !capabilities.Get(capability).IsSet() && revision.Stateless(), j == nil && revision.Stateless():
+	case q.settled != nil && j == nil: // the next job will put it
+	case !isOffered && revision.Stateless(), j == nil && revision.Stateless():
 		return rawjson.Value{}, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "the client cannot be asked"}
 	case !isSure && c.group.ManyClients && revision.Stateless() && asked.Method != mcp.MethodListRoots:
 		return rawjson.Value{}, errors.New("it cannot be told which of several clients caused it")
@@ -66,6 +74,37 @@ func (m *member) Respond(ctx context.Context, asked client.Question) (rawjson.Va
 	case <-ctx.Done():
 		c.Withdraw(mcp.Cancellation(q.id, "its server no longer waits for it"))
 		return rawjson.Value{}, ctx.Err()
+	}
+}
+
+// holdForRoots keeps new requests from the member until release is called. A server of the earlier era asks for
+// roots as it starts, and a stateless client can be asked only in the reply to a request.
+func (m *member) holdForRoots(q *question, asker *job) (release func()) {
+	q.settled = make(chan struct{})
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.rootsAskers[q] = asker
+	return func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		delete(m.rootsAskers, q)
+		close(q.settled)
+	}
+}
+
+// awaitRoots returns once the member has the roots that it asked for.
+func (j *job) awaitRoots(m *member) {
+	m.mu.Lock()
+	askers := maps.Clone(m.rootsAskers)
+	m.mu.Unlock()
+	for q, asker := range askers {
+		if asker != j {
+			defer j.ask(q)()
+		}
+		select {
+		case <-q.settled:
+		case <-j.ctx.Done():
+		}
 	}
 }
 
@@ -113,10 +152,14 @@ func (j *job) inputRequests() rawjson.Value {
 func (j *job) takeAnswers(responses rawjson.Value) {
 	var open []*question
 	for _, q := range j.questions {
-		if response := responses.Get(q.id.Text()); response.IsSet() {
-			q.answer <- jsonrpc.NewResult(q.id, response)
-		} else {
+		response := responses.Get(q.id.Text())
+		if !response.IsSet() {
 			open = append(open, q)
+			continue
+		}
+		select {
+		case q.answer <- jsonrpc.NewResult(q.id, response):
+		default: // several jobs may have asked for roots
 		}
 	}
 	j.questions = open

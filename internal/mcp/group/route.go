@@ -68,6 +68,7 @@ func (j *job) send(m *member, method string, params rawjson.Value) (rawjson.Valu
 	if err != nil {
 		return rawjson.Value{}, err
 	}
+	j.awaitRoots(m)
 	return c.Request(j.ctx, method, params)
 }
 
@@ -94,10 +95,11 @@ func (j *job) locate(list *mcp.List, name string) (*member, *client.Client, mcp.
 }
 
 func (j *job) call(params rawjson.Value) (rawjson.Value, error) {
-	_, c, tool, err := j.locate(mcp.Tools, params.Get("name").Text())
+	m, c, tool, err := j.locate(mcp.Tools, params.Get("name").Text())
 	if err != nil {
 		return rawjson.Value{}, err
 	}
+	j.awaitRoots(m)
 	if !j.conn.group.isBridge {
 		params = params.With("name", rawjson.String(tool.ID))
 	}
