@@ -98,7 +98,8 @@ const searchedAtOnce = 8
 // toolsOfAll returns once the servers are gone again. It fails only if all of them do.
 func (a *app) toolsOfAll(ctx context.Context, searched []*servers.Server) ([]search.Entry, error) {
 	const quietTime = 200 * time.Millisecond // a full cache needs no progress
-	options := session.Options{Limits: a.flags.session.Limits, Revision: mcp.Latest, NewTap: a.flags.session.NewTap}
+	options := session.Options{Limits: a.flags.session.Limits, NewTap: a.flags.session.NewTap}
+	options.Revision = mcp.LatestStateful  // spoken only to our own group, and the cheaper of the two eras
 	options.StartTimeout = options.MaxTime // each member has its own, which stops for a login
 	sessions, lists := make([]*session.Session, len(searched)), make([][]search.Entry, len(searched))
 	var done, failed atomic.Int64

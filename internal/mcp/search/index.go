@@ -10,8 +10,10 @@ package search
 import (
 	"cmp"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agnivade/levenshtein"
 
@@ -52,15 +54,13 @@ const (
 
 // Index holds tools for searching. Any goroutine may use it.
 type Index struct {
-	entries     []Entry
-	lengths     []float64 // of each entry, in weighted words
-	totalLength float64
-	terms       map[string]*term
+	entries       []Entry
+	lengths       []float64 // of each entry, in weighted words
+	averageLength float64
+	uses          map[string][]use // by term
 }
 
-// term is a stem, and the entries that have it, in order.
-type term struct{ uses []use }
-
+// use is an entry that has a term.
 type use struct {
 	entry int
 	count float64 // weighted
@@ -68,54 +68,72 @@ type use struct {
 
 // spelling is a word as some tool has it.
 type spelling struct {
-	*term
+	uses       *[]use // of its term
 	isStopWord bool
 }
 
-// NewIndex indexes tools.
+// NewIndex indexes tools. Reading their words takes most of a search, so each core reads a share.
 func NewIndex(entries []Entry) *Index {
-	x := &Index{entries: entries, lengths: make([]float64, len(entries)), terms: map[string]*term{}}
-	spellings := map[string]spelling{} // stemming is slow, and most words come again
-	for i, entry := range entries {
-		add := func(text string, weight float64) {
-			eachWord(text, func(word string) {
-				s, isKnown := spellings[word]
-				if !isKnown {
-					s = x.newSpelling(word)
-					spellings[word] = s
-				}
-				if !s.isStopWord || text == entry.Tool.ID { // there they tell scroll_up from scroll_down
-					x.addUse(s.term, i, weight)
-				}
-			})
+	x := &Index{entries: entries, lengths: make([]float64, len(entries)), uses: map[string][]use{}}
+	shares := make([]map[string]*[]use, runtime.GOMAXPROCS(0))
+	var reading sync.WaitGroup
+	for i := range shares {
+		reading.Go(func() { shares[i] = x.read(len(entries)*i/len(shares), len(entries)*(i+1)/len(shares)) })
+	}
+	reading.Wait()
+	for _, share := range shares {
+		for term, uses := range share {
+			x.uses[term] = append(x.uses[term], *uses...)
 		}
-		add(entry.Tool.ID, nameWeight)
-		add(entry.Server, descriptionWeight)
-		add(entry.Tool.Title(), descriptionWeight)
-		add(entry.Tool.Description(), descriptionWeight)
-		for _, parameter := range entry.Tool.InputSchema().Get("properties").Members() {
-			add(parameter.Name, parameterWeight)
-			add(parameter.Value.Get("description").Text(), parameterWeight)
-		}
+	}
+	for _, length := range x.lengths {
+		x.averageLength += length / float64(len(entries))
 	}
 	return x
 }
 
-func (x *Index) newSpelling(word string) spelling {
-	stem, isStopWord := termOf(word)
-	if x.terms[stem] == nil {
-		x.terms[stem] = new(term)
+// read notes the lengths of a range of entries, and returns their uses of each term.
+func (x *Index) read(start, end int) map[string]*[]use {
+	terms := map[string]*[]use{}
+	spellings := map[string]spelling{} // stemming is slow, and most words come again
+	lookUp := func(word string) spelling {
+		s, isKnown := spellings[word]
+		if !isKnown {
+			term, isStopWord := termOf(word)
+			terms[term] = cmp.Or(terms[term], new([]use))
+			s = spelling{terms[term], isStopWord}
+			spellings[word] = s
+		}
+		return s
 	}
-	return spelling{x.terms[stem], isStopWord}
+	for i := start; i < end; i++ {
+		tool := x.entries[i].Tool
+		add := func(text string, weight float64) {
+			eachWord(text, func(word string) {
+				if s := lookUp(word); !s.isStopWord || text == tool.ID { // there they tell scroll_up from scroll_down
+					*s.uses = withUse(*s.uses, i, weight)
+					x.lengths[i] += weight
+				}
+			})
+		}
+		add(tool.ID, nameWeight)
+		add(x.entries[i].Server, descriptionWeight)
+		add(tool.Title(), descriptionWeight)
+		add(tool.Description(), descriptionWeight)
+		for _, parameter := range tool.InputSchema().Get("properties").Members() {
+			add(parameter.Name, parameterWeight)
+			add(parameter.Value.Get("description").Text(), parameterWeight)
+		}
+	}
+	return terms
 }
 
-func (x *Index) addUse(t *term, entry int, weight float64) {
-	if len(t.uses) == 0 || t.uses[len(t.uses)-1].entry != entry {
-		t.uses = append(t.uses, use{entry: entry})
+func withUse(uses []use, entry int, weight float64) []use {
+	if len(uses) == 0 || uses[len(uses)-1].entry != entry {
+		return append(uses, use{entry, weight})
 	}
-	t.uses[len(t.uses)-1].count += weight
-	x.lengths[entry] += weight
-	x.totalLength += weight
+	uses[len(uses)-1].count += weight
+	return uses
 }
 
 // CheckQuery refuses a query that has no word, or is so long that it would be slow.
@@ -185,8 +203,8 @@ func queryTerms(query string) (terms, stopWords []string, counts map[string]floa
 // relatives returns the terms that may stand for one of a query, each with its weight.
 func (x *Index) relatives(stem string) map[string]float64 {
 	weights := map[string]float64{}
-	mayBeMistyped := x.terms[stem] == nil && len(stem) >= 5 && !strings.ContainsFunc(stem, isUnspaced)
-	for other := range x.terms {
+	mayBeMistyped := x.uses[stem] == nil && len(stem) >= 5 && !strings.ContainsFunc(stem, isUnspaced)
+	for other := range x.uses {
 		switch {
 		case isPartOf(stem, other), isPartOf(other, stem):
 			weights[other] = partialWeight
@@ -221,21 +239,14 @@ func (x *Index) scores(stem string, relatives map[string]float64) []float64 {
 	scores := make([]float64, len(x.entries))
 	total := float64(len(x.entries))
 	for other, weight := range relatives {
-		uses := x.usesOf(other)
-		holders := float64(max(len(uses), len(x.usesOf(stem)))) // a rare relative must not beat the term itself
+		uses := x.uses[other]
+		holders := float64(max(len(uses), len(x.uses[stem]))) // a rare relative must not beat the term itself
 		rarity := math.Log(1 + (total-holders+0.5)/(holders+0.5))
 		for _, u := range uses {
-			length := 1 - lengthPenalty + lengthPenalty*x.lengths[u.entry]*total/x.totalLength
+			length := 1 - lengthPenalty + lengthPenalty*x.lengths[u.entry]/x.averageLength
 			score := weight * rarity * u.count * (saturation + 1) / (u.count + saturation*length)
 			scores[u.entry] = max(scores[u.entry], score)
 		}
 	}
 	return scores
-}
-
-func (x *Index) usesOf(stem string) []use {
-	if t := x.terms[stem]; t != nil {
-		return t.uses
-	}
-	return nil
 }
