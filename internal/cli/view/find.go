@@ -40,8 +40,9 @@ func (f Found) Show(out, notes *term.Stream) {
 	}
 	out.Batch(func(out *term.Stream) {
 		for _, hit := range f.Hits {
-			out.Printf("%s %s  %s\n", term.Bold.Of(display.Quote([]string{hit.Server})), term.Cyan.Of(signature(hit.Tool)),
-				display.FirstSentence(secret.Mask(hit.Tool.About()), longestSummary))
+			server := display.Quote([]string{hit.Server})
+			summary := display.FirstSentence(secret.Mask(hit.Tool.About()), longestSummary)
+			out.Printf("%s %s  %s\n", term.Bold.Of(server), term.Cyan.Of(signature(hit.Tool)), summary)
 		}
 	})
 }

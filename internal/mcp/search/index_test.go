@@ -70,7 +70,8 @@ func FuzzSearch(f *testing.F) {
 		f.Add(seed, seed)
 	}
 	f.Fuzz(func(t *testing.T, name, query string) {
-		entries := append(sampleIndex().entries, Entry{Server: name, Tool: mcp.Item{ID: name}})
+		entries := sampleIndex().entries
+		entries = append(entries, Entry{Server: name, Tool: mcp.Item{ID: name}})
 		hits := NewIndex(entries).Search(query, 5)
 		isWrong := func(hit Hit) bool { return !(hit.Score > 0 && hit.Score < 1e9) }
 		if len(hits) > 5 || slices.ContainsFunc(hits, isWrong) {

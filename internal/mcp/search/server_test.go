@@ -98,7 +98,8 @@ func TestMistakesAreToolErrors(t *testing.T) {
 
 func TestAToolForAnAppAloneIsOutOfReach(t *testing.T) {
 	inBothEras(t, func(t *testing.T, _ *changing, c *client.Client) {
-		if found := expect(t, c, FindTools, `{"query":"report view"}`, "report", false); strings.Contains(found, "view") {
+		found := expect(t, c, FindTools, `{"query":"report view"}`, "report", false)
+		if strings.Contains(found, "view") {
 			t.Errorf("found %s", found)
 		}
 		expect(t, c, DescribeTool, `{"name":"report_view"}`, "no tool named", true)

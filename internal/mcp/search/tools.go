@@ -176,7 +176,8 @@ func (c *conn) call(r *server.Request, wanted rawjson.Value, mustBeReadOnly bool
 		return err
 	}
 	if mustBeReadOnly && !tool.ReadOnly() {
-		return fault.Usage.Errorf("%s is not marked read-only, so it was not called", tool.ID).WithHint("use " + CallTool)
+		return fault.Usage.Errorf("%s is not marked read-only, so it was not called", tool.ID).
+			WithHint("use " + CallTool)
 	}
 	arguments := wanted.Get("arguments").Or(rawjson.EmptyObject)
 	if err := checkArguments(tool, arguments); err != nil {
