@@ -2,9 +2,47 @@ package secret
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
+
+// MaskArgs hides the credentials in a command line: in URLs, after a flag such
+// as --api-key, and in words such as TOKEN=value and "Authorization: value".
+func MaskArgs(args []string) []string {
+	masked := slices.Clone(args)
+	for i, arg := range args {
+		afterSecretFlag := i > 0 && strings.HasPrefix(args[i-1], "-") && isSecretLabel(args[i-1])
+		if afterSecretFlag && !strings.HasPrefix(arg, "-") {
+			masked[i] = Masked
+		} else {
+			masked[i] = Mask(maskWord(arg))
+		}
+	}
+	return masked
+}
+
+func maskWord(word string) string {
+	cut := strings.IndexAny(word, "=:")
+	switch {
+	case cut < 0:
+		return word
+	case word[0] == '{' && IsName(word): // settings as JSON
+		return Masked
+	case strings.HasPrefix(word[cut:], "://"):
+		return MaskURL(word)
+	case isSecretLabel(word[:cut]):
+		return word[:cut+1] + Masked
+	case word[cut] == '=' && (word[0] == '-' || strings.Contains(word, "://")): // DB=postgres://me:password@host
+		return word[:cut+1] + maskWord(word[cut+1:])
+	}
+	for _, password := range passwords(word) {
+		word = strings.NewReplacer("="+password, "="+Masked, password+"@", Masked+"@").Replace(word)
+	}
+	return word
+}
+
+func isSecretLabel(word string) bool { return IsName(word) && !strings.ContainsAny(word, "=:/ ") }
 
 var (
 	scriptFlag = sync.OnceValue(func() *regexp.Regexp {

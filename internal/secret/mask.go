@@ -2,10 +2,15 @@ package secret
 
 import (
 	"cmp"
+	"fmt"
+	"net/url"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
+	"mcpry/internal/display"
 	"mcpry/internal/rawjson"
 )
 
@@ -115,4 +120,99 @@ func overlap(text, value string) int {
 		}
 	}
 	return 0
+}
+
+// Stream masks text that arrives in pieces, where one secret may be spread over several. The zero value is ready.
+type Stream struct{ held string }
+
+// Add returns as much of the text as is safe to show. It holds back an end that may be the start of a secret.
+func (s *Stream) Add(piece string) string {
+	text := s.held + piece
+	safe := len(text) - unfinished(text)
+	for moved := true; moved; { // a secret may end with what another starts with
+		moved = false
+		for _, found := range find(text) {
+			if found.start < safe && safe < found.end {
+				safe, moved = found.start, true
+			}
+		}
+	}
+	s.held = text[safe:]
+	return Mask(text[:safe])
+}
+
+// Flush returns what is held, at the end of the text.
+func (s *Stream) Flush() string {
+	rest := Mask(s.held)
+	s.held = ""
+	return rest
+}
+
+// unfinished returns the length of the longest end of a text that a secret starts with.
+func unfinished(text string) (longest int) {
+	known.RLock()
+	defer known.RUnlock()
+	for _, s := range known.spellings {
+		for n := min(len(s.text)-1, len(text)); n > longest; n-- {
+			if strings.HasSuffix(text, s.text[:n]) {
+				longest = n
+			}
+		}
+	}
+	return longest
+}
+
+// spellingsOf returns a value as it is, and as JSON, Python, a URL or a log of single lines would write it.
+func spellingsOf(value string) []string {
+	inJSON := func(text string) string {
+		quoted := rawjson.String(text).Raw()
+		return quoted[1 : len(quoted)-1]
+	}
+	spellings := []string{strings.TrimSpace(value)}
+	if strings.ContainsFunc(value, needsEscaping) {
+		once := inJSON(value)
+		forHTML := strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`).Replace(once)
+		for _, text := range []string{once, forHTML, inASCII(once), strings.ReplaceAll(once, "/", `\/`)} {
+			spellings = append(spellings, text, inJSON(text))
+		}
+		inQuery := url.QueryEscape(value)
+		spellings = append(spellings, value, display.EscapeLine(value),
+			strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(value),
+			inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(value),
+			(&url.URL{Path: value}).EscapedPath())
+	}
+	const shortestLine = 6
+	for line := range strings.Lines(value) {
+		if line := strings.TrimSpace(line); len(line) >= shortestLine {
+			spellings = append(spellings, line)
+		}
+	}
+	slices.Sort(spellings)
+	return slices.DeleteFunc(slices.Compact(spellings), func(text string) bool { return text == "" })
+}
+
+func needsEscaping(r rune) bool { return r > unicode.MaxASCII || !isWordRune(r) }
+
+func isWordRune(r rune) bool {
+	return r == '_' || r == '-' || unicode.IsLetter(r) || unicode.IsDigit(r)
+}
+
+// inASCII escapes the inside of a JSON string as Python does.
+func inASCII(text string) string {
+	var escaped strings.Builder
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if unit <= unicode.MaxASCII {
+			escaped.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped.String()
+}
+
+// isWordLike keeps a password such as "postgres" from garbling a tool named postgres_query.
+func isWordLike(text string) bool {
+	const short, longestWord = 5, 11
+	isLetters := !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
+	return len(text) <= short || isLetters && len(text) <= longestWord
 }

@@ -3,8 +3,10 @@ package secret
 import (
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // openHeaders are those whose values are known to be safe to show. A user's header may be a credential under
@@ -44,4 +46,35 @@ func MaskEchoes(page string, request *http.Request) string {
 		Add(value, plain)
 	}
 	return Mask(page)
+}
+
+var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^{}]*\}`) })
+
+// MaskURL hides a URL's user information, query values and fragment. A ${reference} may stand anywhere in it.
+func MaskURL(address string) string {
+	// The parts are found in a copy where each reference is as many digits, which fit anywhere.
+	shape := reference().ReplaceAllStringFunc(address, func(r string) string { return strings.Repeat("0", len(r)) })
+	u, err := url.Parse(shape)
+	if err != nil {
+		return Masked
+	}
+	shape, _, _ = strings.Cut(shape, "#")
+	shape, _, _ = strings.Cut(shape, "?")
+	shown := address[:len(shape)]
+	if u.User != nil {
+		start := strings.Index(shape, "//") + len("//")
+		authority, _, _ := strings.Cut(shape[start:], "/")
+		shown = shown[:start] + Masked + shown[start+strings.LastIndexByte(authority, '@'):]
+	}
+	if u.RawQuery != "" {
+		pairs := strings.Split(address[len(shape)+len("?"):][:len(u.RawQuery)], "&")
+		for i, pair := range pairs {
+			pairs[i] = Masked
+			if name, _, ok := strings.Cut(pair, "="); ok {
+				pairs[i] = name + "=" + Masked
+			}
+		}
+		shown += "?" + strings.Join(pairs, "&")
+	}
+	return Mask(shown)
 }

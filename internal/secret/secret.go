@@ -8,16 +8,9 @@
 package secret
 
 import (
-	"fmt"
-	"net/url"
+	"maps"
 	"slices"
-	"strings"
 	"sync"
-	"unicode"
-	"unicode/utf16"
-
-	"mcpry/internal/display"
-	"mcpry/internal/rawjson"
 )
 
 // Masked stands in for a credential.
@@ -63,57 +56,60 @@ func AddAs(value, standIn string) {
 	}
 }
 
-// spellingsOf returns a value as it is, and as JSON, Python, a URL or a log of single lines would write it.
-func spellingsOf(value string) []string {
-	inJSON := func(text string) string {
-		quoted := rawjson.String(text).Raw()
-		return quoted[1 : len(quoted)-1]
-	}
-	spellings := []string{strings.TrimSpace(value)}
-	if strings.ContainsFunc(value, needsEscaping) {
-		once := inJSON(value)
-		forHTML := strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`).Replace(once)
-		for _, text := range []string{once, forHTML, inASCII(once), strings.ReplaceAll(once, "/", `\/`)} {
-			spellings = append(spellings, text, inJSON(text))
-		}
-		inQuery := url.QueryEscape(value)
-		spellings = append(spellings, value, display.EscapeLine(value),
-			strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(value),
-			inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(value),
-			(&url.URL{Path: value}).EscapedPath())
-	}
-	const shortestLine = 6
-	for line := range strings.Lines(value) {
-		if line := strings.TrimSpace(line); len(line) >= shortestLine {
-			spellings = append(spellings, line)
-		}
-	}
-	slices.Sort(spellings)
-	return slices.DeleteFunc(slices.Compact(spellings), func(text string) bool { return text == "" })
+// Values returns the secrets so far, for another process of the same user that must mask them too.
+func Values() []string {
+	known.RLock()
+	defer known.RUnlock()
+	return slices.Collect(maps.Keys(known.values))
 }
 
-func needsEscaping(r rune) bool { return r > unicode.MaxASCII || !isWordRune(r) }
-
-func isWordRune(r rune) bool {
-	return r == '_' || r == '-' || unicode.IsLetter(r) || unicode.IsDigit(r)
+// Series holds credentials that replace one another, such as the tokens of a login. A proxy that refreshes for
+// weeks would otherwise search all its output for thousands of dead ones. The zero value is ready for use.
+type Series struct {
+	mu     sync.Mutex
+	values []string // oldest first
 }
 
-// inASCII escapes the inside of a JSON string as Python does.
-func inASCII(text string) string {
-	var escaped strings.Builder
-	for _, unit := range utf16.Encode([]rune(text)) {
-		if unit <= unicode.MaxASCII {
-			escaped.WriteByte(byte(unit))
-		} else {
-			fmt.Fprintf(&escaped, `\u%04x`, unit)
+// seriesLength leaves a wide margin, since a server may repeat a token some time after it was replaced.
+const seriesLength = 64
+
+// Add marks values as secret until many newer ones have followed. Adding one again makes it the newest.
+func (s *Series) Add(values ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, value := range values {
+		i := slices.Index(s.values, value)
+		switch {
+		case i >= 0:
+			s.values = append(slices.Delete(s.values, i, i+1), value)
+		case value != "" && !isKnown(value): // one that another part of the program added is not ours to forget
+			s.values = append(s.values, value)
+		}
+		Add(value)
+	}
+	for len(s.values) > seriesLength {
+		forget(s.values[0])
+		s.values = slices.Delete(s.values, 0, 1)
+	}
+}
+
+func isKnown(value string) bool {
+	known.RLock()
+	defer known.RUnlock()
+	return known.values[value]
+}
+
+func forget(value string) {
+	known.Lock()
+	defer known.Unlock()
+	if !known.values[value] {
+		return
+	}
+	delete(known.values, value)
+	for _, text := range spellingsOf(value) {
+		// Another value may be spelt the same, and keeps its own entry.
+		if i := slices.IndexFunc(known.spellings, func(s spelling) bool { return s.text == text }); i >= 0 {
+			known.spellings = slices.Delete(known.spellings, i, i+1)
 		}
 	}
-	return escaped.String()
-}
-
-// isWordLike keeps a password such as "postgres" from garbling a tool named postgres_query.
-func isWordLike(text string) bool {
-	const short, longestWord = 5, 11
-	isLetters := !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
-	return len(text) <= short || isLetters && len(text) <= longestWord
 }
