@@ -121,7 +121,7 @@ func hasCredential(name, value string) bool {
 	var found []string
 	settings := append(innerSetting().FindAllStringSubmatch(value, -1), []string{"", name, value})
 	for _, setting := range settings {
-		if secret.IsName(setting[1]) && !servers.IsURL(setting[2]) {
+		if secret.Mentions(setting[1]) && !servers.IsURL(setting[2]) {
 			found = append(found, secret.In(setting[1], setting[2])...)
 		}
 	}

@@ -1,10 +1,8 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // MaskArgs hides the credentials in a command line: in URLs, after a flag such
@@ -27,7 +25,7 @@ func maskWord(word string) string {
 	switch {
 	case cut < 0:
 		return word
-	case word[0] == '{' && IsName(word): // settings as JSON
+	case word[0] == '{' && Mentions(word): // settings as JSON
 		return Masked
 	case strings.HasPrefix(word[cut:], "://"):
 		return MaskURL(word)
@@ -42,16 +40,12 @@ func maskWord(word string) string {
 	return word
 }
 
-func isSecretLabel(word string) bool { return IsName(word) && !strings.ContainsAny(word, "=:/ ") }
+func isSecretLabel(word string) bool { return Mentions(word) && !strings.ContainsAny(word, "=:/ ") }
 
 var (
-	scriptFlag = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(-[a-z]?c|-e|--eval|/c|-command)$`)
-	})
+	scriptFlag = lazily(`(?i)^(-[a-z]?c|-e|--eval|/c|-command)$`)
 	// scriptWord matches a word of a script, or a whole header with its value.
-	scriptWord = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?i)(?:[\\w-]+: +(?:bearer +|basic +)?)?[^\\s;&|()<>`'\"]+")
-	})
+	scriptWord = lazily("(?i)(?:[\\w-]+: +(?:bearer +|basic +)?)?[^\\s;&|()<>`'\"]+")
 )
 
 // MaskCommand is MaskArgs for a command line that a person must judge. It also hides what only looks like a key,

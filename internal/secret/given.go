@@ -48,6 +48,12 @@ func AddHeader(header http.Header) {
 	}
 }
 
+var (
+	switchWords = []string{"0", "1", "true", "false", "yes", "no", "on", "off", "none", "trace", "debug", "info",
+		"warn", "warning", "error", "dev", "development", "test", "staging", "prod", "production", "read-only"}
+	authSchemes = []string{"basic", "bearer", "dpop", "token"}
+)
+
 // IsSetting reports whether a value holds nothing secret, so that it may be shown and saved.
 func IsSetting(name, value string) bool { return len(In(name, value)) == 0 }
 
@@ -71,7 +77,7 @@ func In(name, value string) []string {
 	if found := passwords(bare); found != nil {
 		return found
 	}
-	if isPlain(bare) {
+	if isPlain(bare) && !isPhrase(bare) || isChoice(name, bare) {
 		return nil
 	}
 	return []string{value}

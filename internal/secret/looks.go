@@ -4,11 +4,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -30,21 +28,41 @@ func isPath(value string) bool {
 	return true
 }
 
-// isPlain recognises what people write as settings: Europe/London, us-east-1, 512MiB, localhost:8080, a,b,c.
+var (
+	// plainPiece is a word in one letter case or capitalised, a short number, or a few of both, as in v2, k8s or 30s.
+	plainPiece = lazily(`^(\pL[\p{Ll}\p{Lo}]{0,15}|\p{Lu}{1,10}|\d{1,5}|\pL{1,3}\d{1,2}\pL?|\d{1,4}\pL{1,3})$`)
+	// chosenPiece is also what people call their things, as in OpenAI, llama3 or 20250514.
+	chosenPiece = lazily(`^((\p{Lu}?\p{Ll}{2,15}){1,3}\p{Lu}{0,3}\d{0,4}|\d{1,8})$`)
+	// standardCode is a cloud's region, a locale, a date or an encoding.
+	standardCode = lazily(`^([a-z]{2}(-[a-z]+){1,2}-\d[a-z]?|[a-z]{2}[-_][A-Z]{2}|\d{4}-\d\d-\d\d|(?i:utf)-\d+)$`)
+)
+
+// isPlain recognises what people write by hand: Europe/London, us-east-1, 512MiB, localhost:8080, a,b,c.
 func isPlain(value string) bool {
 	const longestNumber = 10
-	if _, err := strconv.ParseFloat(value, 64); err == nil && len(value) <= longestNumber {
-		return true
-	}
-	isOdd := func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune(" .,:;/*=@", r) }
-	isLogin := strings.Contains(value, ":") && strings.Contains(value, "@")
-	return !isLogin && !strings.ContainsFunc(value, isOdd) && arePlain(pieces(value)) && !namesCredential(value)
+	_, err := strconv.ParseFloat(value, 64)
+	return err == nil && len(value) <= longestNumber || isWords(value) && arePlain(pieces(value))
 }
 
-// plainPiece is a word in one letter case or capitalised, a short number, or a few of both, as in v2, k8s or 30s.
-var plainPiece = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\pL[\p{Ll}\p{Lo}]{0,15}|\p{Lu}{1,10}|\d{1,5}|\pL{1,3}\d{1,2}\pL?|\d{1,4}\pL{1,3})$`)
-})
+// isPhrase recognises words with no structure but their order. Both open-sesame and my-project are such, so
+// their looks cannot say which is a passphrase.
+func isPhrase(value string) bool {
+	hasStructure := strings.ContainsAny(value, ".,:;/*=@") && !strings.Contains(value, " ")
+	return len(pieces(value)) > 1 && !hasStructure && !standardCode().MatchString(value)
+}
+
+// isChoice recognises words under a name that says what they choose, as in PROJECT=my-project.
+func isChoice(name, value string) bool {
+	return settingEnd().MatchString(wordsOf(name)) && isWords(value) &&
+		arePlain(slices.DeleteFunc(pieces(value), chosenPiece().MatchString))
+}
+
+// isWords rules out odd characters, a login, and a value that calls itself a credential.
+func isWords(value string) bool {
+	isOdd := func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune(" .,:;/*=@", r) }
+	isLogin := strings.Contains(value, ":") && strings.Contains(value, "@")
+	return !isLogin && !strings.ContainsFunc(value, isOdd) && !namesCredential(value)
+}
 
 func arePlain(pieces []string) bool {
 	return !slices.ContainsFunc(pieces, func(piece string) bool { return !plainPiece().MatchString(piece) })
@@ -70,9 +88,7 @@ func inURL(address string, u *url.URL) (found []string) {
 	return append(found, Keys(strings.TrimPrefix(u.Path, "/"))...)
 }
 
-var opaque = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[[:alnum:]]{20,}|[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
-})
+var opaque = lazily(`[[:alnum:]]{20,}|[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 
 // Keys returns the parts of a word that only their looks give away as credentials, as in the path of a URL.
 func Keys(word string) []string {

@@ -21,8 +21,9 @@ type span struct {
 }
 
 // Mask replaces each secret in text, and the start of one that an excerpt has cut short.
-func Mask(text string) string {
-	spans := find(text)
+func Mask(text string) string { return replace(text, find(text)) }
+
+func replace(text string, spans []span) string {
 	if spans == nil {
 		return text
 	}
@@ -52,7 +53,10 @@ func MaskJSON(v rawjson.Value) rawjson.Value {
 	case rawjson.KindObject:
 		var members []rawjson.Member
 		for _, m := range v.Members() {
-			members = append(members, rawjson.Field(Mask(m.Name), MaskJSON(m.Value)))
+			if !isWordLike(m.Name) { // a password such as "name" must not undo the shape of a message
+				m.Name = Mask(m.Name)
+			}
+			members = append(members, rawjson.Field(m.Name, MaskJSON(m.Value)))
 		}
 		return rawjson.Object(members...)
 	case rawjson.KindArray:

@@ -1,52 +1,45 @@
 package secret
 
 import (
-	"slices"
+	"regexp"
 	"strings"
+	"sync"
 )
 
-var secretWords = []string{
-	"auth",
-	"cookie",
-	"credential",
-	"jwt",
-	"key",
-	"pass",
-	"secret",
-	"session",
-	"signature",
-	"token",
-}
-
-// IsName reports whether the name of a header, variable or flag suggests
-// that its value is a credential.
-func IsName(name string) bool {
-	name = strings.ToLower(name)
-	last := name[strings.LastIndexAny(name, "_-")+1:] // these two are common inside other words, and PWD is a folder
-	return last == "pat" || last == "pwd" && name != last ||
-		slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(name, word) })
-}
-
+// These match the words of a name, in lower case and joined by spaces.
 var (
-	switchWords = []string{"0", "1", "true", "false", "yes", "no", "on", "off", "none", "trace", "debug", "info",
-		"warn", "warning", "error", "dev", "development", "test", "staging", "prod", "production"}
-	authSchemes     = []string{"basic", "bearer", "dpop", "token"}
-	credentialWords = []string{"apikey", "auth", "authorization", "cookie", "credential", "credentials", "jwt", "key",
-		"pass", "passphrase", "passwd", "password", "pat", "pin", "pwd", "secret", "signature", "token"}
-	// aboutWords end the name of a setting that is about a credential, as in TOKEN_TTL.
-	aboutWords = []string{"dir", "enabled", "endpoint", "env", "file", "header", "host", "length", "limit", "method",
-		"mode", "name", "path", "provider", "sock", "timeout", "ttl", "type", "uri", "url"}
+	// credentialEnd needs no word break before it, as in PGPASSWORD.
+	credentialEnd  = lazily(`((access|api|private|secret) ?key|password|secret|token)\b`)
+	credentialWord = lazily(`\b(auth(orization)?|cookie|credentials?|jwt|key|pass(phrase|wd)?|pat|pin|pwd?|signature)\b`)
+	credentialPart = lazily(`auth|cookie|credential|jwt|key|pass|secret|session|signature|token`)
+	// aboutCredential is the end of a name that only seems to be a credential's, such as TOKEN_TTL.
+	aboutCredential = lazily(`\b(dir|enabled|endpoint|env|file|header|host|length|limit|method|mode|name|path|` +
+		`provider|sock|timeout|ttl|type|ur[il]|(partition|project|sort|space) key)$`)
+	settingEnd = lazily(`(account|agent|app|author|branch|bucket|city|cluster|collection|context|database|dataset|db|` +
+		`dir|env|environment|file|format|group|host|index|label|language|level|location|method|mode|model|name|` +
+		`org|organization|owner|path|profile|project|provider|queue|region|repo|role|schema|scope|service|space|` +
+		`table|tag|team|tenant|title|tool|toolset|topic|transport|type|user|version|zone)s?( id)?$`)
+	wordBreak = lazily(`([a-z])([A-Z])`)
 )
 
-// namesCredential is stricter than IsName: it goes by whole words, so GIT_AUTHOR_NAME and MAX_TOKENS are none.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// wordsOf reads both API_KEY and apiKey as "api key".
+func wordsOf(name string) string {
+	return strings.Join(pieces(strings.ToLower(wordBreak().ReplaceAllString(name, "$1 $2"))), " ")
+}
+
+// Mentions reports whether there is any hint of a credential in a name or a text. It errs towards yes, so it
+// decides only what to leave out of one place, and never what to mask everywhere.
+func Mentions(text string) bool {
+	return credentialPart().MatchString(strings.ToLower(text)) || namesCredential(text)
+}
+
+// namesCredential goes by whole words, so GIT_AUTHOR_NAME and MAX_TOKENS are none.
 func namesCredential(name string) bool {
-	words := pieces(strings.ToLower(name))
-	if len(words) == 0 || name == "PWD" || slices.Contains(aboutWords, words[len(words)-1]) {
-		return false
-	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		endsIn := func(end string) bool { return strings.HasSuffix(word, end) } // as in PGPASSWORD and accessToken
-		return slices.Contains(credentialWords, word) ||
-			slices.ContainsFunc([]string{"apikey", "password", "secret", "token"}, endsIn)
-	})
+	words := wordsOf(name)
+	isNamed := credentialEnd().MatchString(words) || credentialWord().MatchString(words)
+	return isNamed && name != "PWD" && !aboutCredential().MatchString(words)
 }

@@ -3,10 +3,8 @@ package secret
 import (
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // openHeaders are those whose values are known to be safe to show. A user's header may be a credential under
@@ -48,7 +46,7 @@ func MaskEchoes(page string, request *http.Request) string {
 	return Mask(page)
 }
 
-var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^{}]*\}`) })
+var reference = lazily(`\$\{[^{}]*\}`)
 
 // MaskURL hides a URL's user information, query values and fragment. A ${reference} may stand anywhere in it.
 func MaskURL(address string) string {

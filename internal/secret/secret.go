@@ -1,10 +1,11 @@
 // Package secret keeps the one set of values that no output of this run may show.
 //
-// Whoever first handles a credential adds it: AddGiven for a value that the user gives to a server, AddArgs,
-// AddURL and AddHeader for those inside a command line or a request, and Add for one that is certain, such as
-// a token. Whoever writes text out calls Mask or MaskJSON: the terminal, the tap, recordings, reports and
-// saved files. The set is global because a secret is one wherever it turns up, and a set that had to be
-// passed along would leak wherever someone forgot to.
+// Whoever first handles a credential adds it: Add for one that is certain, such as a token, and AddGiven and its
+// kin for what the user gives to a server, which is judged by its name and its looks. Whoever writes text out
+// calls Mask or MaskJSON: the terminal, the tap, recordings, reports and saved files. The set is global because a
+// secret is one wherever it turns up, and a set that had to be passed along would leak wherever someone forgot to.
+//
+// MaskArgs, MaskURL and MaskArgument also hide by place and form, for text whose secrets may never have been added.
 package secret
 
 import (

@@ -26,6 +26,9 @@ func TestWhatIsPlainlyASetting(t *testing.T) {
 		"TOOLSETS=repos,issues", "ME=me@example.com", "MAX_TOKENS=4096", "TOKEN_TTL=3600", "AUTH_MODE=basic",
 		"KEY_FILE=./keys/id.pem", "DATA=/no/such/folder/notes.db", "TOKEN=" + t.TempDir(),
 		"API=https://api.example.com/v1?page=2", "GIT_AUTHOR_NAME=A Name",
+		"X=staging", "X=us-east-1", "X=Europe/London", "X=en-GB", "X=2027-01-02", "X=read-only", "X=my-org/my-repo",
+		"GCP_PROJECT_ID=my-project", "MODEL=claude-sonnet-4-20250514", "MODEL=llama3.2", "ORG=OpenAI",
+		"PGDATABASE=shop_2024", "ENABLED_TOOLS=read_file", "JIRA_PROJECT_KEY=SHOP", "DB=pg://h/d?sslmode=verify-full",
 	} {
 		if name, value, _ := strings.Cut(variable, "="); !IsSetting(name, value) {
 			t.Errorf("%s is taken for a secret", variable)
@@ -35,6 +38,8 @@ func TestWhatIsPlainlyASetting(t *testing.T) {
 		"API_TOKEN=fake123", "PGPASSWORD=postgres", "PIN=1234", "accessToken=plain", "X=x9Qk2LmZ", "X=fake123",
 		"X=my-secret-value", "X=/wJalrXUtnFEMI+K7MDENG/bPxRfiCY", "X=123456789012", "X=pa$$word", "X=me:pw@host",
 		"Authorization=Bearer word", "HOOK=https://h/T0123456789abcdefABCDEF", "URL=https://h/?api_key=word",
+		"X=open-sesame", "X=correct horse battery staple", "X=sk-live-12345", "X=tok_abc_1", "DB_PW=word",
+		"MODEL=x9Qk2LmZ", "NAME=my-secret-value", "accessKey=word", "SESSION_ID=open-sesame",
 	} {
 		if name, value, _ := strings.Cut(variable, "="); IsSetting(name, value) {
 			t.Errorf("%s is taken for a setting", variable)
@@ -56,6 +61,14 @@ func TestMask(t *testing.T) {
 		if got := Mask(text); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestAPlainPasswordLeavesTheShapeOfJSON(t *testing.T) {
+	only("name")
+	t.Cleanup(func() { only() })
+	if got, want := MaskJSON(rawjson.MustParse(`{"name":"name"}`)).Raw(), `{"name":"***"}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

@@ -3,12 +3,9 @@ package suite
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"unicode"
 
 	"mcpry/internal/secret"
 )
@@ -46,11 +43,12 @@ func variableName(label string) string {
 
 // template returns what the file must say for the text of an argument, with references in place of credentials.
 func (v *vault) template(name, text string) string {
-	if text != "" && isCredential(name, text) {
+	if secret.IsArgument(name, text) {
 		return v.hide(variableName(name), text)
 	}
-	for _, value := range credentialsIn(text) {
-		v.known[value] = cmp.Or(v.known[value], variableName(name))
+	for _, found := range secret.Recognize(text) {
+		v.known[found.Within] = cmp.Or(v.known[found.Within], variableName(name))
+		v.known[found.Secret] = cmp.Or(v.known[found.Secret], variableName(name))
 	}
 	pieces, masked := v.split(text), secret.Mask(text)
 	cutsASecret := func(p part) bool { return !p.isVariable && !strings.Contains(masked, secret.Mask(p.text)) }
@@ -117,62 +115,6 @@ func (v *vault) hideSecrets(name, text string) string {
 // mayHold reports whether there is any sign of a credential in text.
 func (v *vault) mayHold(text string) bool {
 	isInText := func(value string) bool { return strings.Contains(text, value) }
-	return secret.IsName(text) || secret.Mask(text) != text || credentialsIn(text) != nil ||
+	return secret.Mentions(text) || secret.Mask(text) != text || secret.Recognize(text) != nil ||
 		slices.ContainsFunc(slices.Collect(maps.Keys(v.known)), isInText)
-}
-
-var (
-	wordBreak = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([a-z])([A-Z])`) })
-	// namedValue matches name=value, and the same in JSON.
-	namedValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`([\w-]+)(?:=([^\s;&]+)|": *"((?:[^"\\]|\\.)+)")`)
-	})
-)
-
-// isCredential reports whether an argument's name makes it one. Unlike a variable, an argument is mostly data, so
-// its looks alone do not count, and a plain word under a name such as key or sort_key is something to look up.
-func isCredential(name, value string) bool {
-	name = strings.ToLower(wordBreak().ReplaceAllString(name, "${1}_$2"))
-	kind, isKey := strings.CutSuffix(name, "key")
-	if isKey && slices.ContainsFunc([]string{"api", "secret", "private", "access"}, func(word string) bool {
-		return strings.HasSuffix(strings.TrimRight(kind, "_-"), word)
-	}) {
-		return true
-	}
-	return !secret.IsSetting(name, "word") && (!isKey || !secret.IsSetting("", value))
-}
-
-// credentialsIn finds the pieces of a text that their form gives away: a login in an address or a connection
-// string, a value beside a credential's name, and what looks like a key. Each comes with its secret part.
-func credentialsIn(text string) (found []string) {
-	const longestKey = 4096 // anything longer is data
-	for _, part := range secret.In("", text) {
-		start := strings.Index(text, part)
-		if part == text || start < 0 || isHash(part) || !strings.ContainsAny(text, "@=") && !looksMadeUp(part) {
-			continue
-		}
-		end := start + len(part)
-		end += strings.IndexFunc(text[end:]+" ", unicode.IsSpace)
-		found = append(found, text[strings.LastIndexAny(text[:start], " \t\n")+1:end], part)
-	}
-	for word := range strings.FieldsSeq(text) {
-		if len(word) <= longestKey && len(slices.DeleteFunc(secret.Keys(word), isHash)) > 0 {
-			found = append(found, word)
-		}
-		if word != text && (strings.Contains(word, "://") || strings.Contains(word, "@")) {
-			found = append(found, credentialsIn(word)...)
-		}
-	}
-	for _, match := range namedValue().FindAllStringSubmatch(text, -1) {
-		if value := match[2] + match[3]; isCredential(match[1], value) {
-			found = append(found, match[0], value)
-		}
-	}
-	return found
-}
-
-// isHash recognises a UUID, a hash or a long number. As an argument, that is the id of something that the test needs.
-func isHash(text string) bool {
-	const shortest = 20
-	return len(text) >= shortest && strings.Trim(strings.ToLower(text), "0123456789abcdef-") == ""
 }

@@ -82,7 +82,7 @@ func (w *draftWriter) isHarmless(step draftStep) bool {
 	return step.text != "" && fault.Excerpt(step.text, longestText) == step.text &&
 		!strings.ContainsAny(step.text, "\ufeff\ufffe\uffff") &&
 		!slices.ContainsFunc(strings.FieldsFunc(step.text, endsName), isLong) &&
-		!secret.IsName(step.name) && !w.vault.mayHold(step.text)
+		!secret.Mentions(step.name) && !w.vault.mayHold(step.text)
 }
 
 func (w *draftWriter) value(name string, v rawjson.Value, links *links) *yaml.Node {

@@ -22,7 +22,7 @@ func (p Part) masked() string {
 // reference, unless the name says that it is a credential.
 func outline(text Text) string {
 	return text.Expand(func(part Part) string {
-		if part.Default != nil && !secret.IsName(part.Value) {
+		if part.Default != nil && !secret.Mentions(part.Value) {
 			return *part.Default
 		}
 		part.Default = nil
@@ -67,7 +67,7 @@ func maskForApproval(name string, value Text) string {
 	if u, err := url.Parse(shown); err == nil && u.Host != "" { // a webhook's secret is its path
 		return u.Scheme + "://" + u.Host + "/" + secret.Masked
 	}
-	if choosesCode().MatchString(name) && !secret.IsName(name) {
+	if choosesCode().MatchString(name) && !secret.Mentions(name) {
 		return shown
 	}
 	return maskValue(value)

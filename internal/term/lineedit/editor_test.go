@@ -271,6 +271,13 @@ func TestHistoryFileHoldsNoSecret(t *testing.T) {
 		`echo {"text": "given-9f8e7d"}`:                 `echo {"text": "***"}`,
 		`login user=ada password="hunter2 x9!" --json`:  `login user=ada password=*** --json`,
 		`query db=postgres://ada:hunter2@db/shop`:       `query db=postgres://***@db/shop`,
+		`login {"user": "ada", "password": "pass"}`:     `login {"user": "ada", "password": "***"}`,
+		`query {"db": "mysql://ada:hunter2@db/shop"}`:   `query {"db": "mysql://***@db/shop"}`,
+		`get o:={"url":"https://h/?token=word"}`:        `get o:={"url":"https://h/?token=***"}`,
+		`query db='Server=h;Password=hunter2'`:          `query db=Server=h;Password=***`,
+		`echo text=ghp_0123456789abcdefghijABCDEF`:      `echo text=ghp_***`,
+		`echo text=given-9f'8e'7d`:                      `echo text=***`,
+		`get key=first-name url=https://h/?q=two-words`: `get key=first-name url=https://h/?q=two-words`,
 		`read ftp://ada:hunter2@host/a`:                 `read ftp://***@host/a`,
 		`get key=colour url='https://example.com/?a=b'`: `get key=colour url='https://example.com/?a=b'`,
 	} {

@@ -106,26 +106,18 @@ func (h *history) store(line string) error {
 
 func historyLine(entry string) string { return rawjson.String(withoutSecrets(entry)).Raw() + "\n" }
 
-// withoutSecrets masks the run's secrets, and those that are typed for the first time: the password in a
-// connection string, and the value of an argument whose name and looks both suggest a credential.
+// withoutSecrets masks word by word, since quotes and backslashes may respell a secret.
 func withoutSecrets(entry string) string {
 	words, _ := Words(entry)
 	for _, word := range slices.Backward(words) {
-		name, value, _ := strings.Cut(word.Text, "=")
-		if strings.Contains(name, "://") { // an address on its own
-			name, value = "", word.Text
-		}
-		isCredential := secret.IsName(name) && !secret.IsSetting("", value)
-		if !isCredential && !strings.Contains(value, "://") {
+		masked := secret.MaskArgument(word.Text)
+		if masked == word.Text {
 			continue
 		}
-		masked := value
-		for _, part := range secret.In(name, value) {
-			masked = strings.ReplaceAll(masked, part, secret.Masked)
+		if entry[word.Start:word.End] != word.Text {
+			masked = escape(masked)
 		}
-		if masked != value {
-			entry = entry[:word.Start] + escape(strings.TrimSuffix(word.Text, value)+masked) + entry[word.End:]
-		}
+		entry = entry[:word.Start] + masked + entry[word.End:]
 	}
 	return secret.Mask(entry)
 }
