@@ -45,9 +45,14 @@ func (c *changes) add(breaking bool, subject string, message phrase) {
 // The order of lists and keys is no change, and neither is the server's version.
 func Compare(before, after Interface) Report {
 	var found changes
-	found.server(before.Server, after.Server)
+	areAlike := before.isSavedList() == after.isSavedList()
+	if areAlike {
+		found.server(before.Server, after.Server)
+	}
 	for _, list := range mcp.Lists {
-		found.list(list, before.Lists[list], after.Lists[list])
+		if areAlike || before.tellsOf(list) && after.tellsOf(list) {
+			found.list(list, before.Lists[list], after.Lists[list])
+		}
 	}
 	report := Report{Changes: breakingFirst(found, func(c Change) bool { return c.Breaking })}
 	for _, change := range found {
@@ -56,6 +61,13 @@ func Compare(before, after Interface) Report {
 		}
 	}
 	return report
+}
+
+// isSavedList reports whether all that is known of the server is some of its lists.
+func (i Interface) isSavedList() bool { return i.Server.Info.Equal(mcp.SavedListInfo()) }
+
+func (i Interface) tellsOf(list *mcp.List) bool {
+	return !i.isSavedList() || i.Server.Supports(list.Capability)
 }
 
 func breakingFirst[T any](all []T, isBreaking func(T) bool) []T {
