@@ -15,7 +15,8 @@ import (
 func (o Options) filterByEntry(s *Server, entry *hosts.Entry) {
 	if !entry.Tools.IsZero() && !o.AllTools {
 		reason := "its entry in " + hosts.Abbreviate(entry.File) + " filters it out; --all-tools lifts that for one run"
-		s.filter(entry.Tools, reason)
+		// A host's list is not ours to mend, and a group may list only some of its members.
+		s.filter(entry.Tools, reason, entry.IsOwn() && s.Kind != Group)
 	}
 	o.applyPin(s, entry)
 }
@@ -27,7 +28,7 @@ func (o Options) filterByFlags(s *Server) error {
 			WithHint("run mcpry down, and then mcpry up with --all-tools")
 	}
 	if !o.Tools.IsZero() {
-		s.filter(o.Tools, "--only, --hide or --read-only filters it out")
+		s.filter(o.Tools, "--only, --hide or --read-only filters it out", false)
 	}
 	return nil
 }
@@ -64,8 +65,8 @@ func unbind(rules filter.Rules, names ...string) filter.Rules {
 	return rules
 }
 
-func (s *Server) filter(rules filter.Rules, reason string) {
-	s.wrap(&filter.Filter{Rules: rules, Reason: reason, ListsFirst: s.Kind == Group})
+func (s *Server) filter(rules filter.Rules, reason string, isSaved bool) {
+	s.wrap(&filter.Filter{Rules: rules, Reason: reason, IsSaved: isSaved, ListsFirst: s.Kind == Group})
 }
 
 func (s *Server) wrap(f *filter.Filter) {

@@ -12,6 +12,7 @@ import (
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/pin"
 	"mcpry/internal/mcp/transport"
+	"mcpry/internal/mcp/wire"
 )
 
 // Filter is a server with some of what it offers taken out. Set its fields before its first use.
@@ -24,6 +25,8 @@ type Filter struct {
 	Matches func(glob, tool string) bool
 	// ListsFirst says that Matches can judge a tool only once the server has listed it.
 	ListsFirst bool
+	// IsSaved says that the user saved the rules unchecked, so a glob that matches no tool is a warning.
+	IsSaved bool
 
 	// Pins, if set, withholds the tools, prompts and instructions that the server's current pin does not approve.
 	Pins  *pin.Store
@@ -90,6 +93,15 @@ func (f *Filter) HasListed(glob string) bool {
 		}
 	}
 	return false
+}
+
+// warnOfSlips runs when the server has listed all its tools.
+func (f *Filter) warnOfSlips(tap wire.Tap) {
+	for _, glob := range slices.Concat(f.Rules.Only, f.Rules.Hide) {
+		if _, wasTold := f.told.LoadOrStore(glob, true); !wasTold && !f.HasListed(glob) {
+			tap.Warnf("%s in the saved filter matches no tool; correct it with mcpry servers add --force", glob)
+		}
+	}
 }
 
 // Explain returns why an item that the server lists is not on offer, and nil for any other.
