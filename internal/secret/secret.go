@@ -9,7 +9,6 @@
 package secret
 
 import (
-	"maps"
 	"slices"
 	"sync"
 )
@@ -19,6 +18,7 @@ const Masked = "***"
 
 // spelling is one way that a secret may be written.
 type spelling struct {
+	value   string
 	text    string
 	standIn string
 	isWord  bool // it could be part of an innocent word, so it counts only on its own
@@ -26,7 +26,6 @@ type spelling struct {
 
 var known struct {
 	sync.RWMutex
-	values    map[string]bool
 	spellings []spelling
 }
 
@@ -45,23 +44,26 @@ func Add(values ...string) {
 func AddAs(value, standIn string) {
 	known.Lock()
 	defer known.Unlock()
-	if known.values == nil {
-		known.values = map[string]bool{}
-	}
-	if known.values[value] {
+	if slices.ContainsFunc(known.spellings, spells(value)) {
 		return
 	}
-	known.values[value] = true
 	for _, text := range spellingsOf(value) {
-		known.spellings = append(known.spellings, spelling{text, standIn, isWordLike(text)})
+		known.spellings = append(known.spellings, spelling{value, text, standIn, isWordLike(text)})
 	}
 }
 
+func spells(value string) func(spelling) bool {
+	return func(s spelling) bool { return s.value == value }
+}
+
 // Values returns the secrets so far, for another process of the same user that must mask them too.
-func Values() []string {
+func Values() (values []string) {
 	known.RLock()
 	defer known.RUnlock()
-	return slices.Collect(maps.Keys(known.values))
+	for _, s := range known.spellings {
+		values = append(values, s.value)
+	}
+	return slices.Compact(values)
 }
 
 // Series holds credentials that replace one another, such as the tokens of a login. A proxy that refreshes for
@@ -97,20 +99,11 @@ func (s *Series) Add(values ...string) {
 func isKnown(value string) bool {
 	known.RLock()
 	defer known.RUnlock()
-	return known.values[value]
+	return slices.ContainsFunc(known.spellings, spells(value))
 }
 
 func forget(value string) {
 	known.Lock()
 	defer known.Unlock()
-	if !known.values[value] {
-		return
-	}
-	delete(known.values, value)
-	for _, text := range spellingsOf(value) {
-		// Another value may be spelt the same, and keeps its own entry.
-		if i := slices.IndexFunc(known.spellings, func(s spelling) bool { return s.text == text }); i >= 0 {
-			known.spellings = slices.Delete(known.spellings, i, i+1)
-		}
-	}
+	known.spellings = slices.DeleteFunc(known.spellings, spells(value))
 }

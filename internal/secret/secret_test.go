@@ -15,7 +15,7 @@ import (
 
 // only makes these values the run's secrets.
 func only(values ...string) {
-	known.values, known.spellings = nil, nil
+	known.spellings = nil
 	Add(values...)
 }
 
