@@ -92,14 +92,14 @@ func (s *Server) Pinnable() (all []*Server, _ error) {
 // saved name. So two setups of one server can each have a pin, and no change of setup drops one.
 func (o Options) pinKeys(s *Server, entry *hosts.Entry) []string {
 	var identity, settings []string
-	switch {
-	case s.Kind == Remote:
+	switch s.Kind {
+	case Remote:
 		u := s.Endpoint.URL
 		defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
 		identity = []string{strings.TrimSuffix(strings.ToLower(u.Host), defaultPort), strings.TrimRight(u.Path, "/")}
 		query, _ := url.QueryUnescape(u.RawQuery)
 		settings = strings.Split(query, "&")
-	case s.Kind == Stored:
+	case Stored:
 		identity = []string{realPath(o.absolute(s.Label))}
 	default:
 		identity = commandIdentity(s.Command.Args, s.Command.Dir)

@@ -53,7 +53,7 @@ func FuzzParse(f *testing.F) {
 		if p.Judge(mcp.Tools, tool(`{"name":"a tool that nobody has seen"}`), mcp.Revision20241105) == Approved {
 			t.Error("it approves a tool that it does not hold")
 		}
-		if changes := p.Compare(p); changes != nil {
+		if changes := p.Compare(New(p.Definitions)); changes != nil {
 			t.Errorf("it differs from itself: %v", changes)
 		}
 	})
