@@ -89,7 +89,7 @@ func find(text string) (spans []span) {
 			}
 		}
 		for _, cut := range cuts {
-			if n := overlap(text[:cut], s.text); n > 0 {
+			if n := overlap(text[:cut], s.text); n >= shortestSecret {
 				spans = append(spans, span{cut - n, cut, s.standIn})
 			}
 		}
@@ -115,10 +115,9 @@ func standsAlone(text string, start, end int) bool {
 	return (!isWordRune(before) || followsEscape) && !isWordRune(after)
 }
 
-// overlap returns how much of the start of value the text ends in, if that is enough to matter.
+// overlap returns how much of the start of value the text ends in.
 func overlap(text, value string) int {
-	const shortest = 4
-	for n := min(len(value)-1, len(text)); n >= shortest; n-- {
+	for n := min(len(value)-1, len(text)); n > 0; n-- {
 		if strings.HasSuffix(text, value[:n]) {
 			return n
 		}
@@ -157,11 +156,7 @@ func unfinished(text string) (longest int) {
 	known.RLock()
 	defer known.RUnlock()
 	for _, s := range known.spellings {
-		for n := min(len(s.text)-1, len(text)); n > longest; n-- {
-			if strings.HasSuffix(text, s.text[:n]) {
-				longest = n
-			}
-		}
+		longest = max(longest, overlap(text, s.text))
 	}
 	return longest
 }

@@ -10,7 +10,8 @@ import (
 var (
 	// credentialEnd needs no word break before it, as in PGPASSWORD.
 	credentialEnd  = lazily(`((access|api|private|secret) ?key|password|secret|token)\b`)
-	credentialWord = lazily(`\b(auth(orization)?|cookie|credentials?|jwt|key|pass(phrase|wd)?|pat|pin|pwd?|signature)\b`)
+	credentialWord = lazily(`\b(auth(orization)?|cookie|credentials?|jwt|key|pass(phrase|wd)?|` +
+		`pat|pin|pwd?|signature)\b`)
 	credentialPart = lazily(`auth|cookie|credential|jwt|key|pass|secret|session|signature|token`)
 	// aboutCredential is the end of a name that only seems to be a credential's, such as TOKEN_TTL.
 	aboutCredential = lazily(`\b(dir|enabled|endpoint|env|file|header|host|length|limit|method|mode|name|path|` +

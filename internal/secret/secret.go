@@ -16,6 +16,8 @@ import (
 // Masked stands in for a credential.
 const Masked = "***"
 
+const shortestSecret = 4 // masking every "x" would wreck the output, and protect nothing
+
 // spelling is one way that a secret may be written.
 type spelling struct {
 	value   string
@@ -31,9 +33,8 @@ var known struct {
 
 // Add marks values as secret for the rest of the run.
 func Add(values ...string) {
-	const shortest = 4 // masking every "x" would wreck the output, and protect nothing
 	for _, value := range values {
-		if len(value) >= shortest {
+		if len(value) >= shortestSecret {
 			AddAs(value, Masked)
 		}
 	}
