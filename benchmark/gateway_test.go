@@ -106,7 +106,7 @@ func openings(b *testing.B, job string, setups ...setup) {
 	b.Helper()
 	times, memory := make([][]time.Duration, len(setups)), make([][]float64, len(setups))
 	tools := make([]int, len(setups))
-	for round := range 8 {
+	for round := range 6 {
 		for i, s := range setups {
 			elapsed, count, memoryMiB := s.open()
 			if count == 0 {
@@ -141,8 +141,8 @@ func (s setup) uncached() setup {
 	return s
 }
 
-// viaMcporter has mcporter's daemon keep these servers running.
-func viaMcporter(b *testing.B, servers [][]string) setup {
+// hostFile writes a config in which these servers are s0, s1 and so on. Its lifecycle and imports are for mcporter.
+func hostFile(u *testkit.User, servers [][]string) string {
 	type entry struct {
 		Command   string   `json:"command"`
 		Args      []string `json:"args"`
@@ -153,12 +153,17 @@ func viaMcporter(b *testing.B, servers [][]string) setup {
 		entries[fmt.Sprint("s", i)] = entry{server[0], server[1:], "keep-alive"}
 	}
 	listed, _ := json.Marshal(entries)
+	return u.Write("servers.json", `{"imports":[],"mcpServers":`+string(listed)+"}")
+}
+
+// viaMcporter has mcporter's daemon keep these servers running.
+func viaMcporter(b *testing.B, servers [][]string) setup {
 	u := testkit.NewUser(b)
 	node := testkit.Install(b, []string{"nodejs=24"},
 		strings.Fields("micromamba create --yes --quiet --prefix ./env --override-channels -c conda-forge nodejs=24"))
 	mcporter := []string{
 		filepath.Join(node, "env", "bin", "node"), testkit.NodeProgram(b, "mcporter@0.12.3", "mcporter"),
-		"--config", u.Write("mcporter.json", `{"imports":[],"mcpServers":`+string(listed)+"}"),
+		"--config", hostFile(u, servers),
 	}
 	b.Cleanup(func() { _ = u.Command(mcporter[0], append(mcporter[1:], "daemon", "stop")...).Run() })
 	return setup{name: "mcporter serve, daemon up", u: u, entries: [][]string{append(mcporter, "serve")}}
@@ -168,7 +173,7 @@ func realServers(b *testing.B) [][]string {
 	node := func(name string) string {
 		return testkit.NodeProgram(b, "@modelcontextprotocol/server-"+name+"@2026.8.31", "mcp-server-"+name)
 	}
-	python := filepath.Join(testkit.Python(b, "mcp-server-time==2026.10.19", "mcp-server-git==2026.10.19"), ".venv", "bin")
+	python := testkit.Python(b, "mcp-server-time==2026.10.19", "mcp-server-git==2026.10.19") + "/.venv/bin"
 	return [][]string{
 		{node("everything"), "stdio"}, {node("memory")}, {node("filesystem"), "."},
 		{filepath.Join(python, "mcp-server-time")}, {filepath.Join(python, "mcp-server-git")},
@@ -209,7 +214,7 @@ func (s setup) callTime(b *testing.B) time.Duration {
 	h, _ := host(s.u, s.entries[0])
 	defer h.close()
 	echo := h.ask("tools/list", "{}").Get(`tools.#(name%"*echo").name`).Raw
-	times := make([]time.Duration, 5000)
+	times := make([]time.Duration, 2000)
 	for i := range times {
 		start := time.Now()
 		result := h.ask("tools/call", `{"name":`+echo+`,"arguments":{"message":"hi"}}`)

@@ -193,7 +193,7 @@ var surplusMethod = &Rule{
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		removed := []string{mcp.MethodPing, mcp.MethodSetLogLevel, mcp.MethodSubscribe, mcp.MethodUnsubscribe}
+		removed := slices.Clone(mcp.RemovedMethods)
 		if v.streamable() { // on a pipe it could switch the whole connection to the older era
 			removed = append(removed, mcp.MethodInitialize)
 		}

@@ -108,3 +108,6 @@ func IsStatelessCode(code int64) bool {
 
 // LogLevels lists the levels of log messages, lowest first.
 var LogLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+
+// RemovedMethods are those of the earlier era that the stateless one does not have, beside initialize.
+var RemovedMethods = []string{MethodPing, MethodSetLogLevel, MethodSubscribe, MethodUnsubscribe}

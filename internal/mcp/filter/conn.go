@@ -166,31 +166,22 @@ func (c *conn) isKept(list *mcp.List, name string) bool {
 	return c.kept[list][name]
 }
 
-const mostPages = 10_000
-
-// listAll reads a list under a request's _meta, which the stateless era needs.
-func (c *conn) listAll(ctx context.Context, list *mcp.List, meta rawjson.Value) (verdicts, error) {
-	params := rawjson.EmptyObject
-	if meta.IsObject() {
-		params = params.With("_meta", meta.With(mcp.MetaProgressToken, rawjson.Value{}))
-	}
-	for range mostPages {
+// listAll reads a whole list, under the _meta of a client's request.
+func (c *conn) listAll(ctx context.Context, list *mcp.List, meta rawjson.Value) (kept verdicts, err error) {
+	err = mcp.EachPage(meta, func(params rawjson.Value) (rawjson.Value, error) {
 		id, done := rawjson.String(fmt.Sprint("mcpry-filter-", lastList.Add(1))), make(chan page, 1)
 		if err := c.forward(ctx, request{jsonrpc.NewRequest(id, list.Method, params), done}); err != nil {
-			return nil, err
+			return rawjson.Value{}, err
 		}
 		select {
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return rawjson.Value{}, ctx.Err()
 		case p := <-done:
-			cursor := p.result.Get("nextCursor")
-			if p.err != nil || !cursor.IsSet() {
-				return p.kept, p.err
-			}
-			params = params.With("cursor", cursor)
+			kept = p.kept
+			return p.result, p.err
 		}
-	}
-	return nil, nil
+	})
+	return kept, err
 }
 
 // Receive takes what is withheld out of each reply.

@@ -97,7 +97,7 @@ func (c *conn) narrowPage(j *judgement, r request, reply *jsonrpc.Message) (*jso
 		c.filter.listed.Store(listedItem{j.list, name}, isKept)
 		items = append(items, item)
 	}
-	if len(c.partial) > mostPages { // cursors that are never the same twice would pile up
+	if len(c.partial) > mcp.MostPages { // cursors that are never the same twice would pile up
 		clear(c.partial)
 	}
 	if next := reply.Result.Get("nextCursor"); next.IsSet() {

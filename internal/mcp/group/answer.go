@@ -24,6 +24,8 @@ func (c *conn) answer(r *server.Request) {
 	switch method := r.Method; {
 	case method == mcp.MethodInitialize, method == mcp.MethodDiscover && r.Stateless():
 		go c.introduce(r)
+	case r.Stateless() && slices.Contains(mcp.RemovedMethods, method):
+		r.Refuse(jsonrpc.CodeMethodNotFound, "this revision has no "+method)
 	case method == mcp.MethodPing:
 		r.Reply(rawjson.EmptyObject)
 	case mcp.ListOf(method) != nil:

@@ -39,6 +39,11 @@ func (b Bridge) Dial(ctx context.Context, link transport.Link) (transport.Transp
 	return c, nil
 }
 
+// Translating returns a bridge that never stands aside, so each call is made in the way that its tool demands.
+func (b Bridge) Translating() transport.Dialer {
+	return &Group{Members: []Member{b.Server}, ManyClients: b.ManyClients, isBridge: true}
+}
+
 // bridgeConn watches how the server takes the client's first request, and holds the later ones meanwhile.
 type bridgeConn struct {
 	Bridge

@@ -136,25 +136,21 @@ func (c *conn) answer(r *server.Request) {
 
 // listTools asks the server for all the tools that a model may see, and keeps them.
 func (c *conn) listTools(r *server.Request) ([]mcp.Item, error) {
-	const mostPages = 10_000
 	c.mu.Lock()
 	changes := c.changes
 	c.mu.Unlock()
 	var tools []mcp.Item
-	var cursor rawjson.Value
-	seen := map[string]bool{}
-	for !seen[cursor.Raw()] && len(seen) < mostPages { // the last page has no cursor, like the first request
-		seen[cursor.Raw()] = true
-		page, err := c.readPage(r, cursor)
-		if err != nil {
-			return nil, fmt.Errorf("the tools cannot be listed: %w", err)
-		}
+	err := mcp.EachPage(r.Params.Get("_meta"), func(params rawjson.Value) (rawjson.Value, error) {
+		page, err := c.readPage(r, params)
 		for entry := range page.Get(mcp.Tools.Field).Or(page).Items() { // some servers send the bare array
 			if tool := mcp.Tools.Item(entry); tool.ID != "" && tool.VisibleToModel() {
 				tools = append(tools, tool)
 			}
 		}
-		cursor = page.Get("nextCursor").Or(rawjson.Value{})
+		return page, err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("the tools cannot be listed: %w", err)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -164,12 +160,7 @@ func (c *conn) listTools(r *server.Request) ([]mcp.Item, error) {
 	return tools, nil
 }
 
-// readPage asks under the _meta of the client's request, which the stateless era needs.
-func (c *conn) readPage(r *server.Request, cursor rawjson.Value) (rawjson.Value, error) {
-	params := rawjson.Object(rawjson.Field("cursor", cursor))
-	if meta := r.Params.Get("_meta"); meta.IsObject() {
-		params = params.With("_meta", meta.With(mcp.MetaProgressToken, rawjson.Value{}))
-	}
+func (c *conn) readPage(r *server.Request, params rawjson.Value) (rawjson.Value, error) {
 	id := rawjson.String(fmt.Sprint("mcpry-search-", c.lastID.Add(1)))
 	var page rawjson.Value
 	outcome := make(chan error, 1)
