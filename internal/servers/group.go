@@ -172,8 +172,7 @@ func (o Options) group(name string, members []*Server) (*Server, error) {
 	}
 	g := &group.Group{Name: name, Patience: o.Group.Patience, ManyClients: o.Group.ManyClients,
 		Attended: o.Group.Attended, NeedsAll: o.Group.NeedsAll}
-	s := &Server{Kind: Group, group: g}
-	s.Dialer = group.Refreshed{Group: g, Follow: s.followPin}
+	s := &Server{Dialer: g, Kind: Group, group: g}
 	names := MemberNames(members)
 	isWanted := func(member string) bool { return strings.HasPrefix(o.Group.Wanted, member+"__") }
 	isOneWanted := slices.ContainsFunc(names, isWanted) && o.Tools.Only == nil && o.Tools.Hide == nil
@@ -232,6 +231,9 @@ func (s *Server) AsMember(name string) group.Member {
 		Options: client.Options{Limits: limits, Label: s.Label, Revision: o.Revision}}
 	if o.Lazy {
 		member.Cache = s.listCache()
+	}
+	if o.Lazy && s.Pins != nil {
+		member.Follow = s.Pins.Follow
 	}
 	return member
 }

@@ -2,7 +2,6 @@ package servers
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -43,13 +42,6 @@ func (o Options) applyPin(s *Server, entry *hosts.Entry) {
 
 // PinCommand returns the line that pins the server.
 func (s *Server) PinCommand() string { return display.Quote([]string{"mcpry", "pin", s.Name.Masked()}) }
-
-// followPin has changed called whenever the pin of a member changes, if that member may be at rest.
-func (s *Server) followPin(ctx context.Context, at int, changed func()) {
-	if member := s.Members[at]; member.Pins != nil && member.Options.Group.Lazy {
-		member.Pins.Follow(ctx, changed)
-	}
-}
 
 // pinnedCache keeps a server's lists apart for each pin, so it never gives what the current one withholds.
 type pinnedCache struct {

@@ -128,11 +128,28 @@ func (s *Session) Run(ctx context.Context, step Step) Step {
 		err = step.send(ctx, c)
 		step.Answers = answers()
 	}
+	if err != nil && step.Verb == VerbRaw { // to its client, a group does not know what a member withholds
+		if why := s.whyWithheld(step); why != nil {
+			step.Reply, err = rawjson.Value{}, why
+		}
+	}
 	step.Err = withData(err)
 	if s.Options.OnStep != nil {
 		s.Options.OnStep(step)
 	}
 	return step
+}
+
+// whyWithheld explains a raw request for a tool or prompt that a filter or a pin withholds, or returns nil.
+func (s *Session) whyWithheld(step Step) error {
+	name := step.Arguments.Get("name").Text()
+	switch step.Name {
+	case mcp.MethodCallTool:
+		return s.Server.WhyWithheld(mcp.Tools, name)
+	case mcp.MethodGetPrompt:
+		return s.Server.WhyWithheld(mcp.Prompts, name)
+	}
+	return nil
 }
 
 func (step *Step) send(ctx context.Context, c *client.Client) (err error) {

@@ -48,6 +48,9 @@ type Member struct {
 	Dialer  transport.Dialer
 	Options client.Options // for its connections; the group sets those that concern its own client
 	Cache   Cache          // nil to ask the server each time
+	// Follow, if set, has changed called until ctx ends, whenever the member comes to offer something else though
+	// it may not run, as under a new pin. It must not block.
+	Follow func(ctx context.Context, changed func())
 }
 
 // Cache keeps what a member said between runs, in parts such as "tools".
@@ -74,7 +77,13 @@ func (g *Group) Origin(tool string) (member int, ownName string, found bool) {
 
 // Dial opens a connection. It starts no member.
 func (g *Group) Dial(ctx context.Context, link transport.Link) (transport.Transport, error) {
-	return g.accept(ctx, link), nil
+	c := g.accept(ctx, link)
+	for _, m := range c.members {
+		if m.Follow != nil && !g.isBridge { // a bridge's server always runs, and says so itself
+			m.Follow(c.ctx, m.refresh)
+		}
+	}
+	return c, nil
 }
 
 // conn is one client's connection to a group, with its own connection to each member.

@@ -92,6 +92,17 @@ func (m *member) outdate(notification string) {
 	maps.DeleteFunc(m.fetches, func(list *mcp.List, _ *fetch) bool { return list.Changed == notification })
 }
 
+// refresh drops a member's lists, and asks again for those that the client has. It hears of any that differ.
+func (m *member) refresh() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	clear(m.listings)
+	clear(m.fetches)
+	for list := range m.offered {
+		m.ensureFetch(list)
+	}
+}
+
 // known returns the newest copy of a list, from memory or the cache, or nil.
 func (m *member) known(list *mcp.List) *listing {
 	m.mu.Lock()
