@@ -85,7 +85,7 @@ type Options struct {
 	AllTools bool         // lifts the filter of a saved entry
 	Unpinned bool         // shows the server as it is, though it has a pin
 
-	// NotAlone says that the flags have other work than this server, so an @name need not obey them.
+	// NotAlone says that the flags have other work than this server, so it need not obey them.
 	NotAlone bool
 
 	Tap      wire.Tap // for warnings
@@ -141,7 +141,24 @@ func (o Options) Resolve(ctx context.Context, name Name) (*Server, error) {
 		return nil, err
 	}
 	o.describe(server, name)
+	if err := o.refuseOtherKindsFlags(server); err != nil {
+		return nil, err
+	}
 	return server, o.filterByFlags(server)
+}
+
+// refuseOtherKindsFlags fails on a flag that a server of this kind cannot obey.
+func (o Options) refuseOtherKindsFlags(s *Server) error {
+	switch {
+	case o.NotAlone:
+	case s.Kind == Process && (len(o.Headers) > 0 || o.Binding != ""):
+		return fault.Usage.Errorf("-H and --transport are for a server at a URL, so %s was not run", s.Label).
+			WithHint("a program gets its settings from -e NAME=value")
+	case s.Kind == Remote && (o.Cwd != "" || o.CleanEnv):
+		return fault.Usage.Errorf("--cwd and --clean-env are for a program, and %s is a URL", s.Label).
+			WithHint("leave them out")
+	}
+	return nil
 }
 
 func (o Options) describe(server *Server, name Name) {
