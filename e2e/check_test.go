@@ -41,9 +41,9 @@ func TestCheckWarmServer(t *testing.T) {
 }
 
 // checkTools checks a snapshot of these tools.
-func checkTools(u *testkit.User, revision string, tools []string, flags ...string) testkit.Result {
-	u.Write("api.json", fmt.Sprintf(`{"server":{"name":"s","version":"1"},"protocolVersion":%q,"capabilities":{"tools":{}},"tools":[%s]}`,
-		revision, strings.Join(tools, ",")))
+func checkTools(u *testkit.User, tools []string, flags ...string) testkit.Result {
+	u.Write("api.json", `{"server":{"name":"s","version":"1"},"protocolVersion":"2025-11-25",`+
+		`"capabilities":{"tools":{}},"tools":[`+strings.Join(tools, ",")+"]}")
 	return u.Run(append([]string{"check", "api.json"}, flags...)...)
 }
 
@@ -59,16 +59,16 @@ func TestCheckGroupsAFlood(t *testing.T) {
 		tools = append(tools, checkTool(fmt.Sprint("t", i), `{"type":"str","description":"Text"}`))
 	}
 	tools = append(tools, checkTool("rare", `{"type":"string","minLength":-1,"description":"Text"}`))
-	report := checkTools(u, "2025-11-25", tools).
+	report := checkTools(u, tools).
 		Exit(1).Out("and 4,996 more", "rare: inputSchema.properties.p.minLength", "5,001 errors, 1 warning.")
 	if lines := strings.Count(report.Stdout, "\n"); lines > 40 {
 		t.Errorf("the report has %d lines", lines)
 	}
-	checkTools(u, "2025-11-25", tools, "--jq", ".findings | length").Out("5002\n")
+	checkTools(u, tools, "--jq", ".findings | length").Out("5002\n")
 }
 
 func TestCheckKeepsAServersTextAsText(t *testing.T) {
-	checkTools(newUser(t), "2025-11-25", []string{checkTool(`a\u001b[2J\nNo findings.`, `{"type":"\u202e"}`)}).
+	checkTools(newUser(t), []string{checkTool(`a\u001b[2J\nNo findings.`, `{"type":"\u202e"}`)}).
 		Exit(1).Out(`a\x1b[2J\nNo findings.`).Lacks("\x1b", "\nNo findings.", "\u202e")
 }
 
@@ -123,7 +123,7 @@ func TestCheckSchemas(t *testing.T) {
 		tools = append(tools, fmt.Sprintf(form, i, c.keywords))
 	}
 	broken := map[string][]string{}
-	report := checkTools(u, "2025-11-25", tools, "--json", "--ignore", "undescribed-parameter").JSON()
+	report := checkTools(u, tools, "--json", "--ignore", "undescribed-parameter").JSON()
 	for finding := range report.Get("findings").Items() {
 		tool, _, _ := strings.Cut(finding.Get("subject").Text(), ":")
 		broken[tool] = slices.Compact(append(broken[tool], finding.Get("rule").Text()))
