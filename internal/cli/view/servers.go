@@ -52,12 +52,16 @@ func (list Servers) write(out *term.Stream) {
 		}
 		padding := strings.Repeat(" ", max(0, width-ansi.StringWidth(s.label())))
 		out.Printf("  %s%s  ", term.Cyan.Of(s.label()), padding)
+		if s.Status != nil && s.Status.OK {
+			writeFigures(out, s.Status, s.notes())
+			continue
+		}
 		if notes := s.notes(); notes != "" {
 			out.Printf("%s ", term.Yellow.Of("("+notes+")"))
 		}
 		switch {
 		case s.Status != nil:
-			writeStatus(out, s.Status, strings.Repeat(" ", width+4))
+			writeFailure(out, s.Status, strings.Repeat(" ", width+4))
 		case s.Error != "":
 			out.Printf("%s\n", term.Red.Of(s.Error))
 		case s.InHost:
@@ -134,16 +138,21 @@ func (s ServerRow) notes() string {
 	return strings.Join(notes, ", ")
 }
 
-func writeStatus(out *term.Stream, s *session.Status, indent string) {
-	if s.OK {
-		unit := "tools"
-		if *s.Tools == 1 {
-			unit = "tool "
-		}
-		out.Printf("%s  %s  %3d %s  %7s tokens  %5d ms\n",
-			term.Green.Of("ok"), s.Revision, *s.Tools, unit, withCommas(*s.Tokens), *s.StartupMs)
-		return
+// writeFigures puts the notes last, so that the figures of all servers stand in columns.
+func writeFigures(out *term.Stream, s *session.Status, notes string) {
+	unit := "tools"
+	if *s.Tools == 1 {
+		unit = "tool "
 	}
+	out.Printf("%s  %s  %3d %s  %7s tokens  %5d ms",
+		term.Green.Of("ok"), s.Revision, *s.Tools, unit, withCommas(*s.Tokens), *s.StartupMs)
+	if notes != "" {
+		out.Printf("  %s", term.Yellow.Of("("+notes+")"))
+	}
+	out.Printf("\n")
+}
+
+func writeFailure(out *term.Stream, s *session.Status, indent string) {
 	out.Printf("%s  %s\n", term.Red.Of("failed"), s.Error)
 	for _, line := range gist(s.Details) {
 		out.Printf("%s%s\n", indent, term.Dim.Of(strings.TrimSpace(line)))
