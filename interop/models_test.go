@@ -18,14 +18,14 @@ const weatherQuestion = "What's the weather in London?"
 const aimockFixtures = `{"fixtures": [
   {"match": {"userMessage": "weather", "toolResultContains": "partly cloudy"},
    "response": {"content": "It is 18 degrees and partly cloudy."}},
-  {"match": {"userMessage": "weather", "toolName": "get_current_weather"},
+  {"match": {"userMessage": "weather", "toolName": "demo__get_current_weather"},
    "response": {"toolCalls": [
-    {"name": "add_numbers", "arguments": "{\"a\":5,\"b\":3}"},
-    {"name": "get_current_weather", "arguments": "{\"city\":\"London\"}"}]}},
+    {"name": "demo__add_numbers", "arguments": "{\"a\":5,\"b\":3}"},
+    {"name": "demo__get_current_weather", "arguments": "{\"city\":\"London\"}"}]}},
   {"match": {"userMessage": "sum", "toolResultContains": "is 42"},
    "response": {"content": "The sum is 42."}},
-  {"match": {"userMessage": "sum", "toolName": "get-sum"},
-   "response": {"toolCalls": [{"name": "get-sum", "arguments": "{\"a\":40,\"b\":2}"}]}}
+  {"match": {"userMessage": "sum", "toolName": "mcp-server-everything__get-sum"},
+   "response": {"toolCalls": [{"name": "mcp-server-everything__get-sum", "arguments": "{\"a\":40,\"b\":2}"}]}}
 ]}`
 
 func TestConversationWithAimock(t *testing.T) {
