@@ -130,8 +130,9 @@ func (r ToolResult) Unrepeated() rawjson.Value {
 	if members := structured.Members(); len(members) == 1 {
 		wrapped = members[0].Value
 	}
-	items := slices.Collect(wrapped.Items())
-	texts, itemsSaid := 0, 0
+	nextItem, stop := iter.Pull(wrapped.Items()) // a long list is read only as far as the blocks repeat it
+	defer stop()
+	hasText, saysItems := false, true
 	for c := range r.Blocks() {
 		if c.Type != ContentText {
 			continue
@@ -139,13 +140,16 @@ func (r ToolResult) Unrepeated() rawjson.Value {
 		if c.says(structured) || wrapped.Exists() && c.says(wrapped) {
 			return rawjson.Value{}
 		}
-		if texts < len(items) && c.says(items[texts]) {
-			itemsSaid++
+		hasText = true
+		if saysItems {
+			item, isLeft := nextItem()
+			saysItems = isLeft && c.says(item)
 		}
-		texts++
 	}
-	if texts > 0 && texts == len(items) && texts == itemsSaid {
-		return rawjson.Value{}
+	if hasText && saysItems {
+		if _, isLeft := nextItem(); !isLeft {
+			return rawjson.Value{}
+		}
 	}
 	return structured
 }
