@@ -20,6 +20,7 @@ import (
 	"mcpry/internal/secret"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
+	"mcpry/internal/sys/lazy"
 )
 
 // AuditReport is the outcome of an audit, and the shape of its JSON. The run's secrets are masked in it.
@@ -179,7 +180,7 @@ func (a *audited) tools() []mcp.Item {
 	return a.offers.lists[mcp.Tools]
 }
 
-var compoundName = lazyPattern(`.[_A-Z-]`)
+var compoundName = lazy.Regexp(`.[_A-Z-]`)
 
 func (a *audited) judgeTexts(all []*audited) {
 	texts := newTextJudge(a.offers, &a.found)

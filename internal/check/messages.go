@@ -32,12 +32,12 @@ func (t *transcript) judgeResult(request *jsonrpc.Message, result rawjson.Value,
 func (t *transcript) judgeError(body rawjson.Value, subject string) {
 	expected := fields{{"code", plain("an integer", isInteger)}, {"message", anyText()}}
 	if code := body.Get("code").Int(); t.grammar.revision.Stateless() {
-		const resourceNotFound, firstReserved, lastReserved = -32002, -32020, -32099
+		const firstReserved, lastReserved = -32020, -32099
 		switch {
 		case code == mcp.CodeMissingCapability:
 			expected = append(expected, field{"data", object(fields{{"requiredCapabilities", mapOf(anyObject())}})})
 		case mcp.IsStatelessCode(code):
-		case code == resourceNotFound, lastReserved <= code && code <= firstReserved:
+		case code == mcp.CodeResourceNotFound, lastReserved <= code && code <= firstReserved:
 			t.found.report(reservedCode, subject, "is answered with error %d", code)
 		}
 	}

@@ -4,14 +4,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mcpry/internal/secret"
 	"mcpry/internal/servers"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/sys/lazy"
 )
 
 // config is how a server is started or reached. Judging one reads no variable and starts nothing.
@@ -103,16 +102,12 @@ func writtenOut(value hosts.Text) string {
 	})
 }
 
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	placeholder = lazyPattern(`(?i)<.*>|^\$|^-|your|xxx|\*\*\*|\.\.\.|change.?me|replace|example|placeholder|dummy`)
+	placeholder = lazy.Regexp(`(?i)<.*>|^\$|^-|your|xxx|\*\*\*|\.\.\.|change.?me|replace|example|placeholder|dummy`)
 	// innerSetting matches NAME=value and "Name: value" inside a word, such as a URL, a script or JSON.
-	innerSetting = lazyPattern(`([\w-]+)(?:=|"?: *"|: )((?i:bearer |basic |token )?[^\s&;"']+)`)
+	innerSetting = lazy.Regexp(`([\w-]+)(?:=|"?: *"|: )((?i:bearer |basic |token )?[^\s&;"']+)`)
 	// bareCredential matches the password of a URL, and the tokens whose prefix gives them away.
-	bareCredential = lazyPattern(`://[^\s/:@]*:([^\s/@]+)@|` +
+	bareCredential = lazy.Regexp(`://[^\s/:@]*:([^\s/@]+)@|` +
 		`\b((?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[abp]-|AKIA|AIza|eyJ)[\w.-]{16,})`)
 )
 
@@ -136,13 +131,13 @@ func hasCredential(name, value string) bool {
 
 var (
 	// packageRunner matches a command that fetches a package, and has the rest of the line as its group.
-	packageRunner = lazyPattern(
+	packageRunner = lazy.Regexp(
 		`(?i)(?:^|[ /\\])(?:npx|bunx|pnpx|uvx|(?:pnpm|yarn) dlx|npm exec|uv tool run|pipx run)(?:\.exe|\.cmd)? (.+)`)
 	// fixedPackage matches an exact version, a commit (which masking hides), a path, or a variable.
-	fixedPackage = lazyPattern(`.@v?\d+\.\d+\.\d+[\w.+-]*$|==\d[\w.+!-]*$|[@#](?:[0-9a-f]{7,}|\*\*\*)|` +
+	fixedPackage = lazy.Regexp(`.@v?\d+\.\d+\.\d+[\w.+-]*$|==\d[\w.+!-]*$|[@#](?:[0-9a-f]{7,}|\*\*\*)|` +
 		`^(?:[./~]|\w:[/\\]|file:)|\$\{`)
 	// runnerOption matches the runners' options that take a value, other than the package.
-	runnerOption = lazyPattern(`^--?(?:with.*|w|python|(?:default-|extra-)?index.*|i|registry|cache.*|prefix|` +
+	runnerOption = lazy.Regexp(`^--?(?:with.*|w|python|(?:default-|extra-)?index.*|i|registry|cache.*|prefix|` +
 		`directory|project|env-file|constraints?|c|loglevel|node-options|exclude-newer)$`)
 )
 
@@ -188,7 +183,7 @@ var unpinnedPackage = &Rule{
 }
 
 // pythonVersion is exact with any number of parts, where npm takes @1.2 for a range.
-var pythonVersion = lazyPattern(`@\d[\w.]*$`)
+var pythonVersion = lazy.Regexp(`@\d[\w.]*$`)
 
 // hasInstalled reports whether npx would find a package in the server's folder, and so fetch nothing.
 func (c *config) hasInstalled(name string) bool {
@@ -203,7 +198,7 @@ func (c *config) hasInstalled(name string) bool {
 }
 
 // bridge matches the programs that pass messages on to a URL among their arguments.
-var bridge = lazyPattern(`mcp-remote|mcp-proxy|supergateway|mcpry`)
+var bridge = lazy.Regexp(`mcp-remote|mcp-proxy|supergateway|mcpry`)
 
 var plainHTTP = &Rule{
 	Name: "plain-http", Level: Warning,
@@ -229,4 +224,4 @@ func isExposedServer(address string) bool {
 	return host != nil && host[1] != "0.0.0.0" && isExposed("http://"+host[1])
 }
 
-var plainHost = lazyPattern(`^http://(?:[^/?#]*@)?(\[[^\]]*\]|[^:/?#$@]+)(?:[:/?#]|$)`)
+var plainHost = lazy.Regexp(`^http://(?:[^/?#]*@)?(\[[^\]]*\]|[^:/?#$@]+)(?:[:/?#]|$)`)

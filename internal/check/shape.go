@@ -4,14 +4,13 @@ import (
 	"encoding/base64"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/yosida95/uritemplate/v3"
 
 	"mcpry/internal/rawjson"
+	"mcpry/internal/sys/lazy"
 )
 
 // shape returns how a value departs from what the protocol's schema asks for.
@@ -63,7 +62,7 @@ func oneOf(texts ...string) shape {
 	})
 }
 
-var uriScheme = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`) })
+var uriScheme = lazy.Regexp(`^[A-Za-z][A-Za-z0-9+.-]*:`)
 
 func anyURI() shape {
 	return plain("a URI with a scheme", func(v rawjson.Value) bool {

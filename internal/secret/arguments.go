@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"mcpry/internal/sys/lazy"
 )
 
 // IsArgument reports whether a tool's argument is a credential. Unlike a variable, an argument is mostly data, so
@@ -19,7 +21,7 @@ func IsArgument(name, value string) bool {
 type Sighting struct{ Secret, Within string }
 
 // namedValue matches name=value, and the same in JSON.
-var namedValue = lazily(`([\w-]+)(?:=([^\s;&]+)|": *"((?:[^"\\]|\\.)+)")`)
+var namedValue = lazy.Regexp(`([\w-]+)(?:=([^\s;&]+)|": *"((?:[^"\\]|\\.)+)")`)
 
 // Recognize finds the credentials in an argument's text by their form: a login in an address or a connection
 // string, a value beside a credential's name, and what looks like a key.

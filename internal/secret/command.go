@@ -3,6 +3,8 @@ package secret
 import (
 	"slices"
 	"strings"
+
+	"mcpry/internal/sys/lazy"
 )
 
 // MaskArgs hides the credentials in a command line: in URLs, after a flag such
@@ -43,9 +45,9 @@ func maskWord(word string) string {
 func isSecretLabel(word string) bool { return Mentions(word) && !strings.ContainsAny(word, "=:/ ") }
 
 var (
-	scriptFlag = lazily(`(?i)^(-[a-z]?c|-e|--eval|/c|-command)$`)
+	scriptFlag = lazy.Regexp(`(?i)^(-[a-z]?c|-e|--eval|/c|-command)$`)
 	// scriptWord matches a word of a script, or a whole header with its value.
-	scriptWord = lazily("(?i)(?:[\\w-]+: +(?:bearer +|basic +)?)?[^\\s;&|()<>`'\"]+")
+	scriptWord = lazy.Regexp("(?i)(?:[\\w-]+: +(?:bearer +|basic +)?)?[^\\s;&|()<>`'\"]+")
 )
 
 // MaskCommand is MaskArgs for a command line that a person must judge. It also hides what only looks like a key,

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"mcpry/internal/sys/lazy"
 )
 
 func pieces(text string) []string {
@@ -30,11 +32,11 @@ func isPath(value string) bool {
 
 var (
 	// plainPiece is a word in one letter case or capitalised, a short number, or a few of both, as in v2, k8s or 30s.
-	plainPiece = lazily(`^(\pL[\p{Ll}\p{Lo}]{0,15}|\p{Lu}{1,10}|\d{1,5}|\pL{1,3}\d{1,2}\pL?|\d{1,4}\pL{1,3})$`)
+	plainPiece = lazy.Regexp(`^(\pL[\p{Ll}\p{Lo}]{0,15}|\p{Lu}{1,10}|\d{1,5}|\pL{1,3}\d{1,2}\pL?|\d{1,4}\pL{1,3})$`)
 	// chosenPiece is also what people call their things, as in OpenAI, llama3 or 20250514.
-	chosenPiece = lazily(`^((\p{Lu}?\p{Ll}{2,15}){1,3}\p{Lu}{0,3}\d{0,4}|\d{1,8})$`)
+	chosenPiece = lazy.Regexp(`^((\p{Lu}?\p{Ll}{2,15}){1,3}\p{Lu}{0,3}\d{0,4}|\d{1,8})$`)
 	// standardCode is a cloud's region, a locale, a date or an encoding.
-	standardCode = lazily(`^([a-z]{2}(-[a-z]+){1,2}-\d[a-z]?|[a-z]{2}[-_][A-Z]{2}|\d{4}-\d\d-\d\d|(?i:utf)-\d+)$`)
+	standardCode = lazy.Regexp(`^([a-z]{2}(-[a-z]+){1,2}-\d[a-z]?|[a-z]{2}[-_][A-Z]{2}|\d{4}-\d\d-\d\d|(?i:utf)-\d+)$`)
 )
 
 // isPlain recognises what people write by hand: Europe/London, us-east-1, 512MiB, localhost:8080, a,b,c.
@@ -88,7 +90,7 @@ func inURL(address string, u *url.URL) (found []string) {
 	return append(found, Keys(strings.TrimPrefix(u.Path, "/"))...)
 }
 
-var opaque = lazily(`[[:alnum:]]{20,}|[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+var opaque = lazy.Regexp(`[[:alnum:]]{20,}|[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 
 // Keys returns the parts of a word that only their looks give away as credentials, as in the path of a URL.
 func Keys(word string) []string {

@@ -1,31 +1,28 @@
 package secret
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"mcpry/internal/sys/lazy"
 )
 
 // These match the words of a name, in lower case and joined by spaces.
 var (
 	// credentialEnd needs no word break before it, as in PGPASSWORD.
-	credentialEnd  = lazily(`((access|api|private|secret) ?key|password|secret|token)\b`)
-	credentialWord = lazily(`\b(auth(orization)?|cookie|credentials?|jwt|key|pass(phrase|wd)?|` +
+	credentialEnd  = lazy.Regexp(`((access|api|private|secret) ?key|password|secret|token)\b`)
+	credentialWord = lazy.Regexp(`\b(auth(orization)?|cookie|credentials?|jwt|key|pass(phrase|wd)?|` +
 		`pat|pin|pwd?|signature)\b`)
-	credentialPart = lazily(`auth|cookie|credential|jwt|key|pass|secret|session|signature|token`)
+	credentialPart = lazy.Regexp(`auth|cookie|credential|jwt|key|pass|secret|session|signature|token`)
 	// aboutCredential is the end of a name that only seems to be a credential's, such as TOKEN_TTL.
-	aboutCredential = lazily(`\b(dir|enabled|endpoint|env|file|header|host|length|limit|method|mode|name|path|` +
+	aboutCredential = lazy.Regexp(`\b(dir|enabled|endpoint|env|file|header|host|length|limit|method|mode|name|path|` +
 		`provider|sock|timeout|ttl|type|ur[il]|(partition|project|sort|space) key)$`)
-	settingEnd = lazily(`(account|agent|app|author|branch|bucket|city|cluster|collection|context|database|dataset|db|` +
-		`dir|env|environment|file|format|group|host|index|label|language|level|location|method|mode|model|name|` +
-		`org|organization|owner|path|profile|project|provider|queue|region|repo|role|schema|scope|service|space|` +
-		`table|tag|team|tenant|title|tool|toolset|topic|transport|type|user|version|zone)s?( id)?$`)
-	wordBreak = lazily(`([a-z])([A-Z])`)
+	settingEnd = lazy.Regexp(
+		`(account|agent|app|author|branch|bucket|city|cluster|collection|context|database|dataset|db|` +
+			`dir|env|environment|file|format|group|host|index|label|language|level|location|method|mode|model|name|` +
+			`org|organization|owner|path|profile|project|provider|queue|region|repo|role|schema|scope|service|space|` +
+			`table|tag|team|tenant|title|tool|toolset|topic|transport|type|user|version|zone)s?( id)?$`)
+	wordBreak = lazy.Regexp(`([a-z])([A-Z])`)
 )
-
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // wordsOf reads both API_KEY and apiKey as "api key".
 func wordsOf(name string) string {

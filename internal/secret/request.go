@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"mcpry/internal/sys/lazy"
 )
 
 // openHeaders are those whose values are known to be safe to show. A user's header may be a credential under
@@ -46,7 +48,7 @@ func MaskEchoes(page string, request *http.Request) string {
 	return Mask(page)
 }
 
-var reference = lazily(`\$\{[^{}]*\}`)
+var reference = lazy.Regexp(`\$\{[^{}]*\}`)
 
 // MaskURL hides a URL's user information, query values and fragment. A ${reference} may stand anywhere in it.
 func MaskURL(address string) string {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +17,7 @@ import (
 	"mcpry/internal/rawjson"
 	"mcpry/internal/secret"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/sys/lazy"
 	"mcpry/internal/sys/userdir"
 )
 
@@ -112,9 +112,7 @@ func (o Options) pinKeys(s *Server, entry *hosts.Entry) []string {
 	return keys
 }
 
-var packageVersion = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(@sha256:\w+|(@|[=>~]=|:)([v^~]?\d[\w.+-]*|latest|next))+$`)
-})
+var packageVersion = lazy.Regexp(`(@sha256:\w+|(@|[=>~]=|:)([v^~]?\d[\w.+-]*|latest|next))+$`)
 
 // commandIdentity returns a command line without what changes while the server stays the same: the launcher, the
 // way that a script's path is spelt, the versions of packages, and credentials.

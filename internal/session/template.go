@@ -3,21 +3,20 @@ package session
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	stduritemplate "github.com/std-uritemplate/std-uritemplate/go/v2"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/sys/lazy"
 )
 
 // expression matches one {...} of a URI template: its operator, and its variables. Real servers stray from
 // RFC 6570 with names such as file-name, with spaces after commas, and with Starlette's {name:path}.
-var expression = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{([+#./;?&]?)([^{}"]+)\}`) })
+var expression = lazy.Regexp(`\{([+#./;?&]?)([^{}"]+)\}`)
 
 // templateVariable is one variable of a template.
 type templateVariable struct {

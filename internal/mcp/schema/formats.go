@@ -6,14 +6,13 @@ import (
 	"errors"
 	"math"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/yosida95/uritemplate/v3"
 
 	"mcpry/internal/rawjson"
+	"mcpry/internal/sys/lazy"
 )
 
 var errFormat = errors.New("not of its format")
@@ -68,7 +67,7 @@ func numberFits(format string, text json.Number) bool {
 	return isWhole(n) && (format == "int64" || math.MinInt32 <= n.Float() && n.Float() <= math.MaxInt32)
 }
 
-var shortOffset = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:[\d.]+[-+]\d\d(\d\d)?$`) })
+var shortOffset = lazy.Regexp(`:[\d.]+[-+]\d\d(\d\d)?$`)
 
 // strictTime respells a space before the time, and an offset such as +0100 or +01, as RFC 3339 has them.
 func strictTime(text string) string {

@@ -3,7 +3,6 @@ package schema
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"sync"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/sys/lazy"
 )
 
 // pattern is an ECMAScript regular expression. It is compiled when it is first needed, so one that is broken
@@ -56,9 +56,7 @@ func (p *pattern) MatchString(text string) bool {
 	return false
 }
 
-var surrogatePair = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
-})
+var surrogatePair = lazy.Regexp(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
 
 // compilePattern reads a pattern as JavaScript does with the u flag. The RE2 option adds (?P<name>), as Python
 // servers write a group.

@@ -15,6 +15,7 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/sys/lazy"
 	"mcpry/internal/sys/textfile"
 )
 
@@ -129,7 +130,7 @@ func fromTOML(value any, depth int) rawjson.Value {
 	return rawjson.String(fmt.Sprint(value))
 }
 
-var tomlHeading = lazyPattern(`^\s*\[?\s*(?:\w+\s*\.\s*)?(?:"([^"]*)"|'([^']*)'|([\w-]+))\s*(?:[\].]|=\s*\{)`)
+var tomlHeading = lazy.Regexp(`^\s*\[?\s*(?:\w+\s*\.\s*)?(?:"([^"]*)"|'([^']*)'|([\w-]+))\s*(?:[\].]|=\s*\{)`)
 
 // lines returns the line on which each member of a section starts, where it can be found.
 func (d document) lines(section rawjson.Value) map[string]int {

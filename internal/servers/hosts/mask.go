@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mcpry/internal/secret"
+	"mcpry/internal/sys/lazy"
 )
 
 // masked spells a reference without its default.
@@ -58,7 +59,7 @@ func maskValue(value Text) string {
 }
 
 // choosesCode matches the variables that decide which code runs, such as NODE_OPTIONS.
-var choosesCode = lazyPattern(
+var choosesCode = lazy.Regexp(
 	`(?i)^(LD_|DYLD_|PYTHON|PERL|RUBY|GIT_|UV_|PIP_|npm_config_)|(PATH|OPTIONS|OPTS|FLAGS|_ENV|HOME|HOST|SHELL|DIR)$`)
 
 // maskForApproval is maskValue, but it shows which code a value would run, and where it would connect to.

@@ -7,6 +7,7 @@ import (
 
 	"mcpry/internal/mcp/auth"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/sys/lazy"
 )
 
 // OAuth is how an entry says to log in.
@@ -77,7 +78,7 @@ func (f *fields) oauth(entry rawjson.Value) OAuth {
 	return o
 }
 
-var callbackOnPort = lazyPattern(`^http://localhost:([1-9]\d{0,4})/callback$`)
+var callbackOnPort = lazy.Regexp(`^http://localhost:([1-9]\d{0,4})/callback$`)
 
 // callbackPort returns the port that stands for the redirect URI in Claude Code, if one does.
 func (o OAuth) callbackPort() rawjson.Value {

@@ -6,6 +6,7 @@ import (
 
 	"mcpry/internal/mcp/filter"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/sys/lazy"
 )
 
 // applySwitches applies what a host's files say about a server from outside its entry. Each file can only take
@@ -28,7 +29,7 @@ func (e *Entry) isIn(list rawjson.Value) bool {
 	})
 }
 
-var unusual = lazyPattern(`[^\w-]`)
+var unusual = lazy.Regexp(`[^\w-]`)
 
 // inToolNames returns the entry's name as hosts put it before those of its tools.
 func (e *Entry) inToolNames() string { return unusual().ReplaceAllString(e.Name, "_") }

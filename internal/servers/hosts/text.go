@@ -3,9 +3,9 @@ package hosts
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
+
+	"mcpry/internal/sys/lazy"
 )
 
 // Text is a string of an entry, apart from any host's notation for variables.
@@ -120,14 +120,10 @@ const variableName = `[A-Za-z_]\w*`
 
 var (
 	// A candidate is what some host would take for a reference.
-	candidate        = lazyPattern(`\$\{[^{}]*\}|\{(?:env|file):[^{}]*\}|\$` + variableName)
-	dollarsAndBraces = lazyPattern(`(\$+)(\{[^{}]*\})`)
-	isName           = lazyPattern(`^` + variableName + `$`)
+	candidate        = lazy.Regexp(`\$\{[^{}]*\}|\{(?:env|file):[^{}]*\}|\$` + variableName)
+	dollarsAndBraces = lazy.Regexp(`(\$+)(\{[^{}]*\})`)
+	isName           = lazy.Regexp(`^` + variableName + `$`)
 )
-
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // reader reads the strings of one file.
 type reader struct {

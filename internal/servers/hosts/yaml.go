@@ -7,9 +7,10 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"mcpry/internal/rawjson"
+	"mcpry/internal/sys/lazy"
 )
 
-var yamlHeading = lazyPattern(`^\s+(?:"([^"]*)"|'([^']*)'|([^:#]+)):\s*(?:#.*)?$`)
+var yamlHeading = lazy.Regexp(`^\s+(?:"([^"]*)"|'([^']*)'|([^:#]+)):\s*(?:#.*)?$`)
 
 func parseYAML(data []byte) (rawjson.Value, error) {
 	var file yaml.Node
