@@ -80,7 +80,8 @@ type responder struct {
 // Capabilities are the same whether or not a person is there, so that a server offers a script what it
 // offers a person.
 func (r responder) Capabilities() rawjson.Value {
-	capabilities := rawjson.MustParse(`{"elicitation":{"form":{},"url":{}},"sampling":{"tools":{}}}`)
+	capabilities := rawjson.MustParse(`{"elicitation":{"form":{},"url":{}},"sampling":{"tools":{}},` +
+		`"extensions":{"` + mcp.ExtensionApps + `":{"mimeTypes":["` + mcp.ViewMIMEType + `"]}}}`)
 	if len(r.Roots) > 0 { // offering none would take away the folders that a server was started with
 		return capabilities.With("roots", rawjson.EmptyObject)
 	}
