@@ -60,11 +60,11 @@ func TestCheckGroupsAFlood(t *testing.T) {
 	}
 	tools = append(tools, checkTool("rare", `{"type":"string","minLength":-1,"description":"Text"}`))
 	report := checkTools(u, tools).
-		Exit(1).Out("and 4,996 more", "rare: inputSchema.properties.p.minLength", "5,001 errors, 1 warning.")
+		Exit(1).Out("4,999 more places", "rare: inputSchema.properties.p.minLength", "2 errors, 1 warning.")
 	if lines := strings.Count(report.Stdout, "\n"); lines > 40 {
 		t.Errorf("the report has %d lines", lines)
 	}
-	checkTools(u, tools, "--jq", ".findings | length").Out("5002\n")
+	checkTools(u, tools, "--jq", "[.findings[].tools | length]").Out("[5000,1,0]\n")
 }
 
 func TestCheckKeepsAServersTextAsText(t *testing.T) {
@@ -125,8 +125,9 @@ func TestCheckSchemas(t *testing.T) {
 	broken := map[string][]string{}
 	report := checkTools(u, tools, "--json", "--ignore", "undescribed-parameter").JSON()
 	for finding := range report.Get("findings").Items() {
-		tool, _, _ := strings.Cut(finding.Get("subject").Text(), ":")
-		broken[tool] = slices.Compact(append(broken[tool], finding.Get("rule").Text()))
+		for _, tool := range finding.Get("tools").Texts() {
+			broken[tool] = slices.Compact(append(broken[tool], finding.Get("rule").Text()))
+		}
 	}
 	for i, c := range cases {
 		if got := strings.Join(broken[fmt.Sprint("t", i)], " "); got != c.want {

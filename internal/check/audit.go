@@ -135,9 +135,8 @@ func (a *audited) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a.offers = &catalogue{members.Server, map[*mcp.List][]mcp.Item{}, a.Server.Filters}
+	a.offers = catalogueOf(a.session, members)
 	for i, listing := range members.Listings {
-		a.offers.lists[listing.List] = listing.Items
 		if refusal, ok := errors.AsType[*jsonrpc.Error](listing.Err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
 			members.Listings[i].Err = nil // no model gets that list either
 		}
@@ -196,8 +195,7 @@ func (a *audited) judgeTexts(all []*audited) {
 	texts.judgeServer()
 	for _, list := range mcp.Lists {
 		for position, item := range a.offers.lists[list] {
-			e := entry{Item: item, list: list, position: position}
-			texts.judge(e.subject(""), item.JSON)
+			texts.judgeEntry(&entry{Item: item, list: list, position: position})
 		}
 	}
 	for _, prompt := range a.offers.lists[mcp.Prompts] {

@@ -6,6 +6,7 @@ import (
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/filter"
 	"mcpry/internal/mcp/schema"
+	"mcpry/internal/session"
 )
 
 // catalogue is what a server offers on one revision.
@@ -13,6 +14,14 @@ type catalogue struct {
 	server  mcp.Server
 	lists   map[*mcp.List][]mcp.Item
 	filters []*filter.Filter // which know the tools that the lists leave out
+}
+
+func catalogueOf(s *session.Session, members session.Members) *catalogue {
+	c := &catalogue{members.Server, map[*mcp.List][]mcp.Item{}, s.Server.Filters}
+	for _, listing := range members.Listings {
+		c.lists[listing.List] = listing.Items
+	}
+	return c
 }
 
 // entry is one item of a catalogue.
@@ -35,6 +44,15 @@ func (e *entry) subject(path string) string {
 		return name
 	}
 	return name + ": " + path[1:]
+}
+
+// finding returns one about a part of the item, which is at the end of a path.
+func (e *entry) finding(rule *Rule, path, part, message string) Finding {
+	f := Finding{Rule: rule, Subject: e.subject(path + part), Message: message, part: e.list.Noun + part}
+	if e.isTool() {
+		f.tool = e.ID
+	}
+	return f
 }
 
 // subjectOf names an item: a tool by its name alone.
@@ -71,8 +89,8 @@ func newListJudge() *listJudge {
 		wellFormed: map[string]bool{}, patterns: map[string]string{}}
 	for _, rule := range Rules() {
 		// A subject is spelt out only for a finding, which most parts do not have.
-		bound := boundRule{rule, func(path, format string, args ...any) {
-			j.found.report(rule, j.entry.subject(j.node.path()+path), format, args...)
+		bound := boundRule{rule, func(part, format string, args ...any) {
+			j.found.add(j.entry.finding(rule, j.node.path(), part, fmt.Sprintf(format, args...)))
 		}}
 		if rule.item != nil {
 			j.itemRules = append(j.itemRules, bound)
@@ -95,21 +113,27 @@ func (j *listJudge) judge(c *catalogue) {
 	grammar := newGrammar(c.server.Revision)
 	revisions := []mcp.Revision{c.server.Revision}
 	for _, list := range mcp.Lists {
+		counts := make(map[string]int, len(c.lists[list]))
 		for position, item := range c.lists[list] {
+			counts[item.ID]++
 			e := &entry{item, list, c.server.Revision, position}
+			if counts[item.ID] == 2 && item.ID != "" {
+				j.found.add(e.finding(duplicateName, "", "", "is listed more than once"))
+			}
 			wellFormed, judged := j.wellFormed[item.JSON.Raw()]
 			if !judged {
 				wellFormed = j.strictest.items[list](item.JSON) == nil
 				j.wellFormed[item.JSON.Raw()] = wellFormed
 				j.judgeEntry(e)
-				texts.judge(e.subject(""), e.JSON)
+				texts.judgeEntry(e)
 			}
 			if wellFormed {
 				continue
 			}
 			for _, f := range grammar.items[list](item.JSON) {
-				j.found.add(Finding{Rule: malformedItem, Subject: e.subject(f.path),
-					Message: f.problem, Revisions: revisions})
+				finding := e.finding(malformedItem, "", f.path, f.problem)
+				finding.Revisions = revisions
+				j.found.add(finding)
 			}
 		}
 	}

@@ -22,6 +22,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"mcpry/internal/fault"
@@ -34,17 +35,22 @@ import (
 
 // Options are the flags of one check.
 type Options struct {
-	Strict bool
-	Ignore []string // names of rules
-	Probe  []string // globs of the tools that may be called
-	Seed   uint64
+	Strict   bool
+	Ignore   []string // each is a rule's name, or NAME:GLOB for the tools that match
+	Baseline Baseline // the findings to leave out
+	Probe    []string // globs of the tools that may be called
+	Seed     uint64
 	// OnStatus, if set, is told what is being checked.
 	OnStatus func(doing string)
 }
 
 // Validate fails on a name that is no rule's.
 func (o Options) Validate() error {
-	for _, name := range o.Ignore {
+	for _, ignored := range o.Ignore {
+		name, glob, hasGlob := strings.Cut(ignored, ":")
+		if hasGlob && glob == "" {
+			return fault.Usage.Errorf("--ignore %s has no glob", ignored).WithHint("write one, as in '%sget_*'", ignored)
+		}
 		if !slices.Contains(RuleNames(), name) {
 			return fault.Usage.Errorf("--ignore: there is no rule %q", name).
 				WithHint("%s", suggest.Hint(name, RuleNames()))
@@ -68,9 +74,6 @@ type checker struct {
 
 // Run checks a server. It fails only where there is nothing to report on.
 func Run(ctx context.Context, s *session.Session, options Options) (*Report, error) {
-	if err := options.Validate(); err != nil {
-		return nil, err
-	}
 	go vocabulary() // while the server starts
 	c := &checker{Options: options, session: s, listJudge: newListJudge()}
 	c.status("checking %s", s.Server.Label)
@@ -118,6 +121,15 @@ func Run(ctx context.Context, s *session.Session, options Options) (*Report, err
 	counting.Wait()
 	c.found.merge(&c.listJudge.found, "")
 	return c.report(first.server, costs), nil
+}
+
+// Lists judges only the lists that a session has fetched, and counts their tokens. It sends nothing.
+func Lists(s *session.Session, members session.Members, options Options) *Report {
+	c := &checker{Options: options, listJudge: newListJudge(), revisions: []mcp.Revision{members.Server.Revision}}
+	offers := catalogueOf(s, members)
+	c.listJudge.judge(offers)
+	c.found.merge(&c.listJudge.found, "")
+	return c.report(members.Server, costsOf(offers.lists[mcp.Tools]))
 }
 
 func (o Options) status(format string, args ...any) {

@@ -264,7 +264,7 @@ func (p *prober) judge(rule *Rule, o outcome, sampler schema.Sampler, call func(
 	if pin := p.session.Options.Revision; pin != "" {
 		line += fmt.Sprintf(" --protocol %s", pin)
 	}
-	p.found.add(Finding{Rule: rule, Subject: subjectOf(mcp.Tools, o.tool), Message: message, Repeat: line})
+	p.found.add(Finding{Rule: rule, Subject: brief(o.tool.ID), Message: message, Repeat: line, tool: o.tool.ID})
 	return true
 }
 

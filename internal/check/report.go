@@ -19,31 +19,43 @@ type Report struct {
 	InstructionTokens int    `json:"instructionTokens"`
 }
 
-// Verdict is what a check or an audit has found.
-type Verdict struct {
-	Findings []Finding `json:"findings"` // errors, warnings and then notes, with those of one rule together
-	Errors   int       `json:"errors"`
-	Warnings int       `json:"warnings"`
-	Notes    int       `json:"notes"`
-	Ignored  int       `json:"ignored"`
-	Skipped  []string  `json:"skipped"` // what could not be judged, and why
-	Failed   bool      `json:"-"`       // it should fail a build
-	Stopped  error     `json:"-"`       // why a server could not be examined
-}
-
-// Finding is one fault in one place.
+// Finding is one fault. In a Verdict, it stands for every place that has the same cause.
 type Finding struct {
 	Server    string // in an audit
 	Rule      *Rule
-	Subject   string
+	Subject   string // of the first place
 	Message   string
+	Places    []Place
 	Revisions []mcp.Revision // those on which it showed, newest first
 	Repeat    string         // a command line that shows it again
+
+	tool string
+	// part, if set, is the kind of place, such as ".default". Findings of one rule, part and message have one cause.
+	part string
+}
+
+// Place is where a fault shows.
+type Place struct {
+	Tool    string // empty where it concerns no single tool
+	Subject string // such as "find: inputSchema.properties.q.default"
+}
+
+// Tools returns the names of the tools that a finding concerns.
+func (f Finding) Tools() (names []string) {
+	for _, place := range f.Places {
+		if place.Tool != "" {
+			names = append(names, place.Tool)
+		}
+	}
+	return slices.Compact(names) // the places of a tool are found together
 }
 
 // MarshalJSON spells a finding out with the words of its rule.
 func (f Finding) MarshalJSON() ([]byte, error) {
-	rule := f.Rule
+	var subjects []string
+	for _, place := range f.Places {
+		subjects = append(subjects, place.Subject)
+	}
 	return []byte(rawjson.From(struct {
 		Server    string         `json:"server,omitempty"`
 		Rule      string         `json:"rule"`
@@ -52,9 +64,12 @@ func (f Finding) MarshalJSON() ([]byte, error) {
 		Message   string         `json:"message"`
 		Breaks    string         `json:"breaks"`
 		Fix       string         `json:"fix"`
+		Tools     []string       `json:"tools"`
+		Subjects  []string       `json:"subjects"`
 		Revisions []mcp.Revision `json:"revisions,omitempty"`
 		Repeat    string         `json:"repeat,omitempty"`
-	}{f.Server, rule.Name, rule.Level, f.Subject, f.Message, rule.Breaks, rule.Fix, f.Revisions, f.Repeat}).Raw()), nil
+	}{f.Server, f.Rule.Name, f.Rule.Level, f.Subject, f.Message, f.Rule.Breaks, f.Rule.Fix,
+		f.Tools(), subjects, f.Revisions, f.Repeat}).Raw()), nil
 }
 
 func (c *checker) report(server mcp.Server, costs []Cost) *Report {
@@ -66,28 +81,4 @@ func (c *checker) report(server mcp.Server, costs []Cost) *Report {
 		costs[i].Name = secret.Mask(cost.Name)
 	}
 	return r
-}
-
-// verdict orders, counts and masks findings. It leaves the names of rules alone, since scripts depend on them.
-func (o Options) verdict(found []Finding, skipped []string) (v Verdict) {
-	byRule := map[*Rule][]Finding{}
-	for _, f := range found {
-		f.Server, f.Subject, f.Message = secret.Mask(f.Server), secret.Mask(f.Subject), secret.Mask(f.Message)
-		byRule[f.Rule] = append(byRule[f.Rule], f)
-	}
-	byLevel := map[Level][]Finding{}
-	for _, rule := range Rules() {
-		if slices.Contains(o.Ignore, rule.Name) {
-			v.Ignored += len(byRule[rule])
-		} else {
-			byLevel[rule.Level] = append(byLevel[rule.Level], byRule[rule]...)
-		}
-	}
-	v.Findings = slices.Concat(byLevel[Error], byLevel[Warning], byLevel[Note])
-	v.Errors, v.Warnings, v.Notes = len(byLevel[Error]), len(byLevel[Warning]), len(byLevel[Note])
-	v.Failed = v.Errors > 0 || o.Strict && v.Warnings > 0
-	for _, gap := range skipped {
-		v.Skipped = append(v.Skipped, secret.Mask(gap))
-	}
-	return v
 }

@@ -25,20 +25,6 @@ var duplicateName = &Rule{
 	Breaks:  "Every client: only one of them can be reached",
 	Fix:     "Rename one, or list it once",
 	Example: Example{On: "a second tool", Pass: `{"name":"other"}`, Fail: `{"name":"lookup"}`},
-
-	catalogue: func(c *catalogue, report reporter) {
-		for _, list := range mcp.Lists {
-			counts := make(map[string]int, len(c.lists[list]))
-			for _, item := range c.lists[list] {
-				counts[item.ID]++
-			}
-			for _, item := range c.lists[list] {
-				if item.ID != "" && counts[item.ID] > 1 {
-					report(subjectOf(list, item), "is listed %d times", counts[item.ID])
-				}
-			}
-		}
-	},
 }
 
 var loopingPages = &Rule{

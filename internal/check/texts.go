@@ -36,17 +36,21 @@ func newTextJudge(c *catalogue, found *findings) *textJudge {
 
 // judgeServer reads what a server says of itself.
 func (j *textJudge) judgeServer() {
-	j.judge("instructions", rawjson.String(j.server.Instructions))
-	j.judge("the server", j.server.Info)
+	j.judge(Finding{Subject: "instructions"}, rawjson.String(j.server.Instructions))
+	j.judge(Finding{Subject: "the server"}, j.server.Info)
 }
 
 // judgePrompt reads the result of getting a prompt.
 func (j *textJudge) judgePrompt(prompt mcp.Item, result rawjson.Value) {
-	j.judge(subjectOf(mcp.Prompts, prompt), rawjson.Object(rawjson.Field("messages", result.Get("messages"))))
+	messages := rawjson.Object(rawjson.Field("messages", result.Get("messages")))
+	j.judge(Finding{Subject: subjectOf(mcp.Prompts, prompt)}, messages)
 }
 
+func (j *textJudge) judgeEntry(e *entry) { j.judge(e.finding(nil, "", "", ""), e.JSON) }
+
 // judge reads every string and name in a value, however deep, since a model is shown them all.
-func (j *textJudge) judge(subject string, v rawjson.Value) {
+// Each finding starts as a copy of about.
+func (j *textJudge) judge(about Finding, v rawjson.Value) {
 	const mostPlaces = 20 // of one rule in one value, since a place may be very long to spell
 	places := map[*Rule]int{}
 	var previous string
@@ -62,8 +66,10 @@ func (j *textJudge) judge(subject string, v rawjson.Value) {
 			}
 			places[rule]++
 			// Only a masked text is quoted, since a passage might start in the middle of a secret.
-			message := rule.text(newText(secret.Mask(raw), j))
-			j.found.report(rule, display.Reveal(subject+pathOf(at)), "%s", cmp.Or(message, "has it in a secret"))
+			f := about
+			f.Message = cmp.Or(rule.text(newText(secret.Mask(raw), j)), "has it in a secret")
+			f.Rule, f.Subject = rule, display.Reveal(about.Subject+pathOf(at))
+			j.found.add(f)
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,13 +9,16 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpry/internal/check"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
 	"mcpry/internal/servers"
+	"mcpry/internal/term"
 )
 
 func (a *app) auditCommand() *cobra.Command {
-	var flags verdictFlags
+	var flags command.VerdictFlags
+	var format term.Format
 	cmd := &cobra.Command{
 		Use:   "audit [<server> ...]",
 		Short: "Show what is risky in some servers or in all, and what they cost",
@@ -29,7 +33,7 @@ server's code does. Findings are warnings, which exit 1 with --strict.`,
 		Example:           examples(`audit`, `audit demo --strict --notes`, `audit demo --jq .tokens`),
 		ValidArgsFunction: a.completeAnyServer,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := flags.Validate(); err != nil {
+			if err := flags.Prepare(a.console); err != nil {
 				return err
 			}
 			names := serverNames(cmd, args)
@@ -43,10 +47,12 @@ server's code does. Findings are warnings, which exit 1 with --strict.`,
 				return fault.Usage.Errorf("--%s would go to every server, so nothing was run", flag).
 					WithHint("audit that one server alone, or save the setting with it")
 			}
-			return a.audit(cmd.Context(), candidates, flags)
+			return a.audit(cmd.Context(), candidates, flags, format)
 		},
 	}
-	a.bindVerdict(cmd, &flags)
+	flags.Bind(cmd.Flags())
+	command.BindFormat(cmd.Flags(), &format)
+	completeFlag(cmd, "ignore", check.RuleNames)
 	return takes(cmd, a.flags.groups.forClient()...)
 }
 
@@ -63,15 +69,16 @@ func (a *app) credentialFlag() (name string) {
 	return name
 }
 
-func (a *app) audit(ctx context.Context, candidates []servers.Candidate, flags verdictFlags) error {
+func (a *app) audit(ctx context.Context, all []servers.Candidate, flags command.VerdictFlags, f term.Format) error {
 	how := a.unattended()
 	how.Roots, how.NewTap = a.flags.session.Roots, a.flags.session.NewTap
 	release := a.holdExit()
-	report, err := check.Audit(ctx, candidates, how, flags.Options)
+	report, err := check.Audit(ctx, all, how, flags.Options)
 	release()
 	a.console.Err.ClearStatus()
 	if err != nil {
 		return err
 	}
-	return a.presentVerdict(ctx, flags, report.Verdict, view.Audit{AuditReport: report, ShowNotes: flags.notes})
+	err = view.Present(ctx, a.console, f, view.Audit{AuditReport: report, ShowNotes: flags.Notes})
+	return cmp.Or(err, flags.Conclude(report.Verdict))
 }

@@ -28,7 +28,7 @@ func (a Audit) Show(out, notes *term.Stream) {
 	}
 	out.Batch(func(out *term.Stream) {
 		a.showServers(out)
-		v := verdict{Verdict: a.Verdict, showNotes: a.ShowNotes}
+		v := Findings{Verdict: a.Verdict, showNotes: a.ShowNotes}
 		v.showFindings(out)
 		out.Printf("Not examined:\n")
 		for _, gap := range a.Skipped {

@@ -37,7 +37,7 @@ func (c Check) Show(out, _ *term.Stream) {
 			out.Printf("%s\n", term.Dim.Of("checked on "+joinRevisions(c.Revisions)))
 		}
 		c.showCosts(out)
-		v := verdict{c.Verdict, c.Revisions, c.ShowNotes}
+		v := Findings{c.Verdict, c.Revisions, c.ShowNotes}
 		v.showFindings(out)
 		for _, note := range c.Skipped {
 			out.Paragraph("", term.Dim, display.EscapeLine("Not checked: "+note+"."))

@@ -6,19 +6,31 @@ import (
 	"strings"
 
 	"mcpry/internal/check"
+	"mcpry/internal/display"
+	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
+	"mcpry/internal/rawjson"
 	"mcpry/internal/term"
 )
 
-// verdict shows the findings of a check or an audit.
-type verdict struct {
+// Findings shows what a check or an audit has found.
+type Findings struct {
 	check.Verdict
 	revisions []mcp.Revision // those that were checked, newest first
 	showNotes bool
 }
 
+// JSON returns the findings and their counts.
+func (v Findings) JSON() rawjson.Value { return rawjson.From(v.Verdict) }
+
+// Show writes the findings and a summary.
+func (v Findings) Show(out, _ *term.Stream) {
+	v.showFindings(out)
+	v.showSummary(out)
+}
+
 // showFindings writes a few findings of each broken rule, and an empty line.
-func (v verdict) showFindings(out *term.Stream) {
+func (v Findings) showFindings(out *term.Stream) {
 	for findings := range runsOf(v.Findings, func(f check.Finding) string { return f.Rule.Name }) {
 		if rule := findings[0].Rule; rule.Level != check.Note || v.showNotes {
 			v.showRule(out, rule, findings)
@@ -51,12 +63,12 @@ func joinRevisions(revisions []mcp.Revision) string {
 	return strings.Join(names, ", ")
 }
 
-func (v verdict) showRule(out *term.Stream, rule *check.Rule, findings []check.Finding) {
+func (v Findings) showRule(out *term.Stream, rule *check.Rule, findings []check.Finding) {
 	// Of an audit, each server gets its share, so that a noisy one cannot hide another.
 	const perServer = 5
 	var shown []check.Finding
 	for ofServer := range runsOf(findings, func(f check.Finding) string { return f.Server }) {
-		shown = append(shown, pickVaried(ofServer, perServer)...)
+		shown = append(shown, ofServer[:min(perServer, len(ofServer))]...)
 	}
 	style := term.Yellow
 	switch rule.Level {
@@ -76,6 +88,9 @@ func (v verdict) showRule(out *term.Stream, rule *check.Rule, findings []check.F
 			f.Subject = f.Server + ": " + f.Subject
 		}
 		out.Printf("    %s %s%s\n", term.Cyan.Of(f.Subject), f.Message, term.Dim.Of(only))
+		if len(f.Places) > 1 {
+			out.Paragraph("      ", term.Dim, display.EscapeLine(otherPlaces(f)))
+		}
 		if f.Repeat != "" {
 			out.Printf("      %s\n", f.Repeat)
 		}
@@ -87,25 +102,19 @@ func (v verdict) showRule(out *term.Stream, rule *check.Rule, findings []check.F
 	out.Paragraph("  ", term.Plain, "Fix: "+rule.Fix+".")
 }
 
-// pickVaried takes findings with a new message first, so that one fault in thousands of tools does not hide another.
-func pickVaried(findings []check.Finding, count int) []check.Finding {
-	if len(findings) <= count {
-		return findings
+// otherPlaces says where else the cause of a finding shows.
+func otherPlaces(f check.Finding) string {
+	const mostNames = 5
+	text := "and in " + largeCount(len(f.Places)-1, "more place")
+	if tools := f.Tools(); len(tools) > mostNames {
+		text += ", of " + largeCount(len(tools), "tool") + " in all; --json lists them"
+	} else if len(tools) > 0 {
+		text += ", of " + fault.Excerpt(strings.Join(tools, ", "), 200)
 	}
-	var novel, repeated []check.Finding
-	seen := map[string]bool{}
-	for _, f := range findings {
-		if seen[f.Message] {
-			repeated = append(repeated, f)
-		} else {
-			novel = append(novel, f)
-		}
-		seen[f.Message] = true
-	}
-	return append(novel, repeated...)[:count]
+	return text
 }
 
-func (v verdict) showSummary(out *term.Stream) {
+func (v Findings) showSummary(out *term.Stream) {
 	summary := largeCount(v.Errors, "error") + ", " + largeCount(v.Warnings, "warning")
 	style := term.Yellow
 	switch {
@@ -124,6 +133,9 @@ func (v verdict) showSummary(out *term.Stream) {
 	}
 	if v.Ignored > 0 {
 		summary += ", " + withCommas(v.Ignored) + " ignored"
+	}
+	if v.Known > 0 {
+		summary += ", " + withCommas(v.Known) + " in the baseline"
 	}
 	out.Printf("%s\n", style.Of(summary+"."))
 }
