@@ -121,32 +121,38 @@ func nestsPast(v rawjson.Value, levels int) bool {
 	return levels == 0 || slices.ContainsFunc(inner, func(item rawjson.Value) bool { return nestsPast(item, levels-1) })
 }
 
-// Save writes the steps so far as a test file for the session's server, and
-// returns their number. It warns of what it left out.
+// Save writes what YAML returns to a file, and returns the number of steps in it.
 func (d *Draft) Save(path string, s *session.Session, force bool) (steps int, err error) {
+	if err := savefile.Check(path, force); err != nil {
+		return 0, err
+	}
+	text, steps, err := d.YAML(filepath.Dir(path), s)
+	if err != nil {
+		return 0, err
+	}
+	return steps, savefile.Write(path, text, 0o666, force)
+}
+
+// YAML returns the steps so far as a test file for the session's server, and their number. The file's paths start
+// in folder. It warns of what it left out.
+func (d *Draft) YAML(folder string, s *session.Session) (text []byte, steps int, err error) {
 	d.mu.Lock()
 	kept, unanswered, overflow := slices.Clone(d.steps), d.unanswered, d.overflow
 	d.mu.Unlock()
 	if len(kept) == 0 {
-		return 0, fault.Usage.Errorf("there is nothing to save yet").
+		return nil, 0, fault.Usage.Errorf("there is nothing to save yet").
 			WithHint("first run a call, read, prompt or raw that the server answers")
 	}
-	if err := savefile.Check(path, force); err != nil {
-		return 0, err
-	}
-	folder, err := realPath(filepath.Dir(path))
+	folder, err = realPath(folder)
 	if err != nil {
-		return 0, err
+		return nil, 0, err
 	}
 	w := &draftWriter{folder, newVault()}
 	document := w.header(s)
 	put(document, "tests", w.tests(kept))
-	text, err := dump(document)
+	text, err = dump(document)
 	if err != nil {
-		return 0, fmt.Errorf("cannot write the steps as YAML: %w", err)
-	}
-	if err := savefile.Write(path, text, 0o666, force); err != nil {
-		return 0, err
+		return nil, 0, fmt.Errorf("cannot write the steps as YAML: %w", err)
 	}
 	if unanswered > 0 {
 		s.Tap.Warnf("left out %s that got no valid answer, or cannot run without a person",
@@ -159,5 +165,5 @@ func (d *Draft) Save(path string, s *session.Session, force bool) (steps int, er
 	if len(w.vault.names) > 0 {
 		s.Tap.Warnf("the file holds no credentials; set %s before you run it", strings.Join(w.vault.names, ", "))
 	}
-	return len(kept), nil
+	return text, len(kept), nil
 }

@@ -92,19 +92,6 @@ type Progress struct {
 	Finished *FileReport
 }
 
-// Unplanned is the report of a run that a mistake kept from starting.
-func Unplanned(paths []string, err error) *Report {
-	reading := Result{Name: "reading the test files", Outcome: NotRun}
-	file := FileReport{Path: strings.Join(paths, " "), Tests: []Result{reading}}
-	file.setError(err)
-	return &Report{Files: []FileReport{file}}
-}
-
-func (f *FileReport) setError(err error) {
-	f.Error = new(failureOf(0, err).masked())
-	f.Kind = fault.KindOf(err)
-}
-
 // Count returns how many tests of some files had each outcome.
 func Count(files ...FileReport) map[Outcome]int {
 	counts := map[Outcome]int{}

@@ -149,7 +149,7 @@ func (p *Plan) Run(ctx context.Context, progress func(Progress)) *Report {
 			file.Tests = append(file.Tests, result)
 		}
 		if run.err != nil && ctx.Err() == nil {
-			file.setError(run.err)
+			file.Error, file.Kind = new(failureOf(0, run.err).masked()), fault.KindOf(run.err)
 		}
 		progress(Progress{Path: file.Path, Finished: &file})
 		report.Files = append(report.Files, file)

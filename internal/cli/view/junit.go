@@ -5,10 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"mcpry/internal/display"
-	"mcpry/internal/suite"
-	"mcpry/internal/term"
 )
 
 // JUnitStart is how each of our JUnit reports starts.
@@ -37,12 +33,13 @@ type junitSuite struct {
 type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Class   string        `xml:"classname,attr"`
-	File    string        `xml:"file,attr"`
-	Line    int           `xml:"line,attr"`
+	File    string        `xml:"file,attr,omitempty"`
+	Line    int           `xml:"line,attr,omitempty"`
 	Time    string        `xml:"time,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
 	Skipped *junitProblem `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
 }
 
 type junitProblem struct {
@@ -51,47 +48,53 @@ type junitProblem struct {
 }
 
 // JUnit returns the report as the XML that CI systems show.
-func (t Tests) JUnit() ([]byte, error) {
-	report := junitReport{junitTotals: junitTotalsOf("mcpry", t.Took, t.Files...)}
-	for _, file := range t.Files {
+func (r CIReport) JUnit() []byte {
+	report := junitReport{junitTotals: junitTotals{Name: "mcpry", Time: junitTime(r.Took)}}
+	for _, group := range r.Groups {
+		suite := junitSuite{junitTotals: junitTotals{Name: reportLine(group.Name)}}
 		var took time.Duration
-		var cases []junitCase
-		for _, test := range file.Tests {
-			cases = append(cases, junitCaseOf(file, test))
-			took += test.Took
+		for _, c := range group.Cases {
+			suite.Cases = append(suite.Cases, junitCaseOf(suite.Name, c))
+			suite.count(c.Status)
+			report.count(c.Status)
+			took += c.Took
 		}
-		report.Suites = append(report.Suites, junitSuite{junitTotalsOf(file.Path, took, file), cases})
+		suite.Time = junitTime(took)
+		report.Suites = append(report.Suites, suite)
 	}
-	text, err := xml.MarshalIndent(report, "", "  ")
-	return []byte(xml.Header + string(text) + "\n"), err
+	text, _ := xml.MarshalIndent(report, "", "  ") // only a type can make it fail, and these are fixed
+	return []byte(xml.Header + string(text) + "\n")
 }
 
-func junitTotalsOf(name string, took time.Duration, files ...suite.FileReport) junitTotals {
-	n := suite.Count(files...)
-	failed, notRun, skipped := n[suite.Failed], n[suite.NotRun], n[suite.Skipped]
-	all := n[suite.Passed] + failed + notRun + skipped
-	return junitTotals{display.EscapeLine(name), all, failed, notRun, skipped, junitTime(took)}
+func (t *junitTotals) count(status CaseStatus) {
+	t.Tests++
+	switch status {
+	case CaseFailed:
+		t.Failures++
+	case CaseNotRun:
+		t.Errors++
+	case CaseSkipped:
+		t.Skipped++
+	case CaseNoted, CasePassed:
+	}
 }
 
-func junitCaseOf(file suite.FileReport, t suite.Result) junitCase {
-	path := display.EscapeLine(file.Path)
-	c := junitCase{Name: display.EscapeLine(t.Name), Class: path, File: path, Line: t.Line, Time: junitTime(t.Took)}
-	problem := func(failures ...suite.Failure) *junitProblem {
-		var text strings.Builder
-		showFailures(term.NewStream(&text), "", file.Path, t.Repeat, failures...)
-		return &junitProblem{display.EscapeLine(failures[0].Message), text.String()}
+func junitCaseOf(class string, c Case) junitCase {
+	j := junitCase{Name: reportLine(c.Name), Class: class, Time: junitTime(c.Took)}
+	j.File, j.Line = reportLine(c.File), c.Line
+	problem := &junitProblem{reportLine(c.Message), reportText(c.Details)}
+	switch c.Status {
+	case CaseFailed:
+		j.Failure = problem
+	case CaseNotRun:
+		j.Error = problem
+	case CaseSkipped:
+		j.Skipped = problem
+	case CaseNoted: // JUnit has no warnings
+		j.Output = strings.TrimSpace(problem.Message + "\n" + problem.Text)
+	case CasePassed:
 	}
-	switch {
-	case t.Outcome == suite.Failed:
-		c.Failure = problem(t.Failures...)
-	case t.Outcome == suite.Skipped:
-		c.Skipped = &junitProblem{Message: t.Reason}
-	case t.Outcome == suite.NotRun && file.Error != nil:
-		c.Error = problem(*file.Error)
-	case t.Outcome == suite.NotRun:
-		c.Error = &junitProblem{Message: "the run was interrupted"}
-	}
-	return c
+	return j
 }
 
 func junitTime(d time.Duration) string { return strconv.FormatFloat(d.Seconds(), 'f', 3, 64) }

@@ -84,13 +84,51 @@ func (t Tests) Show(out, _ *term.Stream) {
 			}
 		}
 	}
+	out.Printf("%s in %s\n", t.totals(), display.Duration(t.Took))
+}
+
+func (t Tests) totals() term.Span {
+	counts := suite.Count(t.Files...)
 	totals := term.Green.Of(fmt.Sprint(counts[suite.Passed], " ", suite.Passed))
 	for _, outcome := range []suite.Outcome{suite.Failed, suite.Skipped, suite.NotRun} {
 		if counts[outcome] > 0 {
 			totals = term.Red.Of(fmt.Sprint(totals.Text, ", ", counts[outcome], " ", outcome))
 		}
 	}
-	out.Printf("%s in %s\n", totals, display.Duration(t.Took))
+	return totals
+}
+
+// ForCI returns a case for each test.
+func (t Tests) ForCI() CIReport {
+	report := CIReport{Command: "test", Summary: t.totals().Text, Took: t.Took}
+	for _, file := range t.Files {
+		group := CaseGroup{Name: file.Path}
+		for _, test := range file.Tests {
+			group.Cases = append(group.Cases, caseOfTest(file, test))
+		}
+		report.Groups = append(report.Groups, group)
+	}
+	return report
+}
+
+func caseOfTest(file suite.FileReport, t suite.Result) Case {
+	c := Case{Name: t.Name, Status: CasePassed, File: file.Path, Line: t.Line, Took: t.Took}
+	failures := t.Failures
+	switch {
+	case t.Outcome == suite.Failed:
+		c.Status = CaseFailed
+	case t.Outcome == suite.Skipped:
+		c.Status, c.Message = CaseSkipped, t.Reason
+	case t.Outcome == suite.NotRun && file.Error != nil:
+		c.Status, failures = CaseNotRun, []suite.Failure{*file.Error}
+	case t.Outcome == suite.NotRun:
+		c.Status, c.Message = CaseNotRun, "the run was interrupted"
+	}
+	if len(failures) > 0 {
+		c.Message = failures[0].Message
+		c.Details = plainText(func(out *term.Stream) { showFailures(out, "", file.Path, t.Repeat, failures...) })
+	}
+	return c
 }
 
 func showCoverage(out *term.Stream, c suite.Coverage) {
