@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mcpry/internal/display"
@@ -77,17 +78,17 @@ func completeArgument(
 	ctx context.Context, c *client.Client, list *mcp.List, item mcp.Item, words []string, typed string,
 ) []Candidate {
 	object := session.ArgumentSchema(list, item)
+	given, _ := schema.Parser{Schema: object, Lenient: true}.Parse(slices.DeleteFunc(slices.Clone(words),
+		func(word string) bool { return strings.Contains(word, "@=") || strings.HasPrefix(word, "-") }))
 	name, value, isValue := strings.Cut(typed, "=")
 	if !isValue {
-		return matching(typed, argumentNames(object, words, typed))
+		return matching(typed, argumentNames(object, given, typed))
 	}
 	if list != mcp.Tools {
-		others, _ := schema.Parser{Schema: object, Lenient: true}.Parse(slices.DeleteFunc(slices.Clone(words),
-			func(word string) bool { return strings.Contains(word, "@=") }))
-		texts, _ := c.Complete(ctx, list, item.ID, name, value, others)
+		texts, _ := c.Complete(ctx, list, item.ID, name, value, given)
 		return values(name+"=", texts)
 	}
-	_, field := object.Locate(name)
+	field, _ := object.Locate(name, given)
 	choices := slices.Concat(field.Choices(), field.Items().Choices())
 	if choices == nil && slices.Contains(field.Types(), rawjson.KindBool) {
 		choices = []schema.Choice{{Value: rawjson.True}, {Value: rawjson.False}}
@@ -99,23 +100,24 @@ func completeArgument(
 	return matching(typed, candidates)
 }
 
-// argumentNames offers the fields not yet given, inside the object that a dotted name has reached.
-func argumentNames(object schema.Schema, words []string, typed string) []Candidate {
+// argumentNames offers the fields not yet given, or the items up to the next, where a dotted name has reached.
+func argumentNames(root schema.Schema, arguments rawjson.Value, typed string) (candidates []Candidate) {
 	prefix := typed[:strings.LastIndexByte(typed, '.')+1]
-	if prefix != "" {
-		_, object = object.Locate(strings.TrimSuffix(prefix, "."))
+	object, given := root.Locate(strings.TrimSuffix(prefix, "."), arguments)
+	fields := object.Properties()
+	if slices.Contains(object.Types(), rawjson.KindArray) && !given.IsObject() {
+		for i := range given.Len() + 1 {
+			fields = append(fields, schema.Property{Name: strconv.Itoa(i), Schema: object.ItemsByPlace()(i)})
+		}
 	}
-	var candidates []Candidate
-	for _, field := range object.Properties() {
+	for _, field := range fields {
 		if isFlag(field.Name) || strings.ContainsAny(field.Name, "=@:") { // only JSON can give it
 			continue
 		}
 		word := prefix + field.Name + "="
-		if len(field.Properties()) > 0 {
+		if field.HasFields() {
 			word = prefix + field.Name + "."
-		}
-		given := slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, prefix+field.Name+"=") })
-		if given && !slices.Contains(field.Types(), rawjson.KindArray) {
+		} else if given.Get(field.Name).Exists() && !slices.Contains(field.Types(), rawjson.KindArray) {
 			continue
 		}
 		about := field.TypeName()

@@ -155,11 +155,11 @@ func constraints(field schema.Schema) string {
 			rules = append(rules, "one of: "+strings.Join(schema.ChoiceTexts(choices), ", "))
 		}
 	}
-	for _, keyword := range []string{"default", "format", "pattern", "minimum", "exclusiveMinimum", "maximum",
-		"exclusiveMaximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems"} {
-		if value := field.Keyword(keyword); value.Exists() {
-			rules = append(rules, keyword+": "+cmp.Or(value.Text(), value.Raw()))
-		}
+	if fallback := field.Default(); fallback.IsSet() {
+		rules = append(rules, "default: "+cmp.Or(fallback.Text(), fallback.Raw()))
+	}
+	for _, limit := range field.Constraints() {
+		rules = append(rules, limit.Name+": "+limit.Value.Text())
 	}
 	return strings.Join(rules, "; ")
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/rawjson"
@@ -21,11 +23,7 @@ func (s Schema) CheckArguments(arguments rawjson.Value) error {
 	if err := s.findMistake(arguments, ""); err != nil {
 		return err
 	}
-	validator, err := validators.get(source{text: s.node.Raw(), forArguments: true})
-	if err != nil {
-		return nil //nolint:nilerr // a schema that cannot be used stops no call
-	}
-	violation := validator.breach(arguments)
+	violation := s.breachAsArguments(arguments)
 	if violation == nil {
 		return nil
 	}
@@ -34,6 +32,41 @@ func (s Schema) CheckArguments(arguments rawjson.Value) error {
 		mistake.Hint = "where one form takes a string, name=5 is sent as one; name:=5 is the number"
 	}
 	return mistake
+}
+
+func (s Schema) breachAsArguments(arguments rawjson.Value) *Violation {
+	validator, err := validators.get(source{text: s.node.Raw(), forArguments: true})
+	if err != nil {
+		return nil // a schema that cannot be used stops no call
+	}
+	return validator.breach(arguments)
+}
+
+// Mistake is what is wrong with one field.
+type Mistake struct {
+	Path   []string // the names and indexes that lead to it, as in lines, 0, count
+	Reason string
+}
+
+// Mistakes returns each way in which arguments break a whole schema, for a form to show beside its fields. Of an
+// array's items, only the first that is at fault is told. CheckArguments still has the last word.
+func (s Schema) Mistakes(arguments rawjson.Value) (mistakes []Mistake) {
+	violation := s.breachAsArguments(arguments)
+	if violation == nil {
+		return nil
+	}
+	tree := arguments.Tree()
+	for _, f := range violation.flaws {
+		if required, ok := f.kind.(*kind.Required); ok {
+			for _, name := range required.Missing {
+				mistakes = append(mistakes, Mistake{append(slices.Clip(f.path), name), "a value is required"})
+			}
+			continue
+		}
+		_, got := locate(tree, f.path)
+		mistakes = append(mistakes, Mistake{f.path, describe(f.kind, got)})
+	}
+	return mistakes
 }
 
 // findMistake finds what has a better message than a validator gives: a wrong
@@ -63,7 +96,8 @@ func (s Schema) findMistake(v rawjson.Value, path string) error {
 		}
 	}
 	if v.IsObject() {
-		return s.findFieldMistake(v.Indexed(), path)
+		v = v.Indexed()
+		return s.Narrow(v).findFieldMistake(v, path)
 	}
 	return nil
 }
@@ -89,14 +123,10 @@ func (s Schema) findFieldMistake(object rawjson.Value, path string) error {
 	described, wanted := make([]string, len(missing)), make([]string, len(missing))
 	for i, p := range missing {
 		described[i] = fmt.Sprintf("%s%s (%s)", path, p.Name, p.TypeName())
-		wanted[i] = path + p.Name + "=..."
+		wanted[i] = strings.NewReplacer("[", ".", "]", "").Replace(path) + p.Name + "=..."
 	}
-	err := fault.Usage.Errorf("%w %s", ErrMissing, strings.Join(described, ", "))
-	if strings.Contains(path, "[") { // no word reaches into an array
-		item := strings.TrimSuffix(path, ".")
-		return err.WithHint("add %s to the JSON of %s", strings.Join(names(missing), ", "), item)
-	}
-	return err.WithHint("add %s", strings.Join(wanted, " "))
+	return fault.Usage.Errorf("%w %s", ErrMissing, strings.Join(described, ", ")).
+		WithHint("add %s", strings.Join(wanted, " "))
 }
 
 func argumentName(path string) string {

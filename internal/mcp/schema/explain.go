@@ -29,13 +29,14 @@ type flaw struct {
 
 // explain picks one flaw from the library's tree of errors about a decoded value, and words it.
 func explain(failure *jsonschema.ValidationError, value any) *Violation {
-	f := slices.MinFunc(flawsOf(failure), compareFlaws)
+	flaws := slices.SortedStableFunc(slices.Values(flawsOf(failure)), compareFlaws)
+	f := flaws[0]
 	path, got := locate(value, f.path)
 	reason := describe(f.kind, got)
 	if f.guessed {
 		reason += " (it " + fitsNoForm + "; this is the nearest)"
 	}
-	return &Violation{Path: fault.Excerpt(path, 200), Reason: fault.Excerpt(reason, 400)}
+	return &Violation{Path: fault.Excerpt(path, 200), Reason: fault.Excerpt(reason, 400), flaws: flaws}
 }
 
 // compareFlaws puts flaws in a fixed order, since the library finds them in that of a map.

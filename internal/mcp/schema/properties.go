@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"mcpry/internal/rawjson"
 )
@@ -19,10 +20,11 @@ type Property struct {
 // field of a large object stays in proportion.
 type fields struct {
 	list     []Property
-	index    map[string]int  // into list
-	required map[string]bool // each name that a part requires; true if that part is certain
-	others   Schema          // of a field that is not declared
-	open     bool            // such a field may be sent
+	index    map[string]int   // into list
+	required map[string]bool  // each name that a part requires; true if that part is certain
+	others   Schema           // of a field that is not declared
+	open     bool             // such a field may be sent
+	variants func() []Variant // nil unless some part is one alternative of several
 }
 
 func (s Schema) fields() *fields {
@@ -39,7 +41,11 @@ func (s Schema) readFields() *fields {
 	f := &fields{required: map[string]bool{}}
 	var order []string
 	nodes := map[string][]rawjson.Value{}
+	joiner := "allOf" // of the schemas that several parts give one field
 	for _, p := range s.parts() {
+		if !p.certain && f.variants == nil {
+			joiner, f.variants = "anyOf", sync.OnceValue(s.readVariants)
+		}
 		for _, m := range p.node.Get("properties").Members() {
 			if nodes[m.Name] == nil {
 				order = append(order, m.Name)
@@ -54,7 +60,7 @@ func (s Schema) readFields() *fields {
 	f.index = make(map[string]int, len(order))
 	for i, name := range order {
 		f.index[name] = i
-		f.list = append(f.list, Property{s.anyOf(nodes[name]), name, f.required[name]})
+		f.list = append(f.list, Property{s.joined(joiner, nodes[name]), name, f.required[name]})
 	}
 	if !s.Keyword("patternProperties").Exists() {
 		f.others = s.At(s.Keyword("additionalProperties"))

@@ -174,7 +174,7 @@ func (s Schema) Items() Schema {
 			return Schema{}
 		}
 	}
-	return s.anyOf(nodes)
+	return s.joined("anyOf", nodes)
 }
 
 // ItemsByPlace returns the schema of each item of an array. A tuple gives each place its own.
@@ -188,12 +188,13 @@ func (s Schema) ItemsByPlace() func(i int) Schema {
 	}
 }
 
-func (s Schema) anyOf(nodes []rawjson.Value) Schema {
+// joined returns one schema for several, which anyOf or allOf holds together.
+func (s Schema) joined(keyword string, nodes []rawjson.Value) Schema {
 	switch len(nodes) {
 	case 0:
 		return Schema{}
 	case 1:
 		return s.At(nodes[0])
 	}
-	return s.At(rawjson.Object(rawjson.Field("anyOf", rawjson.Array(nodes...))))
+	return s.At(rawjson.Object(rawjson.Field(keyword, rawjson.Array(nodes...))))
 }

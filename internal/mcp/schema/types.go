@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"math"
 	"math/big"
 	"slices"
 	"strings"
@@ -136,6 +137,32 @@ func (s Schema) typeName(depth int) string {
 		return "any"
 	}
 	return strings.Join(names, "|")
+}
+
+// Constraints returns the keywords that limit a value and that a person would want to know, beside its type and
+// its choices. What generators add to every field of a kind is left out.
+func (s Schema) Constraints() (constraints []rawjson.Member) {
+	for _, name := range []string{"format", "pattern", "minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum",
+		"multipleOf", "minLength", "maxLength", "minItems", "maxItems"} {
+		if value := s.Keyword(name); value.IsSet() && !s.isNoise(name, value) {
+			constraints = append(constraints, rawjson.Field(name, value))
+		}
+	}
+	return constraints
+}
+
+func (s Schema) isNoise(keyword string, value rawjson.Value) bool {
+	const largestSafeInteger, longestReadable = 1<<53 - 1, 40
+	switch keyword {
+	case "pattern": // Zod spells out each format, and Pydantic the text of a decimal number
+		format := s.Keyword("format").Text()
+		saysAll := slices.Contains([]string{"date", "date-time", "time", "uuid"}, format)
+		return saysAll || format != "" && len(value.Text()) > longestReadable ||
+			slices.Contains(s.Types(), rawjson.KindNumber) && strings.Contains(value.Text(), "[+-]?")
+	case "minLength", "minItems":
+		return value.Float() == 0
+	}
+	return math.Abs(value.Float()) >= largestSafeInteger
 }
 
 // hasType reports whether v has one of the types. No types allow any value.

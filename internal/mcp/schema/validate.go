@@ -17,6 +17,8 @@ type Violation struct {
 	Reason string
 	// FormatOnly is set where the value fits but for a format, which not every validator checks.
 	FormatOnly bool
+
+	flaws []flaw // all that were found, in order
 }
 
 func (v *Violation) Error() string {

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"mcpry/internal/fault"
@@ -38,33 +40,102 @@ func (p Parser) Parse(words []string) (rawjson.Value, error) {
 		}
 		words = words[1:]
 	}
-	var order []string
-	byName := map[string][]string{}
-	for _, word := range words {
+	assignments := make([]assignment, len(words))
+	for i, word := range words {
 		name, _, ok := strings.Cut(word, "=")
 		name = strings.TrimSuffix(strings.TrimSuffix(name, ":"), "@")
 		if !ok || name == "" {
 			return arguments, p.notAnAssignment(word)
 		}
-		if byName[name] == nil {
-			order = append(order, name)
-		}
-		byName[name] = append(byName[name], word[len(name):])
+		assignments[i] = assignment{name, word[len(name):]}
 	}
-	for _, name := range order {
-		path, field := p.Schema.Locate(name)
+	return p.assign(p.Schema, arguments, "", assignments)
+}
+
+// assignment is a word, as seen from one of the values that its dotted name leads through.
+type assignment struct {
+	name string // what is left of the name; empty at the value that it sets
+	text string // the operator, and all after it
+}
+
+// assign returns a value with assignments made to it and to its parts. path is its own dotted name and a dot.
+func (p Parser) assign(s Schema, value rawjson.Value, path string, all []assignment) (_ rawjson.Value, err error) {
+	var own, steps []string
+	byStep := map[string][]assignment{}
+	for _, a := range all {
+		if a.name == "" {
+			if steps != nil || value.IsObject() {
+				return value, wrongAt(path, errors.New("it would replace fields that are already set"))
+			}
+			own = append(own, a.text)
+			continue
+		}
+		step, rest := s.firstStep(a.name)
 		if p.Flat {
-			path = []string{name}
+			step, rest = a.name, ""
 		}
-		value, err := p.combine(field, byName[name])
-		if err == nil {
-			arguments, err = assign(arguments, path, value)
+		if byStep[step] == nil {
+			steps = append(steps, step)
 		}
+		byStep[step] = append(byStep[step], assignment{rest, a.text})
+	}
+	if own != nil {
+		value, err = p.combine(s, own)
 		if err != nil {
-			return arguments, fault.Usage.Errorf("argument %s: %w", name, err)
+			return value, wrongAt(path, err)
 		}
 	}
-	return arguments, nil
+	switch takesItems := path != "" && s.isIndex("0") && !value.IsObject(); {
+	case steps == nil:
+		return value, nil
+	case takesItems && s.isIndex(steps[0]) && (value.IsArray() || !value.IsSet()):
+		return p.assignItems(s, value, path, byStep)
+	case takesItems && !hasType(rawjson.EmptyObject, s.Types()) && !p.Lenient:
+		return value, fault.Usage.Errorf("argument %s%s: its parent is an array", path, steps[0]).
+			WithHint("add an index, as in %s0.%s", path, steps[0])
+	case value.IsSet() && !value.IsObject():
+		return value, wrongAt(path+steps[0], errors.New("its parent is already set, and is not an object"))
+	}
+	if tag := s.tag(); byStep[tag] != nil { // it says how to type the other fields, wherever it stands
+		field, _ := s.Property(tag)
+		named, _ := field.Coerce(strings.TrimPrefix(byStep[tag][0].text, "="))
+		s = s.Narrow(value.With(tag, named))
+	}
+	s = s.Narrow(value)
+	for _, name := range steps {
+		field, _ := s.Property(name)
+		part, err := p.assign(field, value.Get(name), path+name+".", byStep[name])
+		if err != nil {
+			return value, err
+		}
+		value = value.With(name, part)
+	}
+	return value, nil
+}
+
+func (p Parser) assignItems(
+	s Schema, array rawjson.Value, path string, byIndex map[string][]assignment,
+) (_ rawjson.Value, err error) {
+	items, schemaAt := slices.Collect(array.Items()), s.ItemsByPlace()
+	for _, step := range slices.SortedFunc(maps.Keys(byIndex), shortFirst) {
+		i, _ := strconv.Atoi(step)
+		if !s.isIndex(step) || i > len(items) {
+			return array, fault.Usage.Errorf("argument %s%s: the next item is %[1]s%[3]d", path, step, len(items)).
+				WithHint("number the items of an array from 0, and leave none out")
+		}
+		if i == len(items) {
+			items = append(items, rawjson.Value{})
+		}
+		items[i], err = p.assign(schemaAt(i), items[i], path+step+".", byIndex[step])
+		if err != nil {
+			return array, err
+		}
+	}
+	return rawjson.Array(items...), nil
+}
+
+func wrongAt(path string, err error) error {
+	return fault.Usage.Errorf("argument %s: %w", strings.TrimSuffix(path, "."), err)
 }
 
 // JSON reads a word as JSON, or standard input when the word is "-".
@@ -92,30 +163,51 @@ func (p Parser) notAnAssignment(word string) error {
 		WithHint("write %s=value, with quotes around a value that has spaces, or one JSON object", name)
 }
 
-// Locate splits a dotted name into a path, unless the schema declares it whole.
-func (s Schema) Locate(name string) ([]string, Schema) {
-	field, declared := s.Property(name)
-	outer, rest, dotted := strings.Cut(name, ".")
-	if declared || !dotted || outer == "" || rest == "" {
-		return []string{name}, field
+// firstStep splits a dotted name at its first dot, unless the schema declares it whole.
+func (s Schema) firstStep(name string) (step, rest string) {
+	step, rest, _ = strings.Cut(name, ".")
+	if _, declared := s.Property(name); declared || step == "" || rest == "" {
+		return name, ""
 	}
-	field, _ = s.Property(outer)
-	path, field := field.Locate(rest)
-	return append([]string{outer}, path...), field
+	return step, rest
+}
+
+// isIndex reports whether a step names an item. Where the schema allows no array, a number is a field's name.
+func (s Schema) isIndex(step string) bool {
+	i, err := strconv.Atoi(step)
+	return err == nil && i >= 0 && (slices.Contains(s.Types(), rawjson.KindArray) || s.Keyword("items").Exists())
+}
+
+// Locate follows a dotted name through arguments. It returns the schema there, and what is given there so far.
+func (s Schema) Locate(name string, given rawjson.Value) (Schema, rawjson.Value) {
+	s = s.Narrow(given)
+	if name == "" {
+		return s, given
+	}
+	step, rest := s.firstStep(name)
+	part, _ := s.Property(step)
+	value := given.Get(step)
+	if i, _ := strconv.Atoi(step); s.isIndex(step) {
+		part = s.ItemsByPlace()(i)
+		if i < given.Len() && given.IsArray() {
+			value = slices.Collect(given.Items())[i]
+		}
+	}
+	return part.Locate(rest, value)
 }
 
 // combine reads the operators and values given for one name. Several make an array.
-func (p Parser) combine(field Schema, assignments []string) (rawjson.Value, error) {
-	if len(assignments) == 1 {
-		return p.value(field, assignments[0])
+func (p Parser) combine(field Schema, texts []string) (rawjson.Value, error) {
+	if len(texts) == 1 {
+		return p.value(field, texts[0])
 	}
 	if types := field.Types(); types != nil && !slices.Contains(types, rawjson.KindArray) && !p.Lenient {
 		return rawjson.Value{}, errors.New("it is given more than once, but is not an array")
 	}
-	items, schemaAt := make([]rawjson.Value, len(assignments)), field.ItemsByPlace()
-	for i, assignment := range assignments {
+	items, schemaAt := make([]rawjson.Value, len(texts)), field.ItemsByPlace()
+	for i, text := range texts {
 		var err error
-		items[i], err = p.value(schemaAt(i), assignment)
+		items[i], err = p.value(schemaAt(i), text)
 		if err != nil {
 			return rawjson.Value{}, err
 		}
@@ -123,8 +215,8 @@ func (p Parser) combine(field Schema, assignments []string) (rawjson.Value, erro
 	return rawjson.Array(items...), nil
 }
 
-func (p Parser) value(field Schema, assignment string) (rawjson.Value, error) {
-	operator, text, _ := strings.Cut(assignment, "=")
+func (p Parser) value(field Schema, assigned string) (rawjson.Value, error) {
+	operator, text, _ := strings.Cut(assigned, "=")
 	switch operator {
 	case ":":
 		return p.JSON(text)
@@ -163,38 +255,52 @@ func (p Parser) read(path string) (string, error) {
 	return string(data), err
 }
 
-func assign(object rawjson.Value, path []string, value rawjson.Value) (rawjson.Value, error) {
-	if len(path) == 0 {
-		if object.IsObject() {
-			return object, errors.New("it would replace fields that are already set")
-		}
-		return value, nil
-	}
-	if object.IsSet() && !object.IsObject() {
-		return object, errors.New("its parent is already set, and is not an object")
-	}
-	value, err := assign(object.Get(path[0]), path[1:], value)
-	return object.With(path[0], value), err
-}
-
 // Words is the inverse of Parse: the plainest words that give these arguments.
-func (s Schema) Words(arguments rawjson.Value) []string {
-	var words []string
+func (s Schema) Words(arguments rawjson.Value) (words []string) {
+	const mostParts = 20 // past so many words, a value reads better as JSON
+	s = s.Narrow(arguments)
 	for _, m := range arguments.Members() {
-		gives := func(word string) bool {
-			parsed, err := Parser{Schema: s}.Parse([]string{word})
+		field, _ := s.Property(m.Name)
+		gives := func(words []string) bool {
+			if len(words) > mostParts {
+				return false
+			}
+			parsed, err := Parser{Schema: s}.Parse(words)
 			return err == nil && parsed.Equal(rawjson.Object(m))
 		}
-		plain, exact := m.Name+"="+m.Value.Text(), m.Name+":="+m.Value.Compact().Raw()
-		switch {
-		case strings.HasPrefix(m.Name, "-") || strings.ContainsAny(m.Name, "=@:"):
+		spellings := [][]string{field.spell(m.Name, m.Value), {m.Name + ":=" + m.Value.Compact().Raw()}}
+		i := -1
+		if !strings.HasPrefix(m.Name, "-") && !hasOperator(m) {
+			i = slices.IndexFunc(spellings, gives)
+		}
+		if i < 0 {
 			return []string{arguments.Compact().Raw()}
-		case !strings.ContainsFunc(plain, func(r rune) bool { return r < ' ' }) && gives(plain):
-			words = append(words, plain)
-		case gives(exact):
-			words = append(words, exact)
-		default:
-			return []string{arguments.Compact().Raw()}
+		}
+		words = append(words, spellings[i]...)
+	}
+	return words
+}
+
+func hasOperator(m rawjson.Member) bool { return strings.ContainsAny(m.Name, "=@:") }
+
+// spell words a value a part at a time, as far down as the schema names fields.
+func (s Schema) spell(name string, value rawjson.Value) (words []string) {
+	switch s = s.Narrow(value); {
+	case !s.HasFields() || value.Len() == 0 || slices.ContainsFunc(value.Members(), hasOperator):
+		text := value.Compact().Text()
+		if typed, _ := s.Coerce(text); typed.Equal(value) && !strings.ContainsFunc(text, unicode.IsControl) {
+			return []string{name + "=" + text}
+		}
+		return []string{name + ":=" + value.Compact().Raw()}
+	case value.IsArray():
+		schemaAt := s.ItemsByPlace()
+		for i, item := range slices.Collect(value.Items()) {
+			words = append(words, schemaAt(i).spell(name+"."+strconv.Itoa(i), item)...)
+		}
+	default:
+		for _, m := range value.Members() {
+			field, _ := s.Property(m.Name)
+			words = append(words, field.spell(name+"."+m.Name, m.Value)...)
 		}
 	}
 	return words

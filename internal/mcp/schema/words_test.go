@@ -151,7 +151,7 @@ func TestHintsForArraysCanBeFollowed(t *testing.T) {
 		"people":{"type":"array","items":{"properties":{"age":{}},"required":["age"]}}}}`))
 	for word, want := range map[string]string{
 		"values=1,2":  "repeat the name",
-		"people=[{}]": "add age to the JSON of people[0]",
+		"people=[{}]": "add people.0.age=...",
 	} {
 		arguments, err := Parser{Schema: s}.Parse([]string{word})
 		if err == nil {
