@@ -5,6 +5,7 @@ import (
 
 	"mcpry/internal/cli/repl"
 	"mcpry/internal/servers"
+	"mcpry/internal/watch"
 )
 
 func (a *app) replCommand() *cobra.Command {
@@ -24,6 +25,7 @@ Piped lines run as a script, which fails if any of them does.`,
 				return err
 			}
 			options.Tracing = &a.tracing
+			options.Recording = a.recorder != nil
 			options.Agent = a.newAgent()
 			for _, other := range cmd.Root().Commands() {
 				options.ShellCommands = append(options.ShellCommands, other.Name())
@@ -37,8 +39,14 @@ Piped lines run as a script, which fails if any of them does.`,
 			return r.Run(cmd.Context(), s)
 		},
 	}
-	cmd.Flags().BoolVar(&options.WatchSource, "watch", false, "restart the server when its source changes")
+	bindWatch(cmd, &options.Watch)
 	return takes(cmd, a.flags.groups.forChat()...)
+}
+
+// bindWatch defines --watch and --watch-path.
+func bindWatch(cmd *cobra.Command, options *watch.Options) {
+	cmd.Flags().BoolVar(&options.Source, "watch", false, "restart the server on each save, and show what changed")
+	cmd.Flags().StringArrayVar(&options.Paths, "watch-path", nil, "like --watch, and watch this `PATH` too; repeatable")
 }
 
 // replServer gives the words after a script or a program to it, as in `mcpry server.py /tmp`.

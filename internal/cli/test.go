@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -104,13 +103,13 @@ func (a *app) watchTests(ctx context.Context, paths []string, options testOption
 		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
-		a.console.Err.Printf("\n%s changed; running again\n", filepath.Base(changed))
+		a.console.Err.Printf("\n%s changed; running again\n", filewatch.Names(changed))
 	}
 }
 
 // testUntilChange runs the tests once and waits for a change. One that comes
 // sooner ends the run, since the last may have left a server that hangs.
-func (a *app) testUntilChange(ctx context.Context, paths []string, options testOptions) (changed string, _ error) {
+func (a *app) testUntilChange(ctx context.Context, paths []string, options testOptions) ([]string, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	trees := suite.Trees(paths)
@@ -120,9 +119,9 @@ func (a *app) testUntilChange(ctx context.Context, paths []string, options testO
 	}
 	changes, err := filewatch.Changes(ctx, trees...)
 	if err != nil {
-		return "", cmp.Or(failure, err)
+		return nil, cmp.Or(failure, err)
 	}
-	next := make(chan string, 1)
+	next := make(chan []string, 1)
 	go func() {
 		next <- <-changes
 		cancel()

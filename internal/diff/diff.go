@@ -19,6 +19,7 @@ import (
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
 )
 
 // Report is all the differences between two servers.
@@ -50,7 +51,7 @@ func Compare(before, after Interface) Report {
 		found.server(before.Server, after.Server)
 	}
 	for _, list := range mcp.Lists {
-		if areAlike || before.tellsOf(list) && after.tellsOf(list) {
+		if before.has(list) && after.has(list) && (areAlike || before.tellsOf(list) && after.tellsOf(list)) {
 			found.list(list, before.Lists[list], after.Lists[list])
 		}
 	}
@@ -65,6 +66,8 @@ func Compare(before, after Interface) Report {
 
 // isSavedList reports whether all that is known of the server is some of its lists.
 func (i Interface) isSavedList() bool { return i.Server.Info.Equal(mcp.SavedListInfo()) }
+
+func (i Interface) has(list *mcp.List) bool { return !slices.Contains(i.failed, list) }
 
 func (i Interface) tellsOf(list *mcp.List) bool {
 	return !i.isSavedList() || i.Server.Supports(list.Capability)
@@ -162,6 +165,19 @@ func unionOfKeys[V any](a, b map[string]V) []string {
 type Interface struct {
 	Server mcp.Server
 	Lists  map[*mcp.List][]mcp.Item
+	failed []*mcp.List
+}
+
+// Of returns the interface in lists that a session has fetched. Compare passes over one that failed.
+func Of(members session.Members) Interface {
+	offered := Interface{Server: members.Server, Lists: map[*mcp.List][]mcp.Item{}}
+	for _, listing := range members.Listings {
+		offered.Lists[listing.List] = listing.Items
+		if listing.Failed() {
+			offered.failed = append(offered.failed, listing.List)
+		}
+	}
+	return offered
 }
 
 // Read connects to a server for its lists. One that the server does not support
@@ -173,7 +189,7 @@ func Read(ctx context.Context, dialer transport.Dialer, options client.Options) 
 		return Interface{}, err
 	}
 	defer c.Close()
-	offered := Interface{c.Server(), map[*mcp.List][]mcp.Item{}}
+	offered := Interface{Server: c.Server(), Lists: map[*mcp.List][]mcp.Item{}}
 	for _, list := range mcp.Lists {
 		items, err := c.List(ctx, list)
 		if err != nil && !errors.Is(err, client.ErrUnsupported) {

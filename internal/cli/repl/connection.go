@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"strings"
+	"time"
 
 	"mcpry/internal/cli/command"
 	"mcpry/internal/cli/view"
@@ -13,7 +13,6 @@ import (
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/servers"
-	"mcpry/internal/sys/filewatch"
 	"mcpry/internal/term"
 )
 
@@ -23,14 +22,29 @@ func (r *REPL) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server := c.Server()
-	name := strings.TrimSpace(cmp.Or(server.Name(), c.Label()) + " " + server.Version())
-	r.console.Err.Printf("Connected to %s (%s, revision %s)\n", term.Bold.Of(name), c.Label(), server.Revision)
-	if r.editor.Interactive() {
-		// For the first Tab. A command that needs the list reports its failure.
-		r.background.Go(func() { _, _ = c.Known(r.life, mcp.Tools) })
+	r.announce(c.Server())
+	// A list that nobody asked for would put the answers of a script's recording out of step.
+	if r.editor.Interactive() || !r.options.Recording && r.session.Server.Kind != servers.Stored {
+		r.fetchLists(ctx)
 	}
 	return nil
+}
+
+func (r *REPL) announce(server mcp.Server) {
+	label := r.session.Server.Label
+	name := strings.TrimSpace(cmp.Or(server.Name(), label) + " " + server.Version())
+	r.console.Err.Printf("Connected to %s (%s, revision %s)\n", term.Bold.Of(name), label, server.Revision)
+}
+
+// fetchLists gets what Tab offers, and what diff and --watch compare with. A slow list comes in the background,
+// and one that fails is reported by the command that needs it.
+func (r *REPL) fetchLists(ctx context.Context) {
+	waiting, done := context.WithTimeout(ctx, time.Second)
+	r.background.Go(func() {
+		defer done()
+		r.watcher.Begin(r.life)
+	})
+	<-waiting.Done()
 }
 
 func (r *REPL) reloadCommand() *command.Command {
@@ -42,51 +56,17 @@ func (r *REPL) reloadCommand() *command.Command {
 			if server := r.session.Server; server.Kind == servers.Kept {
 				r.console.Warnf("%s goes on running; to restart it, stop it first with mcpry down", server.Label)
 			}
-			return nil, r.reload(ctx)
+			r.stopBackground()
+			r.session.Disconnect()
+			return nil, r.connect(ctx)
 		},
 	}
 }
 
-func (r *REPL) reload(ctx context.Context) error {
+// stopBackground ends all that uses the connection, ahead of a restart.
+func (r *REPL) stopBackground() {
 	cancelJobs(r.jobs.running())
 	r.watching.pause()
-	r.session.Disconnect()
-	return r.connect(ctx)
-}
-
-// watchSource reloads the server after each change to its code.
-func (r *REPL) watchSource() error {
-	trees := r.session.Server.SourceTrees()
-	if len(trees) == 0 {
-		return fault.Usage.Errorf("%s has no source files to watch", r.session.Server.Label).
-			WithHint("--watch is for a script or a program that mcpry starts")
-	}
-	changes, err := filewatch.Changes(r.life, trees...)
-	if err != nil {
-		return err
-	}
-	r.background.Go(func() {
-		supersede := func() {}
-		for path := range changes {
-			supersede() // the last change may have left a server that hangs as it starts
-			ctx, cancel := context.WithCancel(r.life)
-			supersede = cancel
-			r.background.Go(func() { r.reloadAfter(ctx, path) })
-		}
-		supersede()
-	})
-	return nil
-}
-
-func (r *REPL) reloadAfter(ctx context.Context, changed string) {
-	err := r.inTurn(ctx, func(ctx context.Context) error {
-		defer r.resumeWatching(ctx)
-		r.console.Err.Printf("%s changed; restarting\n", filepath.Base(changed))
-		return r.reload(ctx)
-	})
-	if ctx.Err() == nil {
-		r.report("", err)
-	}
 }
 
 // noticeCrash reports the end of the connection while no command is there to do so.

@@ -70,7 +70,7 @@ func (r *REPL) execute(ctx context.Context, statement string) error {
 			r.startJob(statement, call)
 			return nil
 		}
-		return call.run(ctx, r.env)
+		return r.runAndNote(ctx, call)
 	})
 }
 

@@ -19,6 +19,7 @@ import (
 	"mcpry/internal/sys/interrupt"
 	"mcpry/internal/term"
 	"mcpry/internal/term/lineedit"
+	"mcpry/internal/watch"
 )
 
 // Options are the flags of a REPL, and what the shell lends it.
@@ -26,7 +27,8 @@ type Options struct {
 	Agent         *agent.Agent // the conversation of ask and chat
 	ShellCommands []string     // named in a hint when one is typed here
 	Tracing       *atomic.Bool // switches the log of --trace
-	WatchSource   bool
+	Recording     bool         // --record is on
+	Watch         watch.Options
 }
 
 // REPL is one run of the prompt.
@@ -42,6 +44,11 @@ type REPL struct {
 	draft    suite.Draft
 	jobs     jobs
 	watching *watching // or nil
+
+	watcher   *watch.Watcher
+	lastCall  *sentCall // or nil
+	lastStep  atomic.Pointer[session.Step]
+	repeating atomic.Bool // lastCall is being made again
 
 	life       context.Context // of all that runs in the background
 	background sync.WaitGroup
@@ -64,7 +71,7 @@ func (r *REPL) Observe(options session.Options) session.Options {
 	newTap := options.NewTap
 	options.NewTap = func() wire.Tap { return wire.Join(newTap(), r.traffic.note) }
 	options.AskMissing = true
-	options.OnStep = r.draft.Add
+	options.OnStep = r.noteStep
 	return options
 }
 
@@ -72,6 +79,7 @@ func (r *REPL) Observe(options session.Options) session.Options {
 // A script fails if any of its commands did.
 func (r *REPL) Run(ctx context.Context, s *session.Session) error {
 	r.session = s
+	r.watcher = watch.New(s)
 	r.env = &command.Env{Session: s, Console: r.console, Agent: r.options.Agent, InREPL: true}
 	r.editor = lineedit.New(r.console, lineedit.Options{
 		Prompt: "mcp> ", History: "repl_history", Complete: r.complete, Incomplete: newCutter().incomplete,
@@ -81,13 +89,13 @@ func (r *REPL) Run(ctx context.Context, s *session.Session) error {
 	r.life, stop = context.WithCancel(ctx)
 	defer r.background.Wait()
 	defer stop()
-	if r.options.WatchSource {
+	if r.options.Watch.On() {
 		if err := r.watchSource(); err != nil {
 			return err
 		}
 	}
 	if err := r.inTurn(ctx, r.connect); err != nil {
-		if !r.options.WatchSource || !r.editor.Interactive() || ctx.Err() != nil {
+		if !r.options.Watch.On() || !r.editor.Interactive() || ctx.Err() != nil {
 			return err
 		}
 		r.report("", err) // the next change may mend it

@@ -3,10 +3,12 @@ package view
 import (
 	"fmt"
 
+	"mcpry/internal/check"
 	"mcpry/internal/diff"
 	"mcpry/internal/display"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/term"
+	"mcpry/internal/watch"
 )
 
 // Diff shows the changes between two servers.
@@ -29,6 +31,28 @@ func (d Diff) Show(out, _ *term.Stream) {
 		default:
 			out.Printf("%s, %s.\n", total, term.Red.Of(fmt.Sprint(d.Breaking, " breaking")))
 		}
+	})
+}
+
+// ShowRestart writes what a save has changed, in few lines, since it is read after each one.
+func ShowRestart(out *term.Stream, outcome watch.Outcome) {
+	const shown = 20
+	out.Batch(func(out *term.Stream) {
+		changes := outcome.Diff.Changes
+		if len(changes) == 0 {
+			out.Printf("%s\n", term.Dim.Of("The interface is the same."))
+		}
+		for _, change := range changes[:min(shown, len(changes))] {
+			label := term.Green.Of("compatible")
+			if change.Breaking {
+				label = term.Red.Of("breaking  ")
+			}
+			out.Printf("  %s %s: %s\n", label, term.Bold.Of(change.Subject), change.Brief)
+		}
+		if len(changes) > shown {
+			out.Printf("  and %s\n", display.Count(len(changes)-shown, "more change"))
+		}
+		Findings{Verdict: check.Verdict{Findings: outcome.Findings}}.showFindings(out)
 	})
 }
 

@@ -3,8 +3,10 @@
 package filewatch
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 )
 
@@ -31,9 +34,34 @@ type Tree struct {
 	Matches func(name string) bool
 }
 
-// Changes sends the path of a file after each burst of changes, until ctx ends.
+// Trees returns the trees of paths that a user names. In a folder, every file counts.
+func Trees(paths []string) (trees []Tree, _ error) {
+	for _, path := range paths {
+		target, err := filepath.EvalSymlinks(path)
+		if err != nil || path == "" {
+			return nil, fault.Usage.Errorf("cannot watch %q, since it is not there", path).
+				WithHint("name a file or a folder that exists")
+		}
+		tree := Tree{Folder: filepath.Dir(target), Matches: func(name string) bool { return name == filepath.Base(target) }}
+		if isFolder(target) {
+			tree = Tree{Folder: target, Deep: true, Matches: func(string) bool { return true }}
+		}
+		trees = append(trees, tree)
+	}
+	return trees, nil
+}
+
+// Names lists the files of one report in a few words.
+func Names(paths []string) string {
+	if len(paths) == 1 {
+		return filepath.Base(paths[0])
+	}
+	return filepath.Base(paths[0]) + " and " + display.Count(len(paths)-1, "other file")
+}
+
+// Changes sends the sorted paths of the files after each burst of changes, until ctx ends.
 // It watches folders, because many editors save by replacing the file.
-func Changes(ctx context.Context, trees ...Tree) (<-chan string, error) {
+func Changes(ctx context.Context, trees ...Tree) (<-chan []string, error) {
 	notifier, err := fsnotify.NewWatcher()
 	if err != nil {
 		return nil, fault.Failed.Errorf("cannot watch files: %w", err)
@@ -45,7 +73,7 @@ func Changes(ctx context.Context, trees ...Tree) (<-chan string, error) {
 			return nil, fault.Failed.Errorf("cannot watch %s: %w", tree.Folder, err)
 		}
 	}
-	changes := make(chan string)
+	changes := make(chan []string)
 	go w.run(ctx, changes)
 	return changes, nil
 }
@@ -100,24 +128,41 @@ func isForeign(folder string) bool {
 
 func isHidden(name string) bool { return strings.HasPrefix(name, ".") }
 
-func (w *watcher) run(ctx context.Context, changes chan<- string) {
+// isScratch recognises what editors keep beside a file: swap files, backups and autosaves.
+func isScratch(name string) bool {
+	return isHidden(name) || strings.HasPrefix(name, "#") || strings.HasSuffix(name, "~")
+}
+
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+func (w *watcher) run(ctx context.Context, changes chan<- []string) {
 	defer close(changes)
 	defer w.notifier.Close()
 	var (
-		changed string
+		first   = map[string]fsnotify.Op{} // what first happened to each file since the last report
+		changed []string
 		settled <-chan time.Time
-		ready   chan<- string
+		ready   chan<- []string
 	)
 	for {
 		select {
 		case event := <-w.notifier.Events:
 			if w.matters(event) {
-				changed, settled, ready = event.Name, time.After(settle), nil
+				first[event.Name] = cmp.Or(first[event.Name], event.Op)
+				settled, ready = time.After(settle), nil
 			}
 		case <-w.notifier.Errors: // an overflow comes with events of its own
 		case <-settled:
-			ready = changes
+			maps.DeleteFunc(first, cameAndWent)
+			changed = slices.Sorted(maps.Keys(first))
+			if len(changed) > 0 {
+				ready = changes
+			}
 		case ready <- changed:
+			clear(first)
 			ready = nil
 		case <-ctx.Done():
 			return
@@ -125,10 +170,16 @@ func (w *watcher) run(ctx context.Context, changes chan<- string) {
 	}
 }
 
+// cameAndWent recognises a temporary file, such as the one that an editor renames into place.
+func cameAndWent(path string, first fsnotify.Op) bool {
+	_, err := os.Lstat(path)
+	return first.Has(fsnotify.Create) && err != nil
+}
+
 // matters also starts to watch a folder that is new.
 func (w *watcher) matters(event fsnotify.Event) bool {
 	levels, name := w.folders[filepath.Dir(event.Name)], filepath.Base(event.Name)
-	if info, err := os.Lstat(event.Name); err == nil && info.IsDir() {
+	if isFolder(event.Name) {
 		if event.Has(fsnotify.Create) {
 			delete(w.folders, event.Name)
 			for _, at := range levels {
@@ -139,6 +190,6 @@ func (w *watcher) matters(event fsnotify.Event) bool {
 		}
 		return false
 	}
-	isWatched := slices.ContainsFunc(levels, func(at level) bool { return at.Matches(name) })
-	return isWatched && event.Op != fsnotify.Chmod && !isHidden(name)
+	counts := func(at level) bool { return at.Matches(name) && (!at.Deep || !isScratch(name)) }
+	return event.Op != fsnotify.Chmod && slices.ContainsFunc(levels, counts)
 }

@@ -31,7 +31,6 @@ func TestChanges(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// The last file of a burst is the one reported, so an ignored one would show.
 	expect := func(want string) {
 		t.Helper()
 		for _, name := range ignored {
@@ -39,7 +38,7 @@ func TestChanges(t *testing.T) {
 		}
 		select {
 		case got := <-changes:
-			if got != want {
+			if len(got) != 1 || got[0] != want {
 				t.Fatalf("got %s, want %s", got, want)
 			}
 		case <-time.After(time.Minute):
