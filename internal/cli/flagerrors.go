@@ -14,6 +14,13 @@ import (
 // meantFlags maps a flag that approves a model's calls to the one that does its job where there is no model.
 var meantFlags = map[string]string{"allow": "only", "allow-read-only": "read-only"}
 
+// habits are flags that other programs take, each with what to write in its place.
+var habits = map[string]string{
+	"sse":   "did you mean --transport sse?",
+	"http":  "did you mean --transport http? To start a server that listens on HTTP, add --url URL",
+	"stdio": "leave it out: a script or a command is spoken to on stdio",
+}
+
 // flagError explains a flag that a command does not take, or whose value is wrong.
 func flagError(cmd *cobra.Command, err error) error {
 	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
@@ -26,6 +33,9 @@ func flagError(cmd *cobra.Command, err error) error {
 		return usage
 	}
 	name, isShort := unknown.GetSpecifiedName(), unknown.GetSpecifiedShortnames() != ""
+	if hint := habits[name]; hint != "" && cmd.Flags().Lookup("transport") != nil {
+		return usage.WithHint("%s", hint)
+	}
 	if takers := commandsTaking(cmd.Root(), name, isShort); takers != nil {
 		usage = misplacedFlag(cmd, name, isShort, takers)
 	} else if nearest := suggest.Nearest(name, flagNames(cmd)); nearest != "" && !isShort {
@@ -48,6 +58,9 @@ func misplacedFlag(cmd *cobra.Command, name string, isShort bool, takers []strin
 	switch meant := meantFlags[name]; {
 	case meant != "" && cmd.Flags().Lookup(meant) != nil:
 		return err.WithHint("did you mean --%s? %s approves a model's calls in chat and ask", meant, typed)
+	case name == "url" && cmd.Name() == "add":
+		return err.WithHint("to save a server that is running, give its URL in place of the command; " +
+			"to start a saved command on HTTP, add --url where you use it")
 	case len(takers) > mostNamed:
 		return err.WithHint("it would have no effect here, so leave it out; see %s --help", cmd.CommandPath())
 	}

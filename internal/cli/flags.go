@@ -25,6 +25,9 @@ type sharedFlags struct {
 	meta           []string
 	roots, answers []string
 
+	// holdsProcess is set for a command whose connections come and go, and must all reach one process of --url.
+	holdsProcess bool
+
 	groups flagGroups
 }
 
@@ -138,6 +141,7 @@ func (f *sharedFlags) bindLaunch(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.EnvFiles, "env-file", nil, "load variables from this `FILE`")
 	flags.BoolVar(&o.CleanEnv, "clean-env", false, "pass only the few variables that desktop hosts pass")
 	flags.StringVar(&o.Cwd, "cwd", "", "run the server in this `DIR`")
+	flags.StringVar(&o.URL, "url", "", "start the server's command, and speak HTTP to it at this `URL`")
 	flags.StringArrayVarP(&o.Headers, "header", "H", nil, "add an HTTP header, as `'Name: value'`")
 	flags.Var(oneOf(&o.Binding, transport.Streamable, transport.LegacySSE), "transport",
 		"pin the HTTP transport: `http|sse`")

@@ -25,6 +25,7 @@ func (a *app) applyFlags(cmd *cobra.Command) (err error) {
 		return nil
 	}
 	a.tracing.Store(f.trace)
+	f.holdsProcess = cmd.Name() == "check" || cmd.Name() == "serve"
 	prompter, tap := prompt.Terminal{Console: a.console}, a.userTap()
 	f.server.Prompter, f.server.Tap = prompter, tap
 	f.server.Group.StartTimeout = f.session.StartTimeout
@@ -94,6 +95,9 @@ func (a *app) openWith(ctx context.Context, name servers.Name, options session.O
 func (a *app) newSession(server *servers.Server, options session.Options) *session.Session {
 	s := session.New(server, options)
 	a.onExit(s.Close)
+	if a.flags.holdsProcess {
+		a.onExit(server.Hold())
+	}
 	return s
 }
 

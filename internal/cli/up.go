@@ -91,6 +91,7 @@ func (a *app) launchKeeper(ctx context.Context, s *session.Session, name string)
 		if _, err := s.Client(ctx); err != nil {
 			return err
 		}
+		s.Disconnect() // with --url, the keeper needs the port
 	}
 	args := slices.Clone(a.args)
 	endOfFlags := slices.Index(append(args, "--"), "--")

@@ -22,6 +22,9 @@ type Candidate struct {
 // that has one, and resolves those that may be started unasked.
 func (o Options) Candidates(ctx context.Context, names ...Name) (all []Candidate, _ error) {
 	o.NotAlone = len(names) != 1
+	if o.URL != "" && o.NotAlone {
+		return nil, errURLForOne()
+	}
 	if len(names) == 0 {
 		return o.listedCandidates(ctx)
 	}

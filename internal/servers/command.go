@@ -24,7 +24,10 @@ func (o Options) command(words []string) (*Server, error) {
 		return nil, err
 	}
 	host := machine{env: command.Env, dir: command.Dir}
-	server := &Server{Dialer: command, Kind: Process, Command: command, Label: label}
+	server, err := o.reach(command)
+	if err != nil {
+		return nil, err
+	}
 	program := words[0]
 	if isPath(program) || IsScript(program) {
 		program, err = filepath.Abs(o.path(program))

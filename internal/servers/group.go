@@ -162,6 +162,9 @@ func (noLogin) CanAsk() bool { return false }
 
 func (o Options) group(name string, members []*Server) (*Server, error) {
 	members = flatten(members)
+	if o.URL != "" {
+		return nil, errURLForOne()
+	}
 	if len(o.Headers) > 0 && countOrigins(members) != 1 {
 		return nil, fault.Usage.Errorf("with a group, a header would go to every member").
 			WithHint("save the header with its server: mcpry servers add NAME URL -H ...")

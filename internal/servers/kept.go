@@ -24,7 +24,7 @@ func (o Options) savedKept(entry *hosts.Entry, values *filler) (*Server, error) 
 	if err != nil {
 		return nil, err
 	}
-	o.Env, o.EnvFiles, o.Cwd, o.CleanEnv = nil, nil, "", false
+	o.Env, o.EnvFiles, o.Cwd, o.CleanEnv, o.URL = nil, nil, "", false, ""
 	server, err := o.keptCommand(values.ctx, entry, values.answers)
 	if err != nil {
 		return nil, err

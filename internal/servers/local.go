@@ -27,7 +27,7 @@ func (o Options) warm(name string) (*Server, error) {
 // refuseLaunchFlags is for a server that others use too. It only warns where the flags have other work.
 func (o Options) refuseLaunchFlags(fact, remedy string) error {
 	switch {
-	case len(o.Env)+len(o.EnvFiles)+len(o.Headers) == 0 && o.Cwd == "" && !o.CleanEnv && o.Binding == "":
+	case len(o.Env)+len(o.EnvFiles)+len(o.Headers) == 0 && o.Cwd == "" && !o.CleanEnv && o.Binding == "" && o.URL == "":
 	case o.NotAlone:
 		o.Tap.Warnf("%s; %s", fact, remedy)
 	default:

@@ -41,7 +41,7 @@ func (o Options) applyPin(s *Server, entry *hosts.Entry) {
 }
 
 // PinCommand returns the line that pins the server.
-func (s *Server) PinCommand() string { return display.Quote([]string{"mcpry", "pin", s.Name.Masked()}) }
+func (s *Server) PinCommand() string { return "mcpry pin " + display.Quote(s.typed()) }
 
 // pinnedCache keeps a server's lists apart for each pin, so it never gives what the current one withholds.
 type pinnedCache struct {
@@ -84,14 +84,14 @@ func (s *Server) Pinnable() (all []*Server, _ error) {
 // saved name. So two setups of one server can each have a pin, and no change of setup drops one.
 func (o Options) pinKeys(s *Server, entry *hosts.Entry) []string {
 	var identity, settings []string
-	switch s.Kind {
-	case Remote:
+	switch {
+	case s.Kind == Remote && s.Command == nil: // one that we run is its command, on whatever port
 		u := s.Endpoint.URL
 		defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
 		identity = []string{strings.TrimSuffix(strings.ToLower(u.Host), defaultPort), strings.TrimRight(u.Path, "/")}
 		query, _ := url.QueryUnescape(u.RawQuery)
 		settings = strings.Split(query, "&")
-	case Stored:
+	case s.Kind == Stored:
 		identity = []string{realPath(o.absolute(s.Label))}
 	default:
 		identity = commandIdentity(s.Command.Args, s.Command.Dir)

@@ -21,8 +21,8 @@ func (o Options) ResolveSearched(ctx context.Context, names []Name, refresh bool
 		return nil, err
 	}
 	if len(names) == 1 && len(members) == 1 && members[0].Kind != Group {
-		o.Headers = nil      // it has them already, and a group takes none
-		o.Group.Patience = 0 // it holds up no other, and may need a login
+		o.Headers, o.URL = nil, "" // it has them already, and a group takes none
+		o.Group.Patience = 0       // it holds up no other, and may need a login
 	}
 	groups := make([]*Server, len(members))
 	for i, member := range members {

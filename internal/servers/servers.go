@@ -74,6 +74,7 @@ type Options struct {
 	AlsoInherited []string // variables that pass CleanEnv
 	Withheld      []string // variables that a child gets only through Env
 
+	URL      string   // where a program will listen; it is then spoken to there, and not on stdio
 	Headers  []string // "Name: value"
 	Binding  transport.Binding
 	Remote   RemoteOptions
@@ -97,8 +98,8 @@ type Kind int
 
 // The kinds of server.
 const (
-	Process Kind = iota // a child process of ours
-	Remote              // at a URL
+	Process Kind = iota // a child process of ours, on stdio
+	Remote              // at a URL; with Options.URL, we run its program too
 	Kept                // behind the keeper that `mcpry up` or --keep starts
 	Stored              // a recording, or saved lists
 	Group               // several servers as one
@@ -109,7 +110,7 @@ const (
 type Server struct {
 	Dialer   transport.Dialer
 	Kind     Kind
-	Command  *transport.Command            // of a Process, and of a Kept that is saved
+	Command  *transport.Command            // of a Process, a Remote that we run, and a Kept that is saved
 	Endpoint *transport.Endpoint           // of a Remote
 	Account  func() (*auth.Account, error) // of a Remote
 	Members  []*Server                     // of a Group
@@ -127,8 +128,9 @@ type Server struct {
 	Sources []string // the files that it is run from, for --watch
 	Answers []string // variables that let another mcpry resolve it without asking again
 
-	group *group.Group // of a Group
-	words []string     // the command of a saved entry, filled in
+	group    *group.Group        // of a Group
+	launcher *transport.Launcher // of a Remote that we run
+	words    []string            // the command of a saved entry, filled in
 }
 
 // IsDemo reports whether this is mcpry's own server, whatever another may call itself.
@@ -151,10 +153,13 @@ func (o Options) Resolve(ctx context.Context, name Name) (*Server, error) {
 func (o Options) refuseOtherKindsFlags(s *Server) error {
 	switch {
 	case o.NotAlone:
+	case o.URL != "" && s.launcher == nil:
+		return fault.Usage.Errorf("--url is for a script or a command that serves HTTP, which %s is not", s.Label).
+			WithHint("leave it out")
 	case s.Kind == Process && (len(o.Headers) > 0 || o.Binding != ""):
 		return fault.Usage.Errorf("-H and --transport are for a server at a URL, so %s was not run", s.Label).
-			WithHint("a program gets its settings from -e NAME=value")
-	case s.Kind == Remote && (o.Cwd != "" || o.CleanEnv):
+			WithHint("a program gets its settings from -e NAME=value; if it serves HTTP, add --url")
+	case s.Kind == Remote && s.Command == nil && (o.Cwd != "" || o.CleanEnv):
 		return fault.Usage.Errorf("--cwd and --clean-env are for a program, and %s is a URL", s.Label).
 			WithHint("leave them out")
 	}

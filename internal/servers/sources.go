@@ -15,7 +15,7 @@ func (s *Server) SourceTrees() []filewatch.Tree {
 	for _, member := range s.Members {
 		trees = append(trees, member.SourceTrees()...)
 	}
-	if s.Kind != Process || s.IsDemo() {
+	if s.Command == nil || s.Kind == Kept || s.IsDemo() {
 		return trees
 	}
 	if len(s.Sources) == 0 {
