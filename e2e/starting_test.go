@@ -189,7 +189,7 @@ func TestSignalsEndTheTree(t *testing.T) {
 }
 
 func TestPromptServerIsNotSignalled(t *testing.T) {
-	newUser(t).Run("tools", awkwardProgram, "-v").Exit(0).Lacks("outlived")
+	newUser(t).Run("call", awkwardProgram, "echo", "-v").Exit(0).Lacks("outlived")
 }
 
 func TestSecretsThatAServerRepeatsAreMasked(t *testing.T) {

@@ -61,6 +61,7 @@ func quietOptions(s *session.Session) client.Options {
 	options := s.ClientOptions()
 	options.Tap = options.Tap.Without(wire.Warning)
 	options.LogLevel = ""
+	options.Patient = true // how the server ends is judged too
 	return options
 }
 

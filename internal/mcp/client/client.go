@@ -80,6 +80,7 @@ type Options struct {
 	Meta       rawjson.Value // added to each request's _meta
 	Tap        wire.Tap
 	WholeLists bool // a cursor that repeats fails a list, rather than ending it
+	Patient    bool // that of transport.Link
 	Responder  Responder
 	// Notify gets every notification but progress. It must not block.
 	Notify func(*jsonrpc.Message)
@@ -144,7 +145,7 @@ func connect(ctx context.Context, dialer transport.Dialer, options Options, prob
 	ctx, stop := c.startDeadline(ctx)
 	defer stop()
 	t, err := dialer.Dial(ctx, transport.Link{Receiver: receiver{c}, Tap: options.Tap, MaxMessage: options.MaxMessage,
-		Waiting: c.waitForUser, WrapHTTP: options.WrapHTTP, Carrier: &c.carrier})
+		Patient: options.Patient, Waiting: c.waitForUser, WrapHTTP: options.WrapHTTP, Carrier: &c.carrier})
 	c.transport = t
 	close(c.dialed)
 	if err == nil {
@@ -153,6 +154,9 @@ func connect(ctx context.Context, dialer transport.Dialer, options Options, prob
 	if err != nil {
 		if ctx.Err() != nil {
 			err = c.withStderr(context.Cause(ctx))
+		}
+		if process := c.carrier.Process; process != nil { // it may be installing itself, or about to say what is wrong
+			process.AllowFullTime()
 		}
 		c.Close()
 		if _, refused := errors.AsType[*jsonrpc.Error](err); refused { // only now has all its output been read

@@ -144,7 +144,7 @@ func (m *member) clientOptions() client.Options {
 	options := m.Options
 	options.Label = cmp.Or(options.Label, m.Name)
 	options.Timeout, options.MaxTime = cmp.Or(options.Timeout, forever), forever
-	options.MaxMessage = m.conn.link.MaxMessage
+	options.MaxMessage, options.Patient = m.conn.link.MaxMessage, m.conn.link.Patient
 	options.Tap, options.Responder, options.Notify = m.tap, m, m.notify
 	return options
 }

@@ -8,17 +8,23 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/kballard/go-shellquote"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/secret"
 )
 
 const (
 	// grace is how long a server gets after its stdin closes, and again after TERM.
 	grace = 1500 * time.Millisecond
+	// moment replaces the first grace for a server that has only been asked what it offers. Many servers take a
+	// third of a second to exit by themselves, and such a one has nothing of ours to save.
+	moment = 25 * time.Millisecond
 	// drain is how long a dead server's pipe may be silent before it counts as
 	// empty. A child of the server may keep it open.
 	drain = 100 * time.Millisecond
@@ -58,6 +64,8 @@ type Process struct {
 	gone     chan struct{} // so have its children and our readers
 	stopOnce sync.Once
 	lingered bool
+
+	needsFullTime atomic.Bool
 }
 
 // Dial starts the process.
@@ -88,6 +96,30 @@ func (c *Command) Dial(_ context.Context, link Link) (Transport, error) {
 	link.carriedBy(Carrier{Process: p})
 	go p.supervise(inWrite, outRead, errRead)
 	return p, nil
+}
+
+// Send notes what the message asks of the server, for Close.
+func (p *Process) Send(ctx context.Context, m *jsonrpc.Message) error {
+	if !p.needsFullTime.Load() && !changesNothing(m) {
+		p.AllowFullTime()
+	}
+	return p.Stream.Send(ctx, m)
+}
+
+// AllowFullTime has Close wait as long as it does after a tool call.
+func (p *Process) AllowFullTime() { p.needsFullTime.Store(true) }
+
+// changesNothing reports whether a message only asks for a list, or concerns the connection alone.
+func changesNothing(m *jsonrpc.Message) bool {
+	switch m.Method {
+	case mcp.MethodDiscover, mcp.MethodInitialize, mcp.NotifyInitialized, mcp.NotifyCancelled,
+		mcp.MethodPing, mcp.MethodSetLogLevel, mcp.MethodListen:
+		return true
+	}
+	if m.IsResponse() { // to a ping, or to a question for roots
+		return m.Result.Len() == 0 || m.Result.Get("roots").Exists()
+	}
+	return strings.HasSuffix(m.Method, "/list")
 }
 
 func closeAll(files ...*os.File) {
@@ -156,11 +188,17 @@ func (p *Process) LastOutput() []string {
 func (p *Process) Close() {
 	p.stopOnce.Do(func() {
 		p.CloseWrite()
-		p.lingered = !waitFor(p.exited, grace)
-		if p.lingered {
-			p.link.Tap.Stepf("%s outlived its standard input; ending it", p.command.Label)
+		patience := grace
+		if canAskToEnd && !p.link.Patient && !p.needsFullTime.Load() {
+			patience = moment
+		}
+		if !waitFor(p.exited, patience) {
+			p.lingered = patience == grace
+			if p.lingered {
+				p.link.Tap.Stepf("%s outlived its standard input; ending it", p.command.Label)
+			}
 			p.tree.terminate()
-			if !waitFor(p.exited, grace) {
+			if !waitFor(p.exited, 2*grace-patience) {
 				p.tree.kill()
 			}
 		}
@@ -168,7 +206,7 @@ func (p *Process) Close() {
 	})
 }
 
-// Lingered reports, after Close, whether closing stdin was not enough.
+// Lingered reports, after Close, whether closing stdin and waiting the full time was not enough.
 func (p *Process) Lingered() bool { return p.lingered }
 
 func waitFor(done <-chan struct{}, limit time.Duration) bool {

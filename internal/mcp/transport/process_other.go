@@ -10,3 +10,5 @@ import (
 func widen(*os.File) {}
 
 func endWithUs(*syscall.SysProcAttr) {}
+
+func onlyZombiesIn(int) bool { return false }

@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// canAskToEnd says that a server can clean up after terminate.
+const canAskToEnd = true
+
 // processTree is a server and its children, as a process group. That also
 // keeps the terminal's Ctrl-C from them.
 type processTree struct{ group int }
@@ -33,7 +36,7 @@ func (t *processTree) kill()      { t.signal(syscall.SIGKILL) }
 func (t *processTree) sweep(limit time.Duration) {
 	deadline := time.Now().Add(limit)
 	for alive := t.signal(syscall.SIGTERM); alive; alive = t.signal(0) {
-		if time.Now().After(deadline) {
+		if time.Now().After(deadline) || onlyZombiesIn(t.group) {
 			t.kill()
 			return
 		}

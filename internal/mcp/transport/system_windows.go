@@ -15,6 +15,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+// canAskToEnd is false since Windows has no gentle way to end a process that has no window.
+const canAskToEnd = false
+
 // processTree is a server and its children, as a job. Closing the job ends
 // them all, even when mcpry itself is killed.
 type processTree struct{ kill func() }
@@ -59,7 +62,6 @@ func startTree(cmd *exec.Cmd) (*processTree, error) {
 	return tree, nil
 }
 
-// Windows has no gentler way to end a process that has no window.
 func (t *processTree) terminate()          { t.kill() }
 func (t *processTree) sweep(time.Duration) { t.kill() }
 

@@ -72,6 +72,8 @@ type Link struct {
 	Receiver   Receiver
 	Tap        wire.Tap
 	MaxMessage int64
+	// Patient gives a process its full time to exit, even if it has only been asked for lists.
+	Patient bool
 	// Waiting, if set, is told of time spent on the user, such as in a login.
 	Waiting func() (done func())
 	// WrapHTTP, if set, gets between a connection over HTTP and the network.
