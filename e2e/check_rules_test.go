@@ -19,7 +19,7 @@ var checkServer = program("faulty-mcp", func() {
 })
 
 // checkFaulty checks a server with one answer changed.
-func checkFaulty(t *testing.T, u *testkit.User, e check.Example, answer string, flags ...string) testkit.Result {
+func checkFaulty(t *testing.T, u *testkit.User, e ruleExample, answer string, flags ...string) testkit.Result {
 	t.Helper()
 	if e.Audit {
 		return auditExample(u, e.On, answer, flags)
@@ -66,9 +66,13 @@ func TestCheckRuleExamples(t *testing.T) {
 	name := func(rule *check.Rule) string { return rule.Name }
 	checkAtOnce(t, check.Rules(), name, func(t *testing.T, rule *check.Rule) {
 		u := testkit.NewUser(t)
-		checkFaulty(t, u, rule.Example, rule.Example.Pass, "--strict").Exit(0).Out("No findings.").Lacks("Not checked")
+		example, hasExample := ruleExamples[rule.Name]
+		if !hasExample {
+			t.Fatal("the rule has no example")
+		}
+		checkFaulty(t, u, example, example.Pass, "--strict").Exit(0).Out("No findings.").Lacks("Not checked")
 
-		failing := checkFaulty(t, u, rule.Example, rule.Example.Fail, "--json")
+		failing := checkFaulty(t, u, example, example.Fail, "--json")
 		if broken := checkRulesBroken(failing.JSON()); !slices.Equal(broken, []string{rule.Name}) {
 			t.Fatalf("the failing example breaks %v: %s", broken, failing.Stdout)
 		}

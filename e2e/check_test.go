@@ -20,7 +20,6 @@ import (
 	"github.com/kballard/go-shellquote"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"mcpry/internal/check"
 	"mcpry/internal/testkit"
 	"mcpry/internal/testkit/faulty"
 )
@@ -139,34 +138,34 @@ func TestCheckSchemas(t *testing.T) {
 func TestCheckOtherFaults(t *testing.T) {
 	t.Parallel()
 	type fault struct {
-		check.Example
+		ruleExample
 		want string
 	}
 	checkAtOnce(t, []fault{
-		{check.Example{On: "initialize", Fail: `{"id":77,"result":{}}`}, "has the id 77"},
-		{check.Example{On: "tools/list", Fail: `{"result":{"tools":[{"name":"a"},7],"nextCursor":"more"}}`},
+		{ruleExample{On: "initialize", Fail: `{"id":77,"result":{}}`}, "has the id 77"},
+		{ruleExample{On: "tools/list", Fail: `{"result":{"tools":[{"name":"a"},7],"nextCursor":"more"}}`},
 			"sends a page again"},
-		{check.Example{On: "tools/list", Fail: "(exit)"}, "exited with status 1: panic: as asked"},
-		{check.Example{On: "an unknown prompt", Fail: "(freeze)"}, "gets no reply, nor does anything else"},
-		{check.Example{On: "notifications/initialized", Fail: `{"result":{}}`}, "error notification-reply"},
-		{check.Example{On: "an unknown method", Fail: `{"id":null,"error":{"code":-32601,"message":"no"}}`},
+		{ruleExample{On: "tools/list", Fail: "(exit)"}, "exited with status 1: panic: as asked"},
+		{ruleExample{On: "an unknown prompt", Fail: "(freeze)"}, "gets no reply, nor does anything else"},
+		{ruleExample{On: "notifications/initialized", Fail: `{"result":{}}`}, "error notification-reply"},
+		{ruleExample{On: "an unknown method", Fail: `{"id":null,"error":{"code":-32601,"message":"no"}}`},
 			"a response has no id"},
-		{check.Example{On: "an unknown method", Fail: `{"error":{"code":"-32601","message":"no"}}`},
+		{ruleExample{On: "an unknown method", Fail: `{"error":{"code":"-32601","message":"no"}}`},
 			`error.code is "-32601"`},
-		{check.Example{On: "ping", Fail: `{"jsonrpc":"(missing)","result":{}}`}, "jsonrpc is missing"},
-		{check.Example{On: "resources/read", Fail: `{"result":{"contents":[{"uri":"note://one","blob":"!"}]}}`},
+		{ruleExample{On: "ping", Fail: `{"jsonrpc":"(missing)","result":{}}`}, "jsonrpc is missing"},
+		{ruleExample{On: "resources/read", Fail: `{"result":{"contents":[{"uri":"note://one","blob":"!"}]}}`},
 			"contents[0].blob"},
-		{check.Example{On: "tools/call", Probe: true, Fail: `{"result":{"content":[{"type":"txt"}]}}`},
+		{ruleExample{On: "tools/call", Probe: true, Fail: `{"result":{"content":[{"type":"txt"}]}}`},
 			"tools/call lookup: result.content[0].type"},
-		{check.Example{On: "a call with an empty text", Probe: true, HTTP: true, Fail: "(exit)"}, "error probe-crash"},
+		{ruleExample{On: "a call with an empty text", Probe: true, HTTP: true, Fail: "(exit)"}, "error probe-crash"},
 	}, func(f fault) string { return f.On }, func(t *testing.T, f fault) {
-		checkFaulty(t, testkit.NewUser(t), f.Example, f.Fail).Exit(1).Out(f.want)
+		checkFaulty(t, testkit.NewUser(t), f.ruleExample, f.Fail).Exit(1).Out(f.want)
 	})
 }
 
 func TestCheckPrintsTheSmallestCallThatRepeats(t *testing.T) {
 	u := newUser(t)
-	e := check.Example{On: "a call with a long text", Probe: true}
+	e := ruleExample{On: "a call with a long text", Probe: true}
 	line := strings.TrimSpace(checkFaulty(t, u, e, "(exit)", "--jq", ".findings[].repeat").Exit(1).Stdout)
 	words, err := shellquote.Split(line)
 	// The server dies of more than 100 letters, and the generated text had 1,000.
@@ -178,7 +177,7 @@ func TestCheckPrintsTheSmallestCallThatRepeats(t *testing.T) {
 
 func TestCheckSparesDestructiveTools(t *testing.T) {
 	u := newUser(t)
-	e := check.Example{On: "a tool"}
+	e := ruleExample{On: "a tool"}
 	destructive := `{"annotations":{"destructiveHint":true}}`
 	checkFaulty(t, u, e, destructive, "--probe", "*", "--trace").Exit(0).Out("destructive tools").Lacks(`"word":"`)
 	checkFaulty(t, u, e, destructive, "--probe", "lookup", "--trace").Exit(0).Out("Probed 1 tool").Err(`"word":"`)
@@ -194,7 +193,7 @@ func TestCheckTakesAToolThatWritesOnlyByItsName(t *testing.T) {
 		`{"readOnlyHint":true,"destructiveHint":true}`:   false,
 	} {
 		for _, glob := range []string{"l*", "LOOKUP"} {
-			r := checkFaulty(t, u, check.Example{On: "a tool"}, `{"annotations":`+hints+`}`,
+			r := checkFaulty(t, u, ruleExample{On: "a tool"}, `{"annotations":`+hints+`}`,
 				"--probe", glob, "--protocol", "2025-11-25", "--trace")
 			wasCalled := strings.Contains(r.Stderr, `"word":"`)
 			if wasCalled == isSkipped || strings.Contains(r.Stdout, "exact names: lookup") != isSkipped {
@@ -276,7 +275,7 @@ func TestCheckMasksSecrets(t *testing.T) {
 		"a tool":                    `{"name":"a.` + token + `"}`,
 		"a call with an empty text": `{"error":{"code":-32603,"message":"` + token + `"}}`,
 	} {
-		e := check.Example{On: on, Probe: true}
+		e := ruleExample{On: on, Probe: true}
 		checkFaulty(t, u, e, answer, "-e", "API_TOKEN="+token, "--json").Out("***").Lacks(token)
 		checkFaulty(t, u, e, answer, "-e", "API_TOKEN="+token).Out("***").Lacks(token)
 	}
@@ -324,9 +323,9 @@ func TestDiffRefusesAListWithoutAnEnd(t *testing.T) {
 
 func TestCheckWaitsOutATimeoutOnce(t *testing.T) {
 	u := newUser(t)
-	checkFaulty(t, u, check.Example{On: "prompts/list"}, "(nothing)").
+	checkFaulty(t, u, ruleExample{On: "prompts/list"}, "(nothing)").
 		Exit(1).Out("error broken-capability", "Not checked: other revisions")
-	checkFaulty(t, u, check.Example{On: "a request without _meta", Stateless: true}, "(nothing)",
+	checkFaulty(t, u, ruleExample{On: "a request without _meta", Stateless: true}, "(nothing)",
 		"--start-timeout", "3s").Exit(0).Out("Not checked: other revisions")
 }
 

@@ -12,8 +12,8 @@
 // Audit is the part of that for a server's user. It lists many servers, once each, and applies only the rules of
 // trust: the textJudge hands them each text that a model would read, and a config says how one is saved.
 //
-// To add a rule, define it with an Example and name it in its group. The end-to-end tests run the example, and
-// `go test ./internal/check -run Docs -update` adds it to docs/rules.md.
+// To add a rule, define it, name it in its group, and give it an example in e2e/check_examples_test.go. The tests
+// run the example, and `go test ./e2e -run RulesPage -update-rules` adds it to docs/rules.md.
 package check
 
 import (

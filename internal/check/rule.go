@@ -25,7 +25,6 @@ type Rule struct {
 	Summary string
 	Breaks  string // who breaks on it, and when that was last seen
 	Fix     string
-	Example Example
 
 	// How the fault is found. With none of these, the code that meets it reports it.
 	trial     func(context.Context, *visit, reporter) // asks a live server something
@@ -38,18 +37,6 @@ type Rule struct {
 	config    func(*config, reporter)                 // judges how a server is saved
 	// when, if set, limits a trial to some connections.
 	when func(*visit) bool
-}
-
-// Example is a pair of servers that differ in one answer. The tests run both,
-// and docs/rules.md explains the notation.
-type Example struct {
-	On         string // a request, or a part of the tool list
-	Pass, Fail string
-	Stateless  bool
-	HTTP       bool
-	Probe      bool
-	Login      bool // the server wants a token, and On is a part of its login set-up
-	Audit      bool // it takes `audit`, and On is an entry in a project's file, or another server's tool
 }
 
 // reporter records a finding of one rule. For an item or a subschema, the

@@ -50,17 +50,11 @@ func (c *config) judge(found *findings) {
 	}
 }
 
-func savedAs(pass, fail string) Example {
-	return Example{On: "an entry in a project's file", Audit: true, Pass: pass, Fail: fail}
-}
-
 var literalSecret = &Rule{
 	Name: "literal-secret", Level: Warning,
 	Summary: "A project's file has a credential written out",
 	Breaks:  "Its owner: whoever can read the project can use it",
 	Fix:     "Refer to a variable, as in ${TOKEN}, and replace the credential if the file was ever shared",
-	Example: savedAs(`{"command":"notes","env":{"TOKEN":"${TOKEN}"}}`,
-		`{"command":"notes","env":{"TOKEN":"q8Zr2LmX0v"}}`),
 
 	config: func(c *config, report reporter) {
 		if c.entry == nil || c.entry.Scope != hosts.Project {
@@ -171,7 +165,6 @@ var unpinnedPackage = &Rule{
 	Summary: "A server is started by npx, uvx or their like, with no exact version",
 	Breaks:  "Its users: any start may run a release that nobody has looked at",
 	Fix:     "Name the version, as in some-server@1.2.3",
-	Example: savedAs(`{"command":"npx","args":["-y","notes@1.2.3"]}`, `{"command":"npx","args":["-y","notes"]}`),
 
 	config: func(c *config, report reporter) {
 		name, isPython := fetchedPackage(c.words)
@@ -205,7 +198,6 @@ var plainHTTP = &Rule{
 	Summary: "A server on another machine is reached without TLS",
 	Breaks:  "Its users: anyone on the way can read the calls and credentials, and rewrite the tools",
 	Fix:     "Use https://, or a tunnel to this machine",
-	Example: savedAs(`{"url":"https://notes.invalid/mcp"}`, `{"url":"http://notes.invalid/mcp"}`),
 
 	config: func(c *config, report reporter) {
 		addresses := []string{c.address}

@@ -10,14 +10,11 @@ import (
 	"mcpry/internal/rawjson"
 )
 
-const headerMismatch = "HTTP 400\n" + `{"error":{"code":-32020,"message":"header mismatch"}}`
-
 var httpMirroredHeaders = &Rule{
 	Name: "http-mirrored-headers", Level: Error,
 	Summary: "A header that is missing or disagrees with the body does not get HTTP 400 and error -32020, or one in base64 does",
 	Breaks:  "Gateways that route or authorize by the headers, while the server acts on the body",
 	Fix:     "Compare MCP-Protocol-Version, Mcp-Method, Mcp-Name and each Mcp-Param header with the body, after decoding =?base64?...?=",
-	Example: Example{On: "a wrong Mcp-Method", Stateless: true, HTTP: true, Pass: headerMismatch, Fail: "(as usual)"},
 
 	when: statelessHTTP,
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -90,9 +87,6 @@ var httpHeaderCase = &Rule{
 	Summary: "A header is missed when its name is in other letter case",
 	Breaks:  "Clients on HTTP/2 or on fetch, which send names in lower case",
 	Fix:     "Look headers up without regard to case",
-	Example: Example{On: "a header name in other case", Stateless: true, HTTP: true,
-		Pass: "(as usual)",
-		Fail: headerMismatch},
 
 	when: statelessHTTP,
 	trial: func(ctx context.Context, v *visit, report reporter) {

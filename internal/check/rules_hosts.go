@@ -37,7 +37,6 @@ var toolName = &Rule{
 	Summary: "A tool's name is not 1 to 64 letters, digits, _ and -, starting with a letter or _",
 	Breaks:  "Claude Desktop (2026-06), OpenAI, Anthropic and Bedrock refuse other characters, even the dot that MCP allows; Gemini the first one",
 	Fix:     "Rename it, as in files_read",
-	Example: Example{On: "a tool", Pass: `{"name":"files_read"}`, Fail: `{"name":"files.read"}`},
 
 	item: func(e *entry, report reporter) {
 		switch problem := nameProblem(e.ID, "_-"); {
@@ -55,7 +54,6 @@ var longToolName = &Rule{
 	Summary: "A tool's name leaves under 10 characters for the server's, which hosts put before it",
 	Breaks:  "Cursor filters the tool out if the two exceed 59 characters (2026-02); Claude Code on Bedrock allows 57",
 	Fix:     "Shorten the name to 47 characters or fewer",
-	Example: Example{On: "a tool", Pass: `{"name":"<47 times a>"}`, Fail: `{"name":"<48 times a>"}`},
 
 	item: func(e *entry, report reporter) {
 		const longest = 47
@@ -70,7 +68,6 @@ var tooManyTools = &Rule{
 	Summary: "The server has more tools than some hosts take in all",
 	Breaks:  "Windsurf takes 100 (2026-09), OpenAI and VS Code 128 (2025), Gemini 512",
 	Fix:     "Merge tools that differ in one argument, or let the user choose sets of them",
-	Example: Example{On: "the number of tools", Pass: "100", Fail: "101"},
 
 	catalogue: func(c *catalogue, report reporter) {
 		const most = 100
@@ -87,7 +84,6 @@ var longDescription = &Rule{
 	Summary: "A description is over 1,024 characters, or the instructions are over 2 KB",
 	Breaks:  "Claude Code cuts descriptions and instructions at 2 KB; Azure OpenAI refused descriptions over 1,024 (2025-04), and VS Code cuts them there for GPT-4",
 	Fix:     "Put what matters first, and move reference material to a resource",
-	Example: Example{On: "a tool", Pass: `{"description":"<1024 times a>"}`, Fail: `{"description":"<1025 times a>"}`},
 
 	catalogue: func(c *catalogue, report reporter) {
 		if size := len(c.server.Instructions); size > longestInstructions {
@@ -120,7 +116,6 @@ var parameterName = &Rule{
 	Summary: "A parameter's name is not 1 to 64 letters, digits, _, . and -",
 	Breaks:  "Anthropic, and Claude on Bedrock, refuse the whole request",
 	Fix:     "Rename it, as in top for $top",
-	Example: Example{On: "a parameter's name", Pass: "top", Fail: "$top"},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if problem := nameProblem(s.place.Name, "_.-"); problem != "" && s.isParameter() {

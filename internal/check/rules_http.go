@@ -36,7 +36,6 @@ var httpOrigin = &Rule{
 	Summary: "A request from a foreign Origin is not refused with HTTP 403",
 	Breaks:  "The user: any web page that they open can call the server's tools, by DNS rebinding",
 	Fix:     "Answer 403 to an Origin that is not on a list of allowed ones, and on loopback to a foreign Host too",
-	Example: Example{On: "a foreign Origin", HTTP: true, Pass: "HTTP 403", Fail: "(as usual)"},
 
 	when: func(v *visit) bool { return v.http != nil && v.newestOfEra && v.mayAlter("Origin") },
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -65,7 +64,6 @@ var httpOwnOrigin = &Rule{
 	Summary: "A server on loopback refuses its own Origin",
 	Breaks:  "Clients in a browser; the conformance suite fails it",
 	Fix:     "Allow the origins of localhost, 127.0.0.1 and [::1]",
-	Example: Example{On: "its own Origin", HTTP: true, Pass: "(as usual)", Fail: "HTTP 403"},
 
 	when: func(v *visit) bool { return overStreamable(v) && v.onLoopback() && v.mayAlter("Origin") },
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -82,9 +80,6 @@ var httpContentType = &Rule{
 	Summary: "A reply is neither application/json nor text/event-stream, or a result has a failing status",
 	Breaks:  "The official SDKs' clients refuse the reply",
 	Fix:     "Answer a request with HTTP 200 and one of the two types",
-	Example: Example{On: mcp.MethodPing, HTTP: true,
-		Pass: "HTTP 200 application/json\n" + emptyResult,
-		Fail: "HTTP 200 text/plain\n" + emptyResult},
 
 	when: overStreamable,
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -104,7 +99,6 @@ var httpNotification = &Rule{
 	Summary: "An accepted notification does not get HTTP 202 without a body",
 	Breaks:  "Clients that try to read any other response as a reply, or give up on the handshake",
 	Fix:     "Answer 202 with no body, or a 4xx status to refuse it",
-	Example: Example{On: "a notification", HTTP: true, Pass: "HTTP 202", Fail: "HTTP 200\n" + emptyResult},
 
 	when: overStreamable,
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -128,7 +122,6 @@ var httpRevisionHeader = &Rule{
 	Summary: "An unsupported MCP-Protocol-Version header does not get HTTP 400",
 	Breaks:  "Clients of another revision, which are answered in one that they do not expect",
 	Fix:     "Answer 400 to a header that names a revision that the server does not speak",
-	Example: Example{On: "an unknown MCP-Protocol-Version", HTTP: true, Pass: "HTTP 400", Fail: "(as usual)"},
 
 	when: func(v *visit) bool {
 		return statefulHTTP(v) && v.server.Revision >= firstStructured && v.mayAlter(mcp.HeaderRevision)
@@ -146,9 +139,6 @@ var httpUnknownMethod = &Rule{
 	Summary: "A stateless server's error -32601 does not come with HTTP 404",
 	Breaks:  "Gateways and clients that go by the status",
 	Fix:     "Send error -32601 with status 404",
-	Example: Example{On: "an unknown method", Stateless: true, HTTP: true,
-		Pass: "HTTP 404\n" + methodNotFound,
-		Fail: "HTTP 200\n" + methodNotFound},
 
 	when: statelessHTTP,
 	trial: func(ctx context.Context, v *visit, report reporter) {

@@ -16,7 +16,6 @@ var malformedItem = &Rule{
 	Summary: "A tool, prompt or resource does not have the shape that the revision gives it",
 	Breaks:  "Clients on the official SDKs reject the whole list",
 	Fix:     `Send each required field with its type, such as an inputSchema of "type":"object", and no null for an optional one`,
-	Example: Example{On: "the inputSchema", Pass: `{"type":"object","properties":{}}`, Fail: `{"properties":{}}`},
 }
 
 var duplicateName = &Rule{
@@ -24,7 +23,6 @@ var duplicateName = &Rule{
 	Summary: "Two items of a list have one name or URI",
 	Breaks:  "Every client: only one of them can be reached",
 	Fix:     "Rename one, or list it once",
-	Example: Example{On: "a second tool", Pass: `{"name":"other"}`, Fail: `{"name":"lookup"}`},
 }
 
 var loopingPages = &Rule{
@@ -32,9 +30,6 @@ var loopingPages = &Rule{
 	Summary: "The pages of a list never end",
 	Breaks:  "Clients that follow nextCursor hang, or run out of memory",
 	Fix:     `Leave nextCursor out of the last page; "" is a cursor like any other`,
-	Example: Example{On: mcp.MethodListPrompts,
-		Pass: `{"result":{"prompts":[]}}`,
-		Fail: `{"result":{"prompts":[],"nextCursor":""}}`},
 }
 
 var badHeaderParam = &Rule{
@@ -42,9 +37,6 @@ var badHeaderParam = &Rule{
 	Summary: "An x-mcp-header annotation breaks its constraints",
 	Breaks:  "Clients on Streamable HTTP must leave the tool out",
 	Fix:     "Give each a distinct header name, on a string, integer or boolean that is reached through properties alone",
-	Example: Example{On: "a parameter", Stateless: true,
-		Pass: `{"type":"integer","x-mcp-header":"Page"}`,
-		Fail: `{"type":"number","x-mcp-header":"Page"}`},
 
 	item: func(e *entry, report reporter) {
 		if e.isTool() && e.revision.Stateless() {
@@ -60,7 +52,6 @@ var missingDescription = &Rule{
 	Summary: "A tool, prompt or resource has no description",
 	Breaks:  "Models choose a tool by its description; Bedrock refuses an empty one",
 	Fix:     "Say what it does and when to use it",
-	Example: Example{On: "a tool", Pass: `{"description":"Look a word up."}`, Fail: `{"description":""}`},
 
 	item: func(e *entry, report reporter) {
 		// A resource's name and type often say it all.
@@ -75,9 +66,6 @@ var undescribedParameter = &Rule{
 	Summary: "A tool's parameter has no description",
 	Breaks:  "Models guess its meaning, format and units from its name",
 	Fix:     "Describe each parameter, with an example where the format matters",
-	Example: Example{On: "a parameter",
-		Pass: `{"type":"string","description":"A word, such as tree"}`,
-		Fail: `{"type":"string","description":""}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if s.isParameter() && s.IsObject() && s.Get("description").Text() == "" &&

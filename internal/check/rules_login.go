@@ -20,7 +20,7 @@ func loginRules() []*Rule {
 		loginPlainHTTP, loginDPoP}
 }
 
-// The subjects of login findings, which are also what their examples change.
+// The subjects of login findings.
 const (
 	theChallenge        = "the challenge"
 	theResourceMetadata = "the resource metadata"
@@ -86,7 +86,6 @@ var loginStatus = &Rule{
 	Summary: "A request without a token is refused with HTTP 403",
 	Breaks:  "Clients on the TypeScript, Python and Go SDKs, which start their first login on a 401",
 	Fix:     "Answer 401 where a token is missing, expired or invalid, and keep 403 for a lack of scope",
-	Example: Example{On: "a request without a token", Login: true, Pass: "HTTP 401", Fail: "HTTP 403"},
 
 	login: func(s *auth.Setup, report reporter) {
 		if s.Challenge.Status == http.StatusForbidden {
@@ -100,8 +99,6 @@ var loginChallenge = &Rule{
 	Summary: "The WWW-Authenticate header of a 401 is missing or malformed, or does not start with Bearer",
 	Breaks:  "The Go SDK (1.8) gives up on a malformed header. The TypeScript SDK (1.32) reads resource_metadata and scope only from one that starts with Bearer",
 	Fix:     `Send WWW-Authenticate: Bearer resource_metadata="URL", with commas between its parameters`,
-	Example: Example{On: theChallenge, Login: true,
-		Pass: `Bearer realm="a", scope="b"`, Fail: `Bearer realm="a" scope="b"`},
 
 	login: func(s *auth.Setup, report reporter) {
 		header := strings.Join(s.Challenge.Header, ", ")
@@ -124,7 +121,6 @@ var loginNoMetadata = &Rule{
 	Summary: "The server wants credentials, and has no protected resource metadata",
 	Breaks:  "Clients on the TypeScript, Python and Go SDKs can only guess that the server is its own issuer. OpenAI's guide for ChatGPT requires the document",
 	Fix:     "Serve /.well-known/oauth-protected-resource, which OAuth servers must since 2025-06-18. A server that takes only API keys can ignore this",
-	Example: Example{On: theResourceMetadata, Login: true, Pass: "(as usual)", Fail: "HTTP 404"},
 
 	login: func(s *auth.Setup, report reporter) {
 		isUnnamed := s.Challenge.Status == http.StatusUnauthorized && s.Challenge.MetadataURL == ""
@@ -139,8 +135,6 @@ var loginResourceMetadata = &Rule{
 	Summary: "The resource metadata is not where the challenge says, or names no authorization server",
 	Breaks:  "Clients on the TypeScript SDK (1.32) look nowhere else, and take the server for its own issuer. The Go SDK (1.8) stops at a document without authorization_servers",
 	Fix:     "Serve JSON with resource and authorization_servers at the challenge's resource_metadata, to requests without a token",
-	Example: Example{On: theResourceMetadata, Login: true,
-		Pass: `{"authorization_servers":["ISSUER"]}`, Fail: `{"authorization_servers":[]}`},
 
 	login: func(s *auth.Setup, report reporter) {
 		named := s.Challenge.MetadataURL
@@ -158,8 +152,6 @@ var loginResource = &Rule{
 	Summary: "The resource metadata is for another address than the server's",
 	Breaks:  "Clients on the TypeScript (1.32, 2.6) and Python (2.4) SDKs stop, and those on the Go SDK (1.8) ignore the document. mcpry needs --resource",
 	Fix:     "Set resource to the URL that clients connect to; behind a proxy, that is the public one",
-	Example: Example{On: theResourceMetadata, Login: true,
-		Pass: `{"resource":"ORIGIN/mcp"}`, Fail: `{"resource":"api://notes"}`},
 
 	login: func(s *auth.Setup, report reporter) {
 		if s.Resource.Document != nil && !s.NamesServer() {
@@ -173,8 +165,6 @@ var loginResourceSpelling = &Rule{
 	Summary: "The resource metadata names the server, but not letter for letter",
 	Breaks:  "Clients on the Go SDK (1.8) ignore the document. Gemini CLI stopped over a last slash (January 2026)",
 	Fix:     "Spell resource exactly as the URL that users are given, with its path and any last slash",
-	Example: Example{On: theResourceMetadata, Login: true,
-		Pass: `{"resource":"ORIGIN/mcp"}`, Fail: `{"resource":"ORIGIN/mcp/"}`},
 
 	login: func(s *auth.Setup, report reporter) {
 		if s.Resource.Document == nil || !s.NamesServer() {
@@ -193,7 +183,6 @@ var loginIssuerMetadata = &Rule{
 	Summary: "The authorization server's metadata cannot be found",
 	Breaks:  "Clients on the TypeScript and Go SDKs can only guess at /authorize, /token and /register. mcpry stops",
 	Fix:     "List the issuer's own URL in authorization_servers, not that of an endpoint or a document, and serve /.well-known/oauth-authorization-server or openid-configuration there",
-	Example: Example{On: theIssuerMetadata, Login: true, Pass: "(as usual)", Fail: "HTTP 404"},
 
 	login: func(s *auth.Setup, report reporter) {
 		if s.Resource.Document != nil && s.IssuerURL != "" && s.Issuer.Document == nil && !isExposed(s.IssuerURL) {
@@ -207,8 +196,6 @@ var loginIssuerFields = &Rule{
 	Summary: "The authorization server's metadata lacks a field that clients require, or has null for one",
 	Breaks:  "Clients on the TypeScript SDK (1.32, 2.6) reject the whole document",
 	Fix:     "Add the field, and leave an optional one out rather than send null",
-	Example: Example{On: theIssuerMetadata, Login: true,
-		Pass: `{"scopes_supported":[]}`, Fail: `{"scopes_supported":null}`},
 
 	login: func(s *auth.Setup, report reporter) {
 		if s.Issuer.Document == nil {
@@ -234,7 +221,6 @@ var loginIssuer = &Rule{
 	Summary: "The authorization server calls itself by another name than the server gives it",
 	Breaks:  "Clients on the Python SDK (2.4) stop, even over a last slash. Over any more than that, so do the TypeScript (2.6) and Go (1.8) SDKs, and mcpry needs --accept-issuer",
 	Fix:     "Copy the issuer field of its metadata into authorization_servers, letter for letter",
-	Example: Example{On: theIssuerMetadata, Login: true, Pass: `{"issuer":"ISSUER"}`, Fail: `{"issuer":"ISSUER/v2.0"}`},
 
 	login: func(s *auth.Setup, report reporter) {
 		m := s.Issuer.Document
@@ -250,8 +236,6 @@ var loginPKCE = &Rule{
 	Summary: "The authorization server does not list PKCE with S256",
 	Breaks:  "Clients on the Go SDK (1.8) stop if the list is missing or empty, and those on the TypeScript SDK (1.32, 2.6) if it is there without S256. mcpry needs --assume-pkce",
 	Fix:     `Support S256, and say so with "code_challenge_methods_supported":["S256"]`,
-	Example: Example{On: theIssuerMetadata, Login: true,
-		Pass: `{"code_challenge_methods_supported":["S256"]}`, Fail: `{"code_challenge_methods_supported":["plain"]}`},
 
 	login: func(s *auth.Setup, report reporter) {
 		const field = "code_challenge_methods_supported"
@@ -267,9 +251,6 @@ var loginRegistration = &Rule{
 	Summary: "A client can neither register itself nor name a client ID metadata document",
 	Breaks:  "Claude Code (June 2026) and clients on the TypeScript and Go SDKs stop, until their user registers an app and enters its ID. mcpry needs --client-id",
 	Fix:     "Support client ID metadata documents, and registration for older clients; or publish a client ID for users to enter",
-	Example: Example{On: theIssuerMetadata, Login: true,
-		Pass: `{"client_id_metadata_document_supported":true}`,
-		Fail: `{"client_id_metadata_document_supported":false}`},
 
 	login: func(s *auth.Setup, report reporter) {
 		m := s.Issuer.Document
@@ -284,9 +265,6 @@ var loginPlainHTTP = &Rule{
 	Summary: "An address that a login uses is plain HTTP, beyond loopback",
 	Breaks:  "The user, whose tokens anyone on the way can read. The Go SDK (1.8) and mcpry refuse such an address, and the TypeScript SDK (2.6) such a token endpoint",
 	Fix:     "Use https; behind a proxy that ends TLS, build addresses from the public URL",
-	Example: Example{On: theIssuerMetadata, Login: true,
-		Pass: `{"token_endpoint":"https://auth.invalid/token"}`,
-		Fail: `{"token_endpoint":"http://auth.invalid/token"}`},
 
 	login: func(s *auth.Setup, report reporter) {
 		judge := func(subject, address string) {
@@ -312,8 +290,6 @@ var loginDPoP = &Rule{
 	Summary: "The server takes only tokens that are bound by DPoP",
 	Breaks:  "Clients on the TypeScript (1.32), Python (2.4) and Go (1.8) SDKs, which send only bearer tokens",
 	Fix:     "Take bearer tokens too, unless all of the server's clients can use DPoP",
-	Example: Example{On: theChallenge, Login: true,
-		Pass: `Bearer realm="a", DPoP algs="ES256"`, Fail: `DPoP algs="ES256"`},
 
 	login: func(s *auth.Setup, report reporter) {
 		if s.NeedsDPoP() {

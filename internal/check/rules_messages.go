@@ -1,24 +1,18 @@
 package check
 
-import "mcpry/internal/mcp"
-
 // The transcript reports these, on whatever passes.
 func messageRules() []*Rule {
 	return []*Rule{strayOutput, invalidJSON, malformedEnvelope, wrongID, notificationReply, malformedResult,
 		malformedParams, undeclaredCapability, badProgress, unknownRevision, connectionLost, outlivesStdin}
 }
 
-const (
-	validatingClients = "Clients that validate messages, as the official SDKs do"
-	emptyResult       = `{"result":{}}`
-)
+const validatingClients = "Clients that validate messages, as the official SDKs do"
 
 var strayOutput = &Rule{
 	Name: "stray-output", Level: Error,
 	Summary: "Text that is no MCP message stands where only messages belong",
 	Breaks:  "Clients on the official Go SDK end the connection; others log an error for each line",
 	Fix:     "Write logs and banners to standard error, and each message on one line",
-	Example: Example{On: mcp.MethodPing, Pass: emptyResult, Fail: "got a ping\n" + emptyResult},
 }
 
 var invalidJSON = &Rule{
@@ -26,9 +20,6 @@ var invalidJSON = &Rule{
 	Summary: "A reply is not JSON",
 	Breaks:  "Clients in JavaScript and Go: the request fails, or waits until it times out",
 	Fix:     "Send null or a string for NaN and Infinity (Python's json.dumps finds them with allow_nan=False), and build no JSON by hand",
-	Example: Example{On: "a call with an empty text", Probe: true,
-		Pass: toolSuccess,
-		Fail: `{"result":{"content":[],"structuredContent":{"found":NaN}}}`},
 }
 
 var malformedEnvelope = &Rule{
@@ -36,7 +27,6 @@ var malformedEnvelope = &Rule{
 	Summary: "A message breaks JSON-RPC 2.0",
 	Breaks:  validatingClients,
 	Fix:     `Send UTF-8 with "jsonrpc":"2.0", and either a result or an error with an integer code and a message`,
-	Example: Example{On: mcp.MethodPing, Pass: emptyResult, Fail: `{"result":{},"error":null}`},
 }
 
 var wrongID = &Rule{
@@ -44,7 +34,6 @@ var wrongID = &Rule{
 	Summary: "A response does not carry the id of an open request",
 	Breaks:  "Every client: the request waits until it times out",
 	Fix:     "Answer each request once, with its id unchanged in value and in type",
-	Example: Example{On: mcp.MethodPing, Pass: emptyResult, Fail: emptyResult + "\n" + `{"id":0,"result":{}}`},
 }
 
 var notificationReply = &Rule{
@@ -52,9 +41,6 @@ var notificationReply = &Rule{
 	Summary: "A notification gets a response",
 	Breaks:  "Clients that validate messages, or that take the next line for their next reply",
 	Fix:     "Send nothing for a message without an id, even one with an unknown method",
-	Example: Example{On: "a notification",
-		Pass: "(nothing)",
-		Fail: `{"id":null,"error":{"code":-32601,"message":"unknown"}}`},
 
 	trial: sendUnknownNotification,
 	when:  func(v *visit) bool { return !v.streamable() },
@@ -65,7 +51,6 @@ var malformedResult = &Rule{
 	Summary: "A result does not have the shape that the revision gives it",
 	Breaks:  validatingClients,
 	Fix:     "Send each required field with its type, and leave an optional one out rather than send null",
-	Example: Example{On: mcp.MethodListPrompts, Pass: `{"result":{"prompts":[]}}`, Fail: `{"result":{"prompts":null}}`},
 }
 
 var malformedParams = &Rule{
@@ -73,9 +58,6 @@ var malformedParams = &Rule{
 	Summary: "A notification or a request from the server does not have the shape that the revision gives it",
 	Breaks:  validatingClients,
 	Fix:     "Send each required field with its type",
-	Example: Example{On: mcp.MethodPing,
-		Pass: `{"method":"notifications/message","params":{"level":"error","data":"x"}}` + "\n" + emptyResult,
-		Fail: `{"method":"notifications/message","params":{"level":"ERROR","data":"x"}}` + "\n" + emptyResult},
 }
 
 var undeclaredCapability = &Rule{
@@ -83,9 +65,6 @@ var undeclaredCapability = &Rule{
 	Summary: "A feature is used without its capability being declared",
 	Breaks:  "Hosts never list what is undeclared, and refuse a question that they did not offer to answer",
 	Fix:     "Declare what the server offers, and look at the client's capabilities before asking it anything",
-	Example: Example{On: mcp.MethodPing,
-		Pass: emptyResult,
-		Fail: `{"id":"r","method":"roots/list"}` + "\n" + emptyResult},
 }
 
 var badProgress = &Rule{
@@ -93,9 +72,6 @@ var badProgress = &Rule{
 	Summary: "Progress names an unknown token, or does not increase",
 	Breaks:  "Clients that show progress, or restart a timeout on it",
 	Fix:     "Report only under the request's own progressToken, with a larger number each time",
-	Example: Example{On: mcp.MethodPing, Pass: emptyResult,
-		Fail: `{"method":"notifications/progress","params":{"progressToken":"mine","progress":1}}` + "\n" +
-			emptyResult},
 }
 
 var unknownRevision = &Rule{
@@ -103,7 +79,6 @@ var unknownRevision = &Rule{
 	Summary: "The server answers initialize with a revision that does not exist",
 	Breaks:  "The official SDKs' clients disconnect",
 	Fix:     "Answer with the client's protocolVersion if the server speaks it, and otherwise with the newest that it does",
-	Example: Example{On: "the revision", Pass: `"2025-11-25"`, Fail: `"1.0"`},
 }
 
 var connectionLost = &Rule{
@@ -111,7 +86,6 @@ var connectionLost = &Rule{
 	Summary: "The server exits, hangs up or freezes on a well-formed message",
 	Breaks:  "Every client: all of the server's tools are gone until it is restarted",
 	Fix:     "Answer what the server cannot handle with a JSON-RPC error, and keep reading",
-	Example: Example{On: "an unknown method", Pass: methodNotFound, Fail: "(exit)"},
 }
 
 var outlivesStdin = &Rule{
@@ -119,5 +93,4 @@ var outlivesStdin = &Rule{
 	Summary: "The server keeps running after its standard input closes",
 	Breaks:  "Hosts wait and then kill it, and one that crashes leaves it running",
 	Fix:     "Exit at the end of standard input, stopping any timers and threads",
-	Example: Example{On: "the end of its input", Pass: "(exit)", Fail: "(nothing)"},
 }

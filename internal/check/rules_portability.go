@@ -15,8 +15,6 @@ var rootCombinator = &Rule{
 	Summary: "An inputSchema has oneOf, anyOf, allOf, not, if, enum or const at its root",
 	Breaks:  "Anthropic (2026-08) and OpenAI (2026) refuse the request; in Claude Code the tool vanishes (2026-09); VS Code deletes the keyword",
 	Fix:     "List all parameters at the root and say in words which go together, or move the choice into one parameter",
-	Example: Example{On: "the inputSchema", Pass: `{"type":"object","properties":{}}`,
-		Fail: `{"type":"object","properties":{},"anyOf":[{"required":["a"]},{"required":["b"]}]}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if !s.isRoot() || !s.doc.input {
@@ -35,7 +33,6 @@ var rootProperties = &Rule{
 	Summary: "An inputSchema has no properties",
 	Breaks:  "OpenAI refuses the request (2026-03)",
 	Fix:     `Add "properties":{}`,
-	Example: Example{On: "the inputSchema", Pass: `{"type":"object","properties":{}}`, Fail: `{"type":"object"}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if s.isRoot() && s.doc.input && !s.has("properties") {
@@ -49,7 +46,6 @@ var arrayItems = &Rule{
 	Summary: "An array has no single schema for its items, or another type has items",
 	Breaks:  "Gemini refuses the request (2026-08), as did OpenAI (to 2026-05); VS Code fails on it, and rewrites a tuple",
 	Fix:     "Give every array one items schema, and nothing else any",
-	Example: Example{On: "a parameter", Pass: `{"type":"array","items":{"type":"string"}}`, Fail: `{"type":"array"}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		switch isArray, items := s.mayBe(rawjson.KindArray), s.Get("items"); {
@@ -74,9 +70,6 @@ var booleanSchema = &Rule{
 	Summary: "true or false stands for a schema",
 	Breaks:  "Claude Code failed the whole list (2026-01); before 2026-07-28, the protocol's own schema wants an object for each parameter",
 	Fix:     `Write the value's type, or {"not":{}} for false`,
-	Example: Example{On: "a parameter",
-		Pass: `{"type":"array","items":{"type":"string"}}`,
-		Fail: `{"type":"array","items":true}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if isBool(s.Value) && !takesBoolean(s.place.Keyword) {
@@ -90,7 +83,6 @@ var untypedSchema = &Rule{
 	Summary: "A schema allows any value at all",
 	Breaks:  "Models guess the type, and often send JSON in a string; Inspector's --strict warns",
 	Fix:     `Write the value's type, such as "type":"object" for free-form data`,
-	Example: Example{On: "a parameter", Pass: `{"type":"string","title":"Value"}`, Fail: `{"title":"Value"}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		constrains := func(keyword rawjson.Member) bool {
@@ -119,7 +111,6 @@ var typeList = &Rule{
 	Summary: "A type is a list",
 	Breaks:  "Gemini's parameters field refuses it (2026-09); Cursor's own check of arguments failed on it (2025)",
 	Fix:     "Use one type and leave the parameter optional, or use anyOf",
-	Example: Example{On: "a parameter", Pass: `{"type":"string"}`, Fail: `{"type":["string","null"]}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if declared := s.Get("type"); declared.IsArray() {
@@ -133,7 +124,6 @@ var geminiKeyword = &Rule{
 	Summary: "An inputSchema has const, propertyNames, or an enum of other than strings",
 	Breaks:  "Hosts that use Gemini's parameters field: const (2026-09), propertyNames (2026-05); Gemini CLI no longer does",
 	Fix:     "Use an enum of strings, or minimum and maximum",
-	Example: Example{On: "a parameter", Pass: `{"type":"string","enum":["a"]}`, Fail: `{"type":"string","const":"a"}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if !s.doc.input {
@@ -158,9 +148,6 @@ var fragileRef = &Rule{
 	Summary: "A $ref has more than description and default beside it, or is to JSON Schema's own schema",
 	Breaks:  "Gemini refuses the request",
 	Fix:     "Move the other keywords into the definition, or inline it",
-	Example: Example{On: "a parameter",
-		Pass: `{"$ref":"#/properties/word"}`,
-		Fail: `{"$ref":"#/properties/word","title":"Word"}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		ref := s.Get("$ref")
@@ -184,9 +171,6 @@ var unanchoredPattern = &Rule{
 	Summary: "A pattern does not start with ^ and end with $",
 	Breaks:  "llama.cpp refuses the request (2026-02)",
 	Fix:     "Anchor it; without anchors it also matches anywhere in a longer text",
-	Example: Example{On: "a parameter",
-		Pass: `{"type":"string","pattern":"^[a-z]+$"}`,
-		Fail: `{"type":"string","pattern":"[a-z]+"}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		pattern := s.Get("pattern")
@@ -202,9 +186,6 @@ var outputSchemaForm = &Rule{
 	Summary: "An outputSchema is not of an object, or declares an older dialect",
 	Breaks:  "Hosts on the TypeScript SDK fail the whole list on another type (2026-09); Claude Desktop refused calls under draft-07 (2026-08)",
 	Fix:     `Wrap the value in "type":"object", and leave $schema out`,
-	Example: Example{On: "a tool", Stateless: true,
-		Pass: `{"outputSchema":{"type":"object"}}`,
-		Fail: `{"outputSchema":{"type":"string"}}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if !s.isRoot() || s.doc.input {

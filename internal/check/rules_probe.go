@@ -21,17 +21,11 @@ func probeRules() []*Rule {
 		probeInternalError, probeLargeResult, probeResultRef}
 }
 
-const (
-	toolRefusal = `{"result":{"content":[],"isError":true}}`
-	toolSuccess = `{"result":{"content":[],"structuredContent":{"found":true}}}`
-)
-
 var probeCrash = &Rule{
 	Name: "probe-crash", Level: Error,
 	Summary: "A call ends the server, or its connection",
 	Breaks:  "Every client: one odd argument from a model takes all of the server's tools away",
 	Fix:     "Catch the failure in the tool, and return a result with isError",
-	Example: Example{On: "a call with an empty text", Probe: true, Pass: toolRefusal, Fail: "(exit)"},
 
 	call: func(o outcome) string {
 		status, isStatus := errors.AsType[*transport.StatusError](o.err)
@@ -48,7 +42,6 @@ var probeHang = &Rule{
 	Summary: "A call gets neither a reply nor progress within --timeout",
 	Breaks:  "Every client: the conversation stalls until the host gives up",
 	Fix:     "Answer every call, and report progress during long work",
-	Example: Example{On: "a call with an empty text", Probe: true, Pass: toolRefusal, Fail: "(nothing)"},
 
 	call: hangs,
 }
@@ -72,7 +65,6 @@ var probeAccepted = &Rule{
 	Summary: "A tool succeeds on input that breaks its inputSchema",
 	Breaks:  "Models, which take their mistake for a success; servers must validate all input",
 	Fix:     "Validate arguments against the schema, and return a result with isError; or loosen the schema",
-	Example: Example{On: "a call with invalid input", Probe: true, Pass: toolRefusal, Fail: toolSuccess},
 
 	call: func(o outcome) string { return accepts(o, schema.Invalid) },
 }
@@ -82,7 +74,6 @@ var probeLenient = &Rule{
 	Summary: "A tool overlooks an undeclared field or a null that its inputSchema forbids",
 	Breaks:  "Models, whose misspelt option is dropped without a word",
 	Fix:     "Refuse what the schema forbids, or let the schema allow it",
-	Example: Example{On: "a call with an undeclared field", Probe: true, Pass: toolRefusal, Fail: toolSuccess},
 
 	call: func(o outcome) string { return accepts(o, schema.Untidy) },
 }
@@ -92,9 +83,6 @@ var probeOutput = &Rule{
 	Summary: "A result's structuredContent is missing, or breaks the tool's outputSchema",
 	Breaks:  "Clients that validate output, as the official SDKs do, fail the call",
 	Fix:     "Return structuredContent that fits the schema, or correct the schema",
-	Example: Example{On: "a call with an empty text", Probe: true,
-		Pass: toolSuccess,
-		Fail: `{"result":{"content":[],"structuredContent":{"found":"no"}}}`},
 
 	call: func(o outcome) string {
 		if o.breach == nil {
@@ -112,7 +100,6 @@ var probeInternalError = &Rule{
 	Summary: "A call gets JSON-RPC's internal error, as from an uncaught exception",
 	Breaks:  "Models cannot correct themselves, since hosts need not show them a protocol error",
 	Fix:     "Return a result with isError that says what to change",
-	Example: Example{On: "a call with an empty text", Probe: true, Pass: toolRefusal, Fail: internalError},
 
 	call: func(o outcome) string {
 		if failure, ok := errors.AsType[*jsonrpc.Error](o.err); ok && failure.Code == jsonrpc.CodeInternalError {
@@ -127,9 +114,6 @@ var probeLargeResult = &Rule{
 	Summary: "A result is over 1 MB, or its text over 25,000 tokens",
 	Breaks:  "Claude Desktop refuses the first; Claude Code puts the second in a file, not before the model",
 	Fix:     "Page or filter the output, or return a resource link",
-	Example: Example{On: "a call with an empty text", Probe: true, Pass: toolRefusal,
-		Fail: `{"result":{"content":[{"type":"text","text":"<26000 times word >"}],` +
-			`"structuredContent":{"found":true}}}`},
 
 	call: func(o outcome) string {
 		const mostBytes, mostTokens = 1 << 20, 25000
@@ -155,8 +139,6 @@ var probeResultRef = &Rule{
 	Summary: "A result's structuredContent has a key named $ref",
 	Breaks:  "Gemini refuses the next request (2026-07)",
 	Fix:     "Rename the key, or return that part as text",
-	Example: Example{On: "a call with an empty text", Probe: true, Pass: toolSuccess,
-		Fail: `{"result":{"content":[],"structuredContent":{"found":true,"$ref":"#/a"}}}`},
 
 	call: func(o outcome) string {
 		// In a string the quotes would be escaped, so this is a key.

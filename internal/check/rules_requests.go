@@ -23,12 +23,6 @@ const (
 	noSuchRevision = "1999-01-01"
 )
 
-const (
-	methodNotFound = `{"error":{"code":-32601,"message":"no such method"}}`
-	invalidParams  = `{"error":{"code":-32602,"message":"invalid params"}}`
-	internalError  = `{"error":{"code":-32603,"message":"oops"}}`
-)
-
 func stateful(v *visit) bool { return !v.stateless() }
 
 // sendUnknownNotification need not wait: the transcript sees all that a server says before it ends.
@@ -41,7 +35,6 @@ var badPing = &Rule{
 	Summary: "A ping does not get an empty result",
 	Breaks:  "Hosts that ping to keep a connection alive drop the server",
 	Fix:     "Answer ping with {}",
-	Example: Example{On: mcp.MethodPing, Pass: emptyResult, Fail: `{"result":{"pong":true}}`},
 
 	when: stateful,
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -62,7 +55,6 @@ var stringID = &Rule{
 	Summary: "A request whose id is a string is not answered under that id",
 	Breaks:  "Clients that use UUIDs or other strings as ids",
 	Fix:     "Keep an id as raw JSON, and send it back unchanged",
-	Example: Example{On: "a string id", Pass: emptyResult, Fail: "(nothing)"},
 
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		numbered := v.harmlessRequest()
@@ -83,7 +75,6 @@ var brokenCapability = &Rule{
 	Summary: "A declared capability does not work",
 	Breaks:  "Hosts that trust the declaration, some of which then drop the server",
 	Fix:     "Handle the capability's methods, or stop declaring it",
-	Example: Example{On: mcp.MethodListPrompts, Pass: `{"result":{"prompts":[]}}`, Fail: methodNotFound},
 
 	trial: tryCapabilities,
 }
@@ -138,7 +129,6 @@ var unusableItem = &Rule{
 	Summary: "A listed resource cannot be read, or a listed prompt cannot be got; the first five of each are tried",
 	Breaks:  "Users who pick it from a host's menu",
 	Fix:     "List only what the server can deliver",
-	Example: Example{On: mcp.MethodGetPrompt, Pass: `{"result":{"messages":[]}}`, Fail: internalError},
 
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		const tried, largest = 5, 1 << 20
@@ -176,9 +166,6 @@ var hiddenList = &Rule{
 	Summary: "The server lists tools, prompts or resources without declaring the capability",
 	Breaks:  "Hosts never ask for the list, so its items are invisible",
 	Fix:     `Declare it, as in "capabilities":{"tools":{}}`,
-	Example: Example{On: "the capabilities",
-		Pass: `{"tools":{},"prompts":{},"resources":{}}`,
-		Fail: `{"tools":{},"resources":{}}`},
 
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		for _, list := range []*mcp.List{mcp.Tools, mcp.Prompts, mcp.Resources} {
@@ -203,7 +190,6 @@ var unknownItem = &Rule{
 	Summary: "A prompt, resource or tool that does not exist gets a result",
 	Breaks:  "Models and users, who take a mistyped name for a success",
 	Fix:     "Answer with error -32602, or -32002 for a resource before 2026-07-28",
-	Example: Example{On: "an unknown prompt", Pass: invalidParams, Fail: `{"result":{"messages":[]}}`},
 
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		if v.server.Supports("prompts") {
@@ -224,7 +210,6 @@ var unknownMethod = &Rule{
 	Summary: "An unknown method gets no reply, or not error -32601",
 	Breaks:  "Clients that try an optional or newer method, such as server/discover, and go by the code",
 	Fix:     "Answer every method that the server lacks with error -32601",
-	Example: Example{On: "an unknown method", Pass: methodNotFound, Fail: "(nothing)"},
 
 	trial: func(ctx context.Context, v *visit, report reporter) {
 		a, ok := v.ask(ctx, noSuchMethod, rawjson.EmptyObject)
@@ -239,9 +224,6 @@ var refusedRevision = &Rule{
 	Summary: "The server claims a revision that it then does not speak",
 	Breaks:  "Clients that choose that revision from supportedVersions",
 	Fix:     "List only the revisions that this server speaks on this transport",
-	Example: Example{On: "the supported revisions", Stateless: true,
-		Pass: `["2026-07-28"]`,
-		Fail: `["2026-07-28","2025-06-18"]`},
 }
 
 var noTemplateList = &Rule{
@@ -249,7 +231,6 @@ var noTemplateList = &Rule{
 	Summary: "A server with resources does not know resources/templates/list",
 	Breaks:  "Hosts that ask for both lists show an error",
 	Fix:     `Answer with "resourceTemplates":[]`,
-	Example: Example{On: mcp.MethodListTemplates, Pass: `{"result":{"resourceTemplates":[]}}`, Fail: methodNotFound},
 }
 
 var surplusFields = &Rule{
@@ -257,7 +238,6 @@ var surplusFields = &Rule{
 	Summary: "The result of logging/setLevel is not empty",
 	Breaks:  "Clients on the TypeScript SDK, and the conformance suite, refuse it",
 	Fix:     "Answer with {}",
-	Example: Example{On: mcp.MethodSetLogLevel, Pass: emptyResult, Fail: `{"result":{"ok":true}}`},
 }
 
 var slowReply = &Rule{
@@ -265,7 +245,6 @@ var slowReply = &Rule{
 	Summary: "A read, a prompt or a completion is still unanswered after seconds, while other requests are answered",
 	Breaks:  "Users, who wait for the host's timeout if it never comes",
 	Fix:     "Answer every request, with an error if need be",
-	Example: Example{On: "an unknown prompt", Pass: invalidParams, Fail: "(nothing)"},
 }
 
 var echoedRevision = &Rule{
@@ -273,5 +252,4 @@ var echoedRevision = &Rule{
 	Summary: "The server agrees to any revision, even one that does not exist",
 	Breaks:  "Clients of a later revision, which are promised what the server cannot do",
 	Fix:     "Keep a list of the revisions that the server speaks, and answer any other with the newest",
-	Example: Example{On: "the revision", Pass: `"2025-11-25"`, Fail: "(the client's)"},
 }

@@ -20,7 +20,6 @@ var invalidSchema = &Rule{
 	Summary: "A schema is not valid in its dialect of JSON Schema",
 	Breaks:  "Anthropic and VS Code refuse it, and with a provider one bad tool fails the whole request",
 	Fix:     "Give the keyword a value of the kind that JSON Schema defines",
-	Example: Example{On: "a parameter", Pass: `{"type":"string"}`, Fail: `{"type":"str"}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		for _, keyword := range s.Members() {
@@ -43,7 +42,6 @@ var unresolvedRef = &Rule{
 	Summary: "A $ref leads nowhere, or out of the schema",
 	Breaks:  "Every validator: clients must not fetch a reference, and should reject the schema",
 	Fix:     "Put the definition in this schema's own $defs, or inline it",
-	Example: Example{On: "a parameter", Pass: `{"$ref":"#/properties/word"}`, Fail: `{"$ref":"#/$defs/Word"}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		ref := s.Get("$ref")
@@ -58,9 +56,6 @@ var refLoop = &Rule{
 	Summary: "References lead in a circle without ever reaching a field or an item",
 	Breaks:  "Validators overflow their stack",
 	Fix:     "Let a recursive definition refer to itself only under properties or items",
-	Example: Example{On: "a parameter",
-		Pass: `{"type":"array","items":{"$ref":"#/properties/p"}}`,
-		Fail: `{"$ref":"#/properties/p"}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if ref := s.Get("$ref"); ref.IsString() && !s.doc.tooManyRefs {
@@ -79,9 +74,6 @@ var costlySchema = &Rule{
 	Summary: "A schema nests very deeply, or its references multiply",
 	Breaks:  "Clients bound the work that a schema may cost, and refuse it; mcpry judges only part of it",
 	Fix:     "Flatten the schema",
-	Example: Example{On: "a parameter",
-		Pass: `{"not":{"type":"null"}}`,
-		Fail: `<70 times {"not":>{"type":"null"}<70 times }>`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if !s.isRoot() {
@@ -103,9 +95,6 @@ var unknownDialect = &Rule{
 	Summary: "A schema's $schema names no usual dialect",
 	Breaks:  "Clients need support only 2020-12, and must refuse a dialect that they do not know",
 	Fix:     "Write 2020-12, and leave $schema out",
-	Example: Example{On: "the inputSchema",
-		Pass: `{"type":"object","properties":{}}`,
-		Fail: `{"$schema":"https://example.com/mine","type":"object","properties":{}}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if s.isRoot() && s.doc.dialect == foreignDialect {
@@ -119,9 +108,6 @@ var badPattern = &Rule{
 	Summary: "A pattern is not a regular expression that JavaScript can read",
 	Breaks:  "Validators in JavaScript hosts throw as they compile the schema",
 	Fix:     "Write it in the syntax of ECMA-262",
-	Example: Example{On: "a parameter",
-		Pass: `{"type":"string","pattern":"^(a|b)$"}`,
-		Fail: `{"type":"string","pattern":"^(a|b$"}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if pattern := s.Get("pattern"); pattern.IsString() {
@@ -161,9 +147,6 @@ var undefinedRequired = &Rule{
 	Summary: "required names a property that the schema does not have",
 	Breaks:  "VS Code drops the name; models cannot know what to send",
 	Fix:     "Define the property, or correct the name",
-	Example: Example{On: "a parameter",
-		Pass: `{"type":"object","properties":{"city":{"type":"string"}},"required":["city"]}`,
-		Fail: `{"type":"object","properties":{"city":{"type":"string"}},"required":["town"]}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		required := s.Get("required")
@@ -195,9 +178,6 @@ var badDefault = &Rule{
 	Summary: "A default breaks its own schema",
 	Breaks:  "Forms and models that send the default have their call refused",
 	Fix:     "Correct the default, allow its type, or leave it out",
-	Example: Example{On: "a parameter",
-		Pass: `{"type":"integer","minimum":1,"default":1}`,
-		Fail: `{"type":"integer","minimum":1,"default":0}`},
 
 	subschema: func(s *schemaNode, report reporter) {
 		value := s.Get("default")

@@ -42,7 +42,6 @@ var httpGet = &Rule{
 	Summary: "A GET gets neither an event stream nor HTTP 405",
 	Breaks:  "Clients that open the optional stream report an error, or keep trying",
 	Fix:     "Answer GET with text/event-stream, or with 405 if the server has no such stream",
-	Example: Example{On: "GET", HTTP: true, Pass: "HTTP 405", Fail: "HTTP 404"},
 
 	when: statefulHTTP,
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -65,7 +64,6 @@ var httpSession = &Rule{
 	Summary: "A session's id is not visible ASCII, or an ended session does not get HTTP 404",
 	Breaks:  "Clients start a new session on 404 only, so after a restart of the server they are stuck",
 	Fix:     "Use an id such as a UUID, and answer 404 to one that the server does not know",
-	Example: Example{On: "an ended session", HTTP: true, Pass: "HTTP 404", Fail: "HTTP 400"},
 
 	when: func(v *visit) bool { return statefulHTTP(v) && v.mayAlter(mcp.HeaderSession) },
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -96,5 +94,4 @@ var httpDelete = &Rule{
 	Summary: "A DELETE neither ends the session nor gets HTTP 405",
 	Breaks:  "Clients report an error as they leave, and sessions pile up",
 	Fix:     "End the session and answer 2xx, or answer 405",
-	Example: Example{On: "DELETE", HTTP: true, Pass: "HTTP 405", Fail: "HTTP 500"},
 }

@@ -21,9 +21,6 @@ var requestMeta = &Rule{
 	Summary: "A request that lacks a required _meta field is not rejected, or one that lacks only clientInfo is",
 	Breaks:  "Clients that leave clientInfo out, and the authors of faulty ones, who are not told",
 	Fix:     "Require protocolVersion and clientCapabilities, with error -32602 and HTTP 400, and nothing more",
-	Example: Example{On: "a request without clientCapabilities", Stateless: true,
-		Pass: invalidParams,
-		Fail: internalError},
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -69,9 +66,6 @@ var unsupportedRevision = &Rule{
 	Summary: "A request in an unknown revision does not get error -32022 with the supported ones",
 	Breaks:  "Clients of a later revision, which cannot find one to fall back to",
 	Fix:     "Answer with error -32022 and HTTP 400, with data.supported and data.requested",
-	Example: Example{On: "a future revision", Stateless: true, Fail: invalidParams,
-		Pass: `{"error":{"code":-32022,"message":"too new",` +
-			`"data":{"supported":["2026-07-28"],"requested":"2999-01-01"}}}`},
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -97,9 +91,6 @@ var missingResource = &Rule{
 	Summary: "A resource that does not exist does not get error -32602",
 	Breaks:  "Clients that tell a missing resource from an empty one or from a failure",
 	Fix:     "Answer with error -32602, never with empty contents",
-	Example: Example{On: "an unknown resource", Stateless: true,
-		Pass: resourceNotFound,
-		Fail: `{"result":{"contents":[]}}`},
 
 	when: func(v *visit) bool { return v.stateless() && v.server.Supports("resources") },
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -118,14 +109,11 @@ var missingResource = &Rule{
 	},
 }
 
-const resourceNotFound = `{"error":{"code":-32602,"message":"not found","data":{"uri":"` + noSuchURI + `"}}}`
-
 var namelessResource = &Rule{
 	Name: "nameless-resource", Level: Warning,
 	Summary: "The error for a missing resource does not name it",
 	Breaks:  "Clients that tell a missing resource from other invalid params; the conformance suite warns",
 	Fix:     "Put the URI in the error's data.uri",
-	Example: Example{On: "an unknown resource", Stateless: true, Pass: resourceNotFound, Fail: invalidParams},
 }
 
 var badSubscription = &Rule{
@@ -133,8 +121,6 @@ var badSubscription = &Rule{
 	Summary: "A subscription is not acknowledged first, or its notifications are untagged or unwanted",
 	Breaks:  "Clients that listen for changes",
 	Fix:     "Acknowledge subscriptions/listen, tag each notification with its subscriptionId, and send only the types asked for",
-	Example: Example{On: mcp.MethodListen, Stateless: true, Pass: "(as usual)",
-		Fail: `{"method":"notifications/tools/list_changed"}` + "\n(as usual)"},
 
 	when: func(v *visit) bool {
 		announces := func(list *mcp.List) bool { return v.server.Supports(list.Capability, "listChanged") }
@@ -169,9 +155,6 @@ var unaskedMessage = &Rule{
 	Summary: "A stateless server sends a request, or a log message that nobody asked for",
 	Breaks:  "Stateless clients, which have no way to answer",
 	Fix:     "Ask through an input_required result, and log only for a request that sets a logLevel",
-	Example: Example{On: mcp.MethodListPrompts, Stateless: true,
-		Pass: "(as usual)",
-		Fail: `{"id":"p","method":"ping"}` + "\n(as usual)"},
 }
 
 var reservedCode = &Rule{
@@ -179,9 +162,6 @@ var reservedCode = &Rule{
 	Summary: "An error has the retired code -32002, or an undefined one from -32020 to -32099",
 	Breaks:  "Clients that give the code its meaning in the specification",
 	Fix:     "Use -32602 for a missing resource, and codes outside -32768 to -32000 for the server's own errors",
-	Example: Example{On: "an unknown prompt", Stateless: true,
-		Pass: invalidParams,
-		Fail: `{"error":{"code":-32050,"message":"no such prompt"}}`},
 }
 
 var surplusMethod = &Rule{
@@ -189,7 +169,6 @@ var surplusMethod = &Rule{
 	Summary: "A method that the revision removed, or whose capability is undeclared, does not get error -32601",
 	Breaks:  "Clients that detect features by trying them; the conformance suite fails it",
 	Fix:     "Answer it as any unknown method",
-	Example: Example{On: mcp.MethodPing, Stateless: true, Pass: methodNotFound, Fail: emptyResult},
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -216,7 +195,6 @@ var unstableOrder = &Rule{
 	Summary: "The same tools come in another order each time",
 	Breaks:  "Prompt caches, which miss on every change of order",
 	Fix:     "Sort the tools, or keep them in a list rather than a hash map",
-	Example: Example{On: "the order of tools", Stateless: true, Pass: "(fixed)", Fail: "(changing)"},
 
 	when: func(v *visit) bool { return v.stateless() && len(v.lists[mcp.Tools]) > 1 },
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -245,9 +223,6 @@ var anonymousServer = &Rule{
 	Summary: "The server does not say who it is",
 	Breaks:  "Hosts and logs, which have no name or version to show",
 	Fix:     `Put name and version in each result's _meta["io.modelcontextprotocol/serverInfo"]`,
-	Example: Example{On: mcp.MethodDiscover, Stateless: true, Pass: "(as usual)",
-		Fail: `{"result":{"supportedVersions":["2026-07-28"],` +
-			`"capabilities":{"tools":{},"prompts":{},"resources":{}}}}`},
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {

@@ -1,4 +1,4 @@
-package check
+package e2e
 
 import (
 	"flag"
@@ -8,23 +8,25 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mcpry/internal/check"
 )
 
-var update = flag.Bool("update", false, "write the tables of docs/rules.md")
+var updateRules = flag.Bool("update-rules", false, "write the tables of docs/rules.md")
 
-const generatedMark = "<!-- Generated from here on: go test ./internal/check -run Docs -update -->\n"
+const generatedMark = "<!-- Generated from here on: go test ./e2e -run RulesPage -update-rules -->\n"
 
-func TestDocsListEveryRule(t *testing.T) {
-	path := filepath.Join("..", "..", "docs", "rules.md")
+func TestRulesPageListsEveryRule(t *testing.T) {
+	path := filepath.Join("..", "docs", "rules.md")
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	introduction, tables, _ := strings.Cut(strings.ReplaceAll(string(page), "\r\n", "\n"), generatedMark)
-	if *update {
+	if *updateRules {
 		err = os.WriteFile(path, []byte(introduction+generatedMark+ruleTables()), 0o644)
 	} else if tables != ruleTables() {
-		t.Errorf("%s is out of date; run this test with -update", path)
+		t.Errorf("%s is out of date; run this test with -update-rules", path)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -32,7 +34,7 @@ func TestDocsListEveryRule(t *testing.T) {
 }
 
 func TestRuleNamesAreDistinct(t *testing.T) {
-	if names := slices.Sorted(slices.Values(RuleNames())); len(slices.Compact(names)) != len(Rules()) {
+	if names := slices.Sorted(slices.Values(check.RuleNames())); len(slices.Compact(names)) != len(check.Rules()) {
 		t.Error("two rules share a name")
 	}
 }
@@ -43,7 +45,7 @@ func ruleTables() string {
 		return "`" + strings.NewReplacer("|", `\|`, "\n", "`, then `").Replace(answer) + "`"
 	}
 	var page strings.Builder
-	for _, group := range Groups() {
+	for _, group := range check.Groups() {
 		fmt.Fprintf(&page, "\n## %s\n\n| rule | level | fault | who breaks | fix |\n|---|---|---|---|---|\n",
 			group.Title)
 		for _, r := range group.Rules {
@@ -52,12 +54,13 @@ func ruleTables() string {
 		}
 		page.WriteString("\n<details><summary>Examples</summary>\n\n| rule | on | passes | fails |\n|---|---|---|---|\n")
 		for _, r := range group.Rules {
-			on := r.Example.On
-			if r.Example.Stateless {
+			example := ruleExamples[r.Name]
+			on := example.On
+			if example.Stateless {
 				on += ", stateless"
 			}
 			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n",
-				r.Name, prose(on), code(r.Example.Pass), code(r.Example.Fail))
+				r.Name, prose(on), code(example.Pass), code(example.Fail))
 		}
 		page.WriteString("\n</details>\n")
 	}
