@@ -36,7 +36,7 @@ func TestOnlyAServerThatMayHaveChangedGetsItsFullTime(t *testing.T) {
 			if getsFullTime {
 				result.Err("outlived its standard input")
 			} else {
-				result.Exit(0).Err("start ").Lacks("outlived")
+				result.Err("connected to").Lacks("outlived")
 			}
 			requireGone(t, u)
 		})
