@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"os"
+	"path"
+	"time"
 
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/jsonrpc"
@@ -24,17 +27,27 @@ const suiteTools = `{"tools":[
 // suiteServer is what test files are run against. Its ids differ on every run.
 var suiteServer = program("suite-mcp", func() {
 	made := map[string]bool{}
-	serveTools(mcp.Server{Info: rawjson.MustParse(`{"name":"suite"}`)}, func(r *server.Request) {
+	self := mcp.Server{Info: rawjson.MustParse(`{"name":"suite"}`), Revision: mcp.LatestStateful,
+		Capabilities: rawjson.MustParse(`{"tools":{},"resources":{}}`)}
+	answer := func(r *server.Request) {
 		switch name := r.Params.Get("name").Text(); {
 		case name == "hang":
 		case r.Method == mcp.MethodListTools:
 			r.Reply(rawjson.MustParse(suiteTools))
 		case r.Method == mcp.MethodCallTool:
 			r.Reply(suiteCall(name, r.Params.Get("arguments"), made))
+		case r.Method == mcp.MethodReadResource:
+			uri := r.Params.Get("uri")
+			data, _ := os.ReadFile(path.Base(uri.Text()))
+			content := rawjson.Object(rawjson.Field("uri", uri), rawjson.Field("text", rawjson.String(string(data))))
+			r.Reply(rawjson.Object(rawjson.Field("contents", rawjson.Array(content))))
 		default:
 			r.Refuse(jsonrpc.CodeMethodNotFound, "no such method")
 		}
-	})
+	}
+	proxy := server.Proxy{Dialer: server.Handler{Self: &self, Answer: answer}}
+	proxy.Limits.Timeout = time.Nanosecond
+	_ = proxy.Stdio(context.Background(), os.Stdin, os.Stdout)
 })
 
 func suiteCall(tool string, arguments rawjson.Value, made map[string]bool) rawjson.Value {

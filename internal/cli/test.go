@@ -34,7 +34,7 @@ A file's steps share one connection, and files run side by side.
     - name: weather in London
       call: get_current_weather      # or read:, prompt:, raw:, ask:
       args: {city: London}
-      expect:                        # also equals:, matches:, jq:, within:
+      expect:                        # also equals, matches, jq, within, snapshot
         contains: partly cloudy
         structured: {temperature: 18}
       save: {town: .structuredContent.city}   # later steps use ${town}

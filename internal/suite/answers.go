@@ -48,11 +48,19 @@ func (r *fileRun) asked(methods ...string) (answers []client.Answer) {
 	return slices.DeleteFunc(answers, func(a client.Answer) bool { return !slices.Contains(methods, a.Method) })
 }
 
-// filled returns all that the running test put into forms.
-func (r *fileRun) filled(t *test) rawjson.Value {
-	filled := rawjson.EmptyObject
+// filled returns all that the running test, or else --answer, put into forms. Without either it returns nothing.
+func (r *fileRun) filled(t *test) (filled rawjson.Value) {
+	fill := r.presets(t).Form
+	if t.answer == nil {
+		fill = r.session.Options.Presets.Form
+	}
+	if fill == nil {
+		return filled
+	}
 	for _, a := range r.asked(mcp.MethodElicit) {
-		for _, m := range r.values.fillForm(t, schema.New(a.Params.Get("requestedSchema"))).Members() {
+		given, _ := fill(schema.New(a.Params.Get("requestedSchema"))) // checkAnswered reports a failure
+		filled = filled.Or(rawjson.EmptyObject)
+		for _, m := range given.Members() {
 			filled = filled.With(m.Name, m.Value)
 		}
 	}

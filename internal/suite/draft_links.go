@@ -118,15 +118,21 @@ func (l *links) use(found *link, name string) *link {
 	if !isName(name) {
 		name = "value"
 	}
-	found.variable = name
-	for l.names[found.variable] > 0 {
-		l.names[name]++
-		found.variable = fmt.Sprintf("%s_%d", name, l.names[name])
-	}
-	l.names[found.variable]++
+	found.variable = unique(name, "_", l.names)
 	if get(found.test, "save") == nil {
 		put(found.test, "save", newMap())
 	}
 	put(get(found.test, "save"), found.variable, textNode(escapeTemplate(found.expression)))
 	return found
+}
+
+// unique returns a name, with a number after it if it has been taken, and counts it as taken.
+func unique(name, separator string, taken map[string]int) string {
+	numbered := name
+	for taken[numbered] > 0 {
+		taken[name]++
+		numbered = fmt.Sprint(name, separator, taken[name])
+	}
+	taken[numbered]++
+	return numbered
 }

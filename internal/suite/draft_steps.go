@@ -117,8 +117,7 @@ func (w *draftWriter) scalar(name string, v rawjson.Value, links *links) *yaml.N
 	if variable := links.variableFor(name, v); variable != "" {
 		return textNode(reference(variable))
 	}
-	const shortestPIN = 4
-	if !v.IsString() && (v.Kind() != rawjson.KindNumber || len(v.Raw()) < shortestPIN) {
+	if !mayBeCredential(v) {
 		return plainNode(v.Raw())
 	}
 	template := w.vault.template(name, v.Text())
@@ -126,4 +125,9 @@ func (w *draftWriter) scalar(name string, v rawjson.Value, links *links) *yaml.N
 		return plainNode(v.Raw())
 	}
 	return textNode(template)
+}
+
+func mayBeCredential(scalar rawjson.Value) bool {
+	const shortestPIN = 4
+	return scalar.IsString() || scalar.Kind() == rawjson.KindNumber && len(scalar.Raw()) >= shortestPIN
 }

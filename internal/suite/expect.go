@@ -24,7 +24,7 @@ type observation struct {
 	took         time.Duration
 }
 
-// check holds an observation to all expectations but error and calls.
+// check holds an observation to all expectations but error, calls and snapshot.
 func (r *fileRun) check(ctx context.Context, e expectations, seen observation) []Failure {
 	v := r.values
 	var failures []Failure
@@ -38,13 +38,13 @@ func (r *fileRun) check(ctx context.Context, e expectations, seen observation) [
 		add(n, checkContains(v.text(n.Value), seen.text))
 	}
 	if e.equals != nil {
-		add(e.equals, v.checkEquals(e.equals, seen))
+		failures = append(failures, v.checkEquals(e.equals, seen)...)
 	}
 	for _, n := range e.matches {
 		add(n, v.checkMatches(n.Value, seen.text))
 	}
 	if e.structured != nil {
-		add(e.structured, checkStructured(v.json(e.structured, seen.outputSchema), seen))
+		failures = append(failures, v.checkStructured(e.structured, seen)...)
 	}
 	for _, n := range e.conditions {
 		add(n, r.checkCondition(ctx, n.Value, seen.json))
@@ -96,74 +96,28 @@ func (v variables) checkMatches(template, text string) *Failure {
 
 // checkEquals compares a scalar as text, less the last newline that YAML's |
 // adds, and a map or list as JSON.
-func (v variables) checkEquals(n *yaml.Node, seen observation) *Failure {
+func (v variables) checkEquals(n *yaml.Node, seen observation) []Failure {
 	want := v.json(n, seen.outputSchema)
-	if n.Kind != yaml.ScalarNode || isWholeVariable(n) && (want.IsObject() || want.IsArray()) {
-		parsed, _ := rawjson.Parse(seen.text)
-		if want.Equal(seen.structured) || want.Equal(parsed) {
-			return nil
-		}
-		return mismatch("the JSON differs", want.Raw(), showText(seen.structured.Or(rawjson.String(seen.text)).Text()))
+	if n.Kind == yaml.ScalarNode && (!isWholeVariable(n) || !want.IsObject() && !want.IsArray()) {
+		trimmed := func(text string) string { return strings.TrimSuffix(text, "\n") }
+		return comparison{"the text", n.Line, true}.ofText(trimmed(v.text(n.Value)), trimmed(seen.text), "")
 	}
-	return checkText(strings.TrimSuffix(v.text(n.Value), "\n"), strings.TrimSuffix(seen.text, "\n"))
-}
-
-func checkText(want, text string) *Failure {
-	if want == text {
+	parsed, _ := rawjson.Parse(seen.text)
+	if want.Equal(parsed) {
 		return nil
 	}
-	wantLines, lines := strings.Split(want, "\n"), strings.Split(text, "\n")
-	for i := range min(len(wantLines), len(lines)) {
-		if wantLines[i] != lines[i] && len(wantLines) > 1 && len(lines) > 1 {
-			message := fmt.Sprintf("the text differs at its line %d", i+1)
-			return mismatch(message, showText(wantLines[i]), showText(lines[i]))
-		}
-	}
-	return mismatch("the text differs", showText(want), showText(text))
+	got := seen.structured.Or(parsed).Or(rawjson.String(seen.text))
+	return comparison{"the JSON", n.Line, true}.differences(want, got, "")
 }
 
-func checkStructured(want rawjson.Value, seen observation) *Failure {
+func (v variables) checkStructured(n *yaml.Node, seen observation) []Failure {
+	want := v.json(n, seen.outputSchema)
 	if !seen.structured.Exists() {
-		return &Failure{Message: "there is no structured content", Expected: want.Raw(), Actual: showText(seen.text),
-			Hint: "for JSON in a text block, write jq: .content[0].text | fromjson | ..."}
+		return []Failure{{Line: n.Line, Message: "there is no structured content",
+			Expected: want.Raw(), Actual: showText(seen.text),
+			Hint: "for JSON in a text block, write jq: .content[0].text | fromjson | ..."}}
 	}
-	return subset(want, seen.structured, "")
-}
-
-// subset finds where got lacks what want has. A map may have more keys, unless
-// want's is empty. A list must have the same length and order.
-func subset(want, got rawjson.Value, path string) *Failure {
-	differs := func(how string) *Failure {
-		return mismatch(strings.TrimSpace("structured content "+path+" "+how), want.Raw(), got.Raw())
-	}
-	switch {
-	case want.IsObject() && got.IsObject() && want.Len() > 0:
-		members := map[string]rawjson.Value{}
-		for _, m := range got.Members() {
-			members[m.Name] = m.Value
-		}
-		for _, m := range want.Members() {
-			if !members[m.Name].Exists() {
-				return differs("has no field " + m.Name)
-			}
-			if failure := subset(m.Value, members[m.Name], path+jqField(m.Name)); failure != nil {
-				return failure
-			}
-		}
-	case want.IsArray() && got.IsArray():
-		wanted, items := itemsOf(want), itemsOf(got)
-		if len(wanted) != len(items) {
-			return differs(fmt.Sprintf("has %s, not %d", display.Count(len(items), "item"), len(wanted)))
-		}
-		for i := range wanted {
-			if failure := subset(wanted[i], items[i], fmt.Sprintf("%s[%d]", path, i)); failure != nil {
-				return failure
-			}
-		}
-	case !want.Equal(got):
-		return differs("differs")
-	}
-	return nil
+	return comparison{"structured content", n.Line, false}.differences(want, seen.structured, "")
 }
 
 // checkCondition wants true and nothing else, since to jq even 0 and "" are true.
@@ -193,6 +147,7 @@ func (r *fileRun) checkCondition(ctx context.Context, template string, input raw
 // save stores what each of a step's expressions picks from its answer.
 func (r *fileRun) save(ctx context.Context, expressions *yaml.Node, input rawjson.Value) []Failure {
 	picked := variables{}
+	var failures []Failure
 	for name, source := range fields(expressions) {
 		outputs, err := r.file.expressions[source.Value].evaluate(ctx, input, r.values)
 		if err == nil && (len(outputs) != 1 || !outputs[0].IsSet()) {
@@ -200,10 +155,11 @@ func (r *fileRun) save(ctx context.Context, expressions *yaml.Node, input rawjso
 		}
 		if err != nil {
 			message := fmt.Sprintf("cannot save %s: %v", name.Value, err)
-			return []Failure{{Line: name.Line, Message: message, Actual: input.Raw()}}
+			failures = append(failures, Failure{Line: name.Line, Message: message, Actual: input.Raw()})
+			continue
 		}
 		picked[name.Value] = outputs[0]
 	}
 	maps.Copy(r.values, picked)
-	return nil
+	return failures
 }

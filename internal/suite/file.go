@@ -49,7 +49,7 @@ type File struct {
 
 	server, cwd, config *yaml.Node
 	allTools            bool
-	revision            mcp.Revision
+	revisions           []mcp.Revision // one that is empty, if the file names none
 	env, headers        *yaml.Node
 	envFiles, roots     []*yaml.Node
 	tests               []*test
@@ -111,7 +111,7 @@ func (f *File) parse(data []byte) error {
 		return fault.Usage.Errorf("%w", errOtherYAML).WithHint(outline)
 	}
 	f.expressions = map[string]*expression{}
-	p := &parser{saved: map[string]*test{}, expressions: f.expressions}
+	p := &parser{saved: map[string]*test{}, expressions: f.expressions, snapshotNames: map[string]int{}}
 	if version := get(own, "version"); p.number(version, "version", formatVersion) > formatVersion {
 		return mistake(version.Line, "this file has format %s, and this mcpry reads up to %d",
 			version.Value, formatVersion).WithHint("install a newer mcpry")
@@ -141,11 +141,18 @@ func (f *File) parseServer(p *parser, root *yaml.Node) {
 	f.env = p.settings(get(root, "env"), "env")
 	f.headers = p.settings(get(root, "headers"), "headers")
 	f.allTools = p.boolean(get(root, "all-tools"), "all-tools", false)
-	revision := get(root, "protocol")
-	f.revision = mcp.Revision(p.text(revision, "protocol"))
-	if revision != nil && !f.revision.Known() {
-		p.fail(mistake(revision.Line, "unknown revision %s", f.revision).
-			WithHint("the newest two are %s and %s", mcp.Latest, mcp.LatestStateful))
+	for _, n := range p.texts(get(root, "protocol"), "protocol") {
+		revision := mcp.Revision(n.Value)
+		if !revision.Known() {
+			p.fail(mistake(n.Line, "unknown revision %s", revision).
+				WithHint("the newest two are %s and %s", mcp.Latest, mcp.LatestStateful))
+		}
+		if !slices.Contains(f.revisions, revision) {
+			f.revisions = append(f.revisions, revision)
+		}
+	}
+	if f.revisions == nil {
+		f.revisions = []mcp.Revision{""}
 	}
 	p.references(f.server, f.cwd, f.config, get(root, "env-file"), get(root, "roots"), f.env, f.headers)
 }

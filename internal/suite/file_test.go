@@ -40,6 +40,12 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		{start + "    expect: {within: 500}", "with its unit"},
 		{start + "    expect: {error: not found}", "error must be true, false or a JSON-RPC code"},
 		{start + "    expect: {calls: []}", "calls does not apply to call"},
+		{start + "    expect: {snapshot: maybe}", "snapshot must be true or false"},
+		{start + "    expect: {snapshot: {ignor: .a}}", "did you mean ignore?"},
+		{start + "    expect: {snapshot: {ignore: '.a['}}", ":4: bad jq expression"},
+		{start + "  - {ask: hi, expect: {snapshot: true}}", "snapshot does not apply to ask"},
+		{start + "protocol: [2025-11-25, 2025-01-01]", ":4: unknown revision 2025-01-01"},
+		{start + "protocol: []", "protocol is an empty list"},
 		{start + "    runs: 2", "runs does not apply to call"},
 		{start + "    read: x", ":4: this test has both call and read"},
 		{start + "    call: again", ":4: call is given twice; the first is on line 3"},
@@ -114,7 +120,7 @@ func TestTheSchemaHasTheParsersKeys(t *testing.T) {
 		keys = append(keys, m.Name)
 	}
 	same("a file", keys, fileKeys)
-	same("protocol", document.Get("properties", "protocol", "enum").Texts(), rawjson.From(mcp.Revisions).Texts())
+	same("protocol", document.Get("definitions", "revision", "enum").Texts(), rawjson.From(mcp.Revisions).Texts())
 	forms := itemsOf(document.Get("definitions", "test", "oneOf"))
 	for verb := range stepKeys {
 		form := forms[slices.Index(verbs, string(verb))]

@@ -30,6 +30,8 @@ type parser struct {
 	err         error
 	saved       map[string]*test       // the step that last saved each variable
 	expressions map[string]*expression // by their text, since to compile costs more than a call
+
+	snapshotNames map[string]int // how many tests have asked for each
 }
 
 func (p *parser) fail(err error) {

@@ -105,6 +105,7 @@ func (r *fileRun) checkCalls(ctx context.Context, expected *yaml.Node, calls []a
 	if len(calls) > 0 && len(expected.Content) == 0 {
 		return unexpected(expected, "the model called a tool", "no call")
 	}
+	var failures []Failure
 	for _, n := range expected.Content {
 		tool := r.tool(ctx, r.values.text(get(n, "tool").Value))
 		if err := r.session.Server.WhyWithheld(mcp.Tools, tool.ID); err != nil {
@@ -112,14 +113,16 @@ func (r *fileRun) checkCalls(ctx context.Context, expected *yaml.Node, calls []a
 		}
 		arguments := r.values.json(get(n, "args"), session.Step{Item: tool}.Schema())
 		at := slices.IndexFunc(calls, func(call agent.Call) bool {
-			return call.Name == tool.ID && (!arguments.IsSet() || subset(arguments, call.Arguments, "") == nil)
+			return call.Name == tool.ID &&
+				(!arguments.IsSet() || comparison{}.differences(arguments, call.Arguments, "") == nil)
 		})
 		if at < 0 {
-			return unexpected(n, "the model did not make an expected call", tool.ID+" "+arguments.Text())
+			missing := unexpected(n, "the model did not make an expected call", tool.ID+" "+arguments.Text())
+			failures = append(failures, missing...)
 		}
 		calls = calls[at+1:]
 	}
-	return nil
+	return failures
 }
 
 // ask answers a question with no history and nobody to ask. A call that allow does not name is not run, whatever

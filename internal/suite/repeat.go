@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"maps"
 	"net/url"
 	"path/filepath"
@@ -18,11 +19,14 @@ import (
 // its server. The line works in the user's folder, and reads from the shell the secrets of the environment.
 func (r *fileRun) repeatLine(t *test, verb string, arguments ...string) string {
 	server := r.session.Server
-	if isMap(t.answer) {
-		arguments = append(arguments, "--answer", r.filled(t).Raw())
+	if filled := r.filled(t); filled.Exists() {
+		if t.answer == nil { // what a flag gave is in no file, and this line lands in CI's log
+			filled = storable("", filled)
+		}
+		arguments = append(arguments, "--answer", filled.Raw())
 	}
-	if t.reply != "" {
-		arguments = append(arguments, "--reply", r.values.text(t.reply))
+	if reply := cmp.Or(r.values.text(t.reply), r.session.Options.Presets.Reply); reply != "" {
+		arguments = append(arguments, "--reply", reply)
 	}
 	words := []string{"mcpry", verb, withShellVariables(maskServer(server.Name))}
 	for _, word := range append(arguments, r.serverFlags()...) {

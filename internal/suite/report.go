@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp"
 	"mcpry/internal/secret"
 )
 
@@ -61,14 +62,16 @@ type Result struct {
 	Failures []Failure     `json:"failures,omitempty"`
 	Repeat   string        `json:"repeat,omitempty"` // the shell line that repeats a failed step
 	Reason   string        `json:"reason,omitempty"` // why it was skipped
+	Updated  bool          `json:"snapshotUpdated,omitzero"`
 }
 
 // FileReport is what became of one file.
 type FileReport struct {
-	Path  string
-	Tests []Result
-	Error *Failure   // why some tests were not run
-	Kind  fault.Kind // of that error
+	Path     string
+	Revision mcp.Revision // if the file names several
+	Tests    []Result
+	Error    *Failure   // why some tests were not run
+	Kind     fault.Kind // of that error
 }
 
 // Coverage says which of a server's tools no test called.
@@ -87,9 +90,9 @@ type Report struct {
 
 // Progress is one moment of a run. With neither Test nor Finished, a file's results are about to come.
 type Progress struct {
-	Path     string
+	FileReport
 	Test     *Result
-	Finished *FileReport
+	Finished bool
 }
 
 // Count returns how many tests of some files had each outcome.

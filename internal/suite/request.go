@@ -43,10 +43,15 @@ func (r *fileRun) checkRequest(ctx context.Context, t *test, step session.Step, 
 	if failures := r.checkAnswered(t); failures != nil {
 		return failures
 	}
+	var failures []Failure
 	if failure := checkOutcome(t, step, seen); failure != nil {
-		return []Failure{*failure}
+		failures = append(failures, *failure)
+		if t.expect.failure == nil || !isFailure(step) { // the expectations are about another kind of answer
+			return failures
+		}
 	}
-	failures := slices.Concat(checkOutput(t.line, step), r.check(ctx, t.expect, seen), r.checkAsked(t))
+	failures = slices.Concat(failures, checkOutput(t.line, step), r.check(ctx, t.expect, seen), r.checkAsked(t))
+	failures = append(failures, r.checkSnapshot(ctx, t, seen.json, r.runner.Update && len(failures) == 0)...)
 	if len(failures) > 0 {
 		return failures
 	}
@@ -143,6 +148,9 @@ func observe(step session.Step, took time.Duration) observation {
 		seen.json = rawjson.From(rpcErr)
 	case step.Verb == session.VerbRaw:
 		seen.structured = step.Result
+	case step.Verb == session.VerbRead && len(step.Contents()) == 1:
+		data, _ := step.Contents()[0].Bytes() // what cannot be decoded is no JSON
+		seen.structured = jsonIn(string(data))
 	default:
 		seen.structured = mcp.ToolResult{JSON: step.Result}.Structured()
 		seen.outputSchema = schema.New(step.Item.OutputSchema())

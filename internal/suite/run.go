@@ -19,12 +19,16 @@ import (
 	"mcpry/internal/sys/filewatch"
 )
 
+// maxFailures is how many of a step's failures are reported.
+const maxFailures = 20
+
 // Runner runs test files. Each has a connection of its own.
 type Runner struct {
 	Options servers.Options // from the flags
 	Server  servers.Name    // if set, replaces each file's
 	Pattern *regexp.Regexp  // if set, picks tests by name
 	Jobs    int             // files at a time
+	Update  bool            // snapshots that are missing or differ are written
 
 	Session session.Options // from the flags, with a NewTap
 	Models  *agent.Models
@@ -37,15 +41,19 @@ type Plan struct {
 	files  []*fileRun
 }
 
-// fileRun is one file's part in a run.
+// fileRun is one file's part in a run, on one revision.
 type fileRun struct {
 	runner   *Runner
 	file     *File
+	revision mcp.Revision
 	tests    []*test // those that were picked
 	values   variables
 	options  servers.Options
 	session  *session.Session // nil if the server could not be resolved
 	activity activity
+
+	snapshots *snapshots // shared with the file's other revisions, which run one after another
+	updated   bool       // the running test has replaced its snapshot
 
 	results chan Result // closed when the fields below are final
 	err     error       // why some tests did not run
@@ -58,15 +66,9 @@ func (r *Runner) Plan(ctx context.Context, files []*File) (*Plan, error) {
 	plan := &Plan{runner: r}
 	// All variables are read first, since resolving a server would give their secrets stars in place of a name.
 	for _, file := range files {
-		run := &fileRun{runner: r, file: file, values: variables{}, called: map[string]bool{}}
-		run.tests = file.pick(r.Pattern)
-		if len(run.tests) == 0 {
-			continue
+		if err := plan.add(file); err != nil {
+			return nil, err
 		}
-		if err := run.configure(); err != nil {
-			return nil, file.locate(err)
-		}
-		plan.files = append(plan.files, run)
 	}
 	if len(plan.files) == 0 {
 		return nil, fault.Usage.Errorf("no test's name matches %s", r.Pattern).
@@ -85,6 +87,30 @@ func (r *Runner) Plan(ctx context.Context, files []*File) (*Plan, error) {
 		}
 	}
 	return plan, nil
+}
+
+// add plans a run of a file on each of its revisions, or on the one that the flags name.
+func (p *Plan) add(file *File) error {
+	tests, revisions := file.pick(p.runner.Pattern), file.revisions
+	if len(tests) == 0 {
+		return nil
+	}
+	if pinned := p.runner.Session.Revision; pinned != "" {
+		revisions = []mcp.Revision{pinned}
+	}
+	snapshots, err := file.loadSnapshots(p.runner.Update)
+	if err != nil {
+		return err
+	}
+	for _, revision := range revisions {
+		run := &fileRun{runner: p.runner, file: file, revision: revision, tests: tests, snapshots: snapshots,
+			values: variables{}, called: map[string]bool{}}
+		if err := run.configure(); err != nil {
+			return file.locate(err)
+		}
+		p.files = append(p.files, run)
+	}
+	return nil
 }
 
 // pick returns the tests that match, and those that save the variables they use.
@@ -127,31 +153,40 @@ func (p *Plan) SourceTrees() []filewatch.Tree {
 // It returns when every server is gone.
 func (p *Plan) Run(ctx context.Context, progress func(Progress)) *Report {
 	started := time.Now()
-	queue := make(chan *fileRun, len(p.files))
+	queue := make(chan *File, len(p.files))
+	runs := map[*File][]*fileRun{}
 	for _, run := range p.files {
+		if runs[run.file] == nil {
+			queue <- run.file
+		}
+		runs[run.file] = append(runs[run.file], run)
 		run.results = make(chan Result, len(run.tests))
-		queue <- run
 	}
 	close(queue)
 	for range min(max(p.runner.Jobs, 1), len(p.files)) {
 		go func() {
-			for run := range queue {
-				run.run(ctx)
+			for file := range queue {
+				for _, run := range runs[file] {
+					run.run(ctx)
+				}
 			}
 		}()
 	}
 	report := &Report{}
 	for _, run := range p.files {
 		file := FileReport{Path: run.file.Path}
-		progress(Progress{Path: file.Path})
+		if len(run.file.revisions) > 1 {
+			file.Revision = run.revision
+		}
+		progress(Progress{FileReport: file})
 		for result := range run.results {
-			progress(Progress{Path: file.Path, Test: &result})
+			progress(Progress{FileReport: file, Test: &result})
 			file.Tests = append(file.Tests, result)
 		}
 		if run.err != nil && ctx.Err() == nil {
 			file.Error, file.Kind = new(failureOf(0, run.err).masked()), fault.KindOf(run.err)
 		}
-		progress(Progress{Path: file.Path, Finished: &file})
+		progress(Progress{FileReport: file, Finished: true})
 		report.Files = append(report.Files, file)
 	}
 	if p.runner.Pattern == nil {
@@ -177,6 +212,9 @@ func (r *fileRun) run(ctx context.Context) {
 		}
 		passed[t] = result.Outcome == Passed
 		r.results <- result
+	}
+	if err := r.snapshots.save(r.file.snapshotPath()); err != nil {
+		r.results <- Result{Name: "writing the snapshots", Outcome: Failed, Failures: []Failure{failureOf(0, err)}}
 	}
 	if r.session != nil {
 		r.session.Close()
@@ -208,6 +246,10 @@ func (r *fileRun) runTest(ctx context.Context, t *test, result *Result) error {
 	result.Outcome = Passed
 	result.Took = time.Since(started)
 	result.Repeat = repeat
+	result.Updated, r.updated = r.updated, false
+	if more := len(failures) - maxFailures; more > 1 {
+		failures = append(failures[:maxFailures], Failure{Line: t.line, Message: fmt.Sprintf("and %d more", more)})
+	}
 	for _, failure := range failures {
 		result.Outcome = Failed
 		result.Failures = append(result.Failures, failure.masked())

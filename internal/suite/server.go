@@ -35,7 +35,7 @@ func (r *fileRun) open(ctx context.Context) error {
 	}
 	options := r.runner.Session
 	options.Prompter = nil // a test asks nobody
-	options.Revision = cmp.Or(options.Revision, r.file.revision)
+	options.Revision = r.revision
 	options.OnStep = r.activity.noteStep
 	options.NewTap = func() wire.Tap { return wire.Join(r.runner.Session.NewTap(), r.activity.noteEvent) }
 	for _, n := range r.file.roots {

@@ -32,10 +32,10 @@ var (
 	}
 	commonStepKeys = []string{"name", "expect", "save", "answer", "reply"}
 	expectKeys     = keysByVerb{
-		session.VerbCall:   {"error", "structured"},
-		session.VerbRead:   {"error"},
-		session.VerbPrompt: {"error"},
-		session.VerbRaw:    {"error", "structured"},
+		session.VerbCall:   {"error", "snapshot", "structured"},
+		session.VerbRead:   {"error", "snapshot", "structured"},
+		session.VerbPrompt: {"error", "snapshot"},
+		session.VerbRaw:    {"error", "snapshot", "structured"},
 		verbAsk:            {"calls"},
 	}
 	commonExpectKeys = []string{"contains", "equals", "matches", "jq", "within"}
@@ -55,14 +55,16 @@ type test struct {
 	save    *yaml.Node
 	uses    []use
 
+	snapshotName string // unique in its file
+
 	allow      []*yaml.Node
 	runs, pass int
 }
 
 // expectations say what an answer must be like. With none, it must be no error.
 type expectations struct {
-	contains, matches, conditions []*yaml.Node
-	equals, structured, calls     *yaml.Node
+	contains, matches, conditions, ignore []*yaml.Node
+	equals, structured, calls, snapshot   *yaml.Node
 
 	failure *yaml.Node // set where an error is expected
 	code    int64      // of that error, if any is named
@@ -84,6 +86,9 @@ func (p *parser) test(n *yaml.Node) *test {
 	t.args = p.arguments(get(n, "args"), t.verb)
 	t.answer = p.answer(get(n, "answer"))
 	t.expect = p.expectations(get(n, "expect"), t.verb)
+	if t.expect.snapshot != nil {
+		t.snapshotName = unique(t.name, " #", p.snapshotNames)
+	}
 	if allow := get(n, "allow"); len(items(allow)) > 0 {
 		t.allow = p.texts(allow, "allow")
 	}
@@ -175,6 +180,15 @@ func (p *parser) expectations(n *yaml.Node, verb session.Verb) expectations {
 		equals:     get(n, "equals"),
 		structured: get(n, "structured"),
 		within:     get(n, "within"),
+	}
+	if snapshot := get(n, "snapshot"); isMap(snapshot) {
+		p.keys(snapshot, "snapshot", []string{"ignore"})
+		e.snapshot, e.ignore = snapshot, p.texts(get(snapshot, "ignore"), "ignore")
+	} else if p.boolean(snapshot, "snapshot", false) {
+		e.snapshot = snapshot
+	}
+	for _, path := range e.ignore {
+		p.jq(&yaml.Node{Line: path.Line, Value: deletion(path.Value)})
 	}
 	for _, key := range []string{"equals", "structured"} {
 		if value := get(n, key); value != nil && value.Kind == yaml.ScalarNode && !isString(value) {

@@ -54,6 +54,7 @@ func (t *Tests) Bind(flags *pflag.FlagSet) {
 		t.Runner.Pattern, err = regexp.Compile(text)
 		return err
 	})
+	flags.BoolVar(&t.Runner.Update, "update", false, "write the snapshots that are missing or differ")
 	t.Reports.Bind(flags)
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"mcpry/internal/display"
+	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/suite"
 	"mcpry/internal/term"
@@ -19,14 +20,16 @@ type Tests struct{ *suite.Report }
 func ShowTestProgress(out *term.Stream, p suite.Progress) {
 	const indent = "        "
 	switch t := p.Test; {
-	case p.Finished != nil:
-		if p.Finished.Error != nil {
-			notRun := suite.Count(*p.Finished)[suite.NotRun]
+	case p.Finished:
+		if p.Error != nil {
+			notRun := suite.Count(p.FileReport)[suite.NotRun]
 			out.Printf("  %s %s could not run\n", term.Red.Of("ERROR"), display.Count(notRun, "test"))
-			showFailures(out, indent, p.Path, "", *p.Finished.Error)
+			showFailures(out, indent, p.Path, "", *p.Error)
 		}
 	case t == nil:
-		out.Printf("%s\n", term.Bold.Of(p.Path))
+		out.Printf("%s\n", term.Bold.Of(titleOf(p.FileReport)))
+	case t.Outcome == suite.Passed && t.Updated:
+		out.Printf("  %s    %s %s\n", term.Green.Of("ok"), t.Name, term.Yellow.Of("(snapshot updated)"))
 	case t.Outcome == suite.Passed:
 		out.Printf("  %s    %s %s\n", term.Green.Of("ok"), t.Name, term.Dim.Of("("+display.Duration(t.Took)+")"))
 	case t.Outcome == suite.Skipped:
@@ -37,6 +40,13 @@ func ShowTestProgress(out *term.Stream, p suite.Progress) {
 			showFailures(out, indent, p.Path, t.Repeat, t.Failures...)
 		})
 	}
+}
+
+func titleOf(file suite.FileReport) string {
+	if file.Revision == "" {
+		return file.Path
+	}
+	return file.Path + " on " + string(file.Revision)
 }
 
 func showFailures(out *term.Stream, indent, path, repeat string, failures ...suite.Failure) {
@@ -102,7 +112,7 @@ func (t Tests) totals() term.Span {
 func (t Tests) ForCI() CIReport {
 	report := CIReport{Command: "test", Summary: t.totals().Text, Took: t.Took}
 	for _, file := range t.Files {
-		group := CaseGroup{Name: file.Path}
+		group := CaseGroup{Name: titleOf(file)}
 		for _, test := range file.Tests {
 			group.Cases = append(group.Cases, caseOfTest(file, test))
 		}
@@ -156,13 +166,15 @@ type testsJSON struct {
 }
 
 type testJSON struct {
-	File string `json:"file"`
+	File     string       `json:"file"`
+	Revision mcp.Revision `json:"protocol,omitempty"`
 	suite.Result
 	Milliseconds float64 `json:"durationMs"`
 }
 
 type fileErrorJSON struct {
-	File string `json:"file"`
+	File     string       `json:"file"`
+	Revision mcp.Revision `json:"protocol,omitempty"`
 	suite.Failure
 }
 
@@ -176,10 +188,10 @@ func (t Tests) JSON() rawjson.Value {
 	}
 	for _, file := range t.Files {
 		for _, test := range file.Tests {
-			report.Tests = append(report.Tests, testJSON{file.Path, test, milliseconds(test.Took)})
+			report.Tests = append(report.Tests, testJSON{file.Path, file.Revision, test, milliseconds(test.Took)})
 		}
 		if file.Error != nil {
-			report.Errors = append(report.Errors, fileErrorJSON{file.Path, *file.Error})
+			report.Errors = append(report.Errors, fileErrorJSON{file.Path, file.Revision, *file.Error})
 		}
 	}
 	return rawjson.From(report)
