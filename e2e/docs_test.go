@@ -95,8 +95,8 @@ func TestHelpExamples(t *testing.T) {
 
 func runExample(u *testkit.User, line string) {
 	switch {
-	case regexp.MustCompile(`https://|server\.py|--local`).MatchString(line):
-		// It needs the reader's own server or model, so only its flags can be checked.
+	case regexp.MustCompile(`https://|server\.py|--local|^mcpry app `).MatchString(line):
+		// It needs the reader's own server, model or browser, so only its flags can be checked.
 		inShell(u, line+" --help").Wait().Exit(0)
 	case strings.Contains(line, "watch"):
 		inShell(u, "exec "+line).Await("(?i)watching")
