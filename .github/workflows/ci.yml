@@ -12,7 +12,13 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
+    # Ubuntu has Chromium only as a snap, so .ci/run runs on Debian, and installs it there.
+    container:
+      image: buildpack-deps:bookworm
+      options: --init
     steps:
+      - run: apt-get update && apt-get install --yes python3-venv
+      - run: git config --system --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
