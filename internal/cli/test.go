@@ -13,12 +13,14 @@ import (
 	"mcpry/internal/suite"
 	"mcpry/internal/sys/filewatch"
 	"mcpry/internal/term"
+	"mcpry/internal/watch"
 )
 
 type testOptions struct {
 	term.Format
 	command.Tests
-	watch, schema bool
+	watch  watch.Options
+	schema bool
 }
 
 func (a *app) testCommands() []*cobra.Command {
@@ -51,7 +53,7 @@ In the REPL, "save FILE" writes such a file from the calls made so far.`,
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if options.schema {
-				if len(paths) > 0 || options.watch || options.Reports != (command.Reports{}) {
+				if len(paths) > 0 || options.watch.On() || options.Reports != (command.Reports{}) {
 					return usageError(cmd, "--schema only prints the schema; run the tests without it")
 				}
 				return view.Present(cmd.Context(), a.console, options.Format, view.Raw(rawjson.MustParse(suite.Schema)))
@@ -69,7 +71,7 @@ In the REPL, "save FILE" writes such a file from the calls made so far.`,
 			runner := &options.Runner
 			runner.Options, runner.Session = a.serverOptions(), a.flags.session
 			runner.Models, runner.Agent = &a.flags.models, a.flags.agent
-			if options.watch {
+			if options.watch.On() {
 				return a.watchTests(cmd.Context(), paths, options)
 			}
 			plan, err := options.Plan(cmd.Context(), a.console, paths)
@@ -84,7 +86,8 @@ In the REPL, "save FILE" writes such a file from the calls made so far.`,
 	command.BindFormat(flags, &options.Format)
 	flags.StringVar(&options.Runner.Server.Word, "server", "", "test this `SERVER` in place of each file's")
 	flags.VarP(count(&options.Runner.Jobs), "jobs", "j", "run `N` files at a time")
-	flags.BoolVar(&options.watch, "watch", false, "run again whenever a test file or the server's source changes")
+	flags.BoolVar(&options.watch.Source, "watch", false, "run again when a test file or the server's source changes")
+	flags.StringArrayVar(&options.watch.Paths, "watch-path", nil, "like --watch, and watch this `PATH` too; repeatable")
 	flags.BoolVar(&options.schema, "schema", false, "print the JSON Schema of a test file, for editors")
 	return []*cobra.Command{takes(cmd, append(a.flags.groups.forSession(), a.flags.groups.talk)...)}
 }
@@ -112,7 +115,11 @@ func (a *app) watchTests(ctx context.Context, paths []string, options testOption
 func (a *app) testUntilChange(ctx context.Context, paths []string, options testOptions) ([]string, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	trees := suite.Trees(paths)
+	trees, err := filewatch.Trees(options.watch.Paths)
+	if err != nil {
+		return nil, err
+	}
+	trees = append(trees, suite.Trees(paths)...)
 	plan, failure := options.Plan(ctx, a.console, paths)
 	if failure == nil {
 		trees = append(trees, plan.SourceTrees()...)

@@ -31,8 +31,11 @@ func (w *draftWriter) header(s *session.Session) *yaml.Node {
 	header := newMap()
 	put(header, "version", plainNode(strconv.Itoa(formatVersion)))
 	put(header, "server", w.server(s.Server))
+	if listens(s.Server) {
+		put(header, "url", textNode(w.hideIn(options.URL, secret.MaskURL(options.URL), "url")))
+	}
 	entry, _ := options.FindSaved(s.Server.Name.Word) // it has been found once already
-	runsHere := s.Server.Kind == servers.Process && entry == nil && !s.Server.IsDemo()
+	runsHere := s.Server.Command != nil && entry == nil && !s.Server.IsDemo()
 	if cwd := under(options.Cwd); options.Cwd != "" || cwd.Value != "." && runsHere {
 		put(header, "cwd", cwd)
 	}

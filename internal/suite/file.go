@@ -36,7 +36,8 @@ const formatVersion = 1
 var Schema string
 
 var fileKeys = []string{
-	"server", "tests", "env", "env-file", "headers", "cwd", "roots", "protocol", "config", "all-tools", "version",
+	"server", "tests", "url", "env", "env-file", "headers", "cwd", "roots", "protocol", "config", "all-tools",
+	"version",
 }
 
 // errOtherYAML marks a file that is YAML, and shows no sign of being a test file.
@@ -47,13 +48,13 @@ type File struct {
 	Path   string // as the user named it
 	folder string // absolute; the file's paths start here
 
-	server, cwd, config *yaml.Node
-	allTools            bool
-	revisions           []mcp.Revision // one that is empty, if the file names none
-	env, headers        *yaml.Node
-	envFiles, roots     []*yaml.Node
-	tests               []*test
-	expressions         map[string]*expression
+	server, url, cwd, config *yaml.Node
+	allTools                 bool
+	revisions                []mcp.Revision // one that is empty, if the file names none
+	env, headers             *yaml.Node
+	envFiles, roots          []*yaml.Node
+	tests                    []*test
+	expressions              map[string]*expression
 }
 
 // Load reads a test file. An error names the line of the first mistake.
@@ -132,8 +133,9 @@ func (f *File) parse(data []byte) error {
 }
 
 func (f *File) parseServer(p *parser, root *yaml.Node) {
-	f.server, f.cwd, f.config = get(root, "server"), get(root, "cwd"), get(root, "config")
+	f.server, f.url, f.cwd, f.config = get(root, "server"), get(root, "url"), get(root, "cwd"), get(root, "config")
 	p.texts(f.server, "server")
+	p.text(f.url, "url")
 	p.text(f.cwd, "cwd")
 	p.text(f.config, "config")
 	f.envFiles = p.texts(get(root, "env-file"), "env-file")
@@ -154,5 +156,5 @@ func (f *File) parseServer(p *parser, root *yaml.Node) {
 	if f.revisions == nil {
 		f.revisions = []mcp.Revision{""}
 	}
-	p.references(f.server, f.cwd, f.config, get(root, "env-file"), get(root, "roots"), f.env, f.headers)
+	p.references(f.server, f.url, f.cwd, f.config, get(root, "env-file"), get(root, "roots"), f.env, f.headers)
 }

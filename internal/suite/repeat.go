@@ -36,6 +36,9 @@ func (r *fileRun) repeatLine(t *test, verb string, arguments ...string) string {
 			words = append(words, quote(word))
 		}
 	}
+	if listens(server) {
+		words = append(words, "--url", withShellVariables(maskServer(servers.Name{Word: server.Options.URL})))
+	}
 	for name, value := range lastOfEach(server.Options.Headers, ":") {
 		words = append(words, "-H", withShellVariables(name+": "+r.maskHeader(strings.TrimSpace(value))))
 	}

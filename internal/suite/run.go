@@ -104,7 +104,7 @@ func (p *Plan) add(file *File) error {
 	}
 	for _, revision := range revisions {
 		run := &fileRun{runner: p.runner, file: file, revision: revision, tests: tests, snapshots: snapshots,
-			values: variables{}, called: map[string]bool{}}
+			values: variables{}, called: map[string]bool{}, results: make(chan Result, len(tests))}
 		if err := run.configure(); err != nil {
 			return file.locate(err)
 		}
@@ -153,20 +153,16 @@ func (p *Plan) SourceTrees() []filewatch.Tree {
 // It returns when every server is gone.
 func (p *Plan) Run(ctx context.Context, progress func(Progress)) *Report {
 	started := time.Now()
-	queue := make(chan *File, len(p.files))
-	runs := map[*File][]*fileRun{}
-	for _, run := range p.files {
-		if runs[run.file] == nil {
-			queue <- run.file
-		}
-		runs[run.file] = append(runs[run.file], run)
-		run.results = make(chan Result, len(run.tests))
+	lanes := p.lanes()
+	queue := make(chan []*fileRun, len(lanes))
+	for _, lane := range lanes {
+		queue <- lane
 	}
 	close(queue)
-	for range min(max(p.runner.Jobs, 1), len(p.files)) {
+	for range min(max(p.runner.Jobs, 1), len(lanes)) {
 		go func() {
-			for file := range queue {
-				for _, run := range runs[file] {
+			for lane := range queue {
+				for _, run := range lane {
 					run.run(ctx)
 				}
 			}
@@ -194,6 +190,24 @@ func (p *Plan) Run(ctx context.Context, progress func(Progress)) *Report {
 	}
 	report.Took = time.Since(started)
 	return report
+}
+
+// lanes groups the runs that must follow one another: the revisions of a file, which share its snapshots, and all
+// whose servers take a port.
+func (p *Plan) lanes() (lanes [][]*fileRun) {
+	index := map[*File]int{}
+	for _, run := range p.files {
+		key := run.file
+		if run.session != nil && listens(run.session.Server) {
+			key = nil
+		}
+		if _, known := index[key]; !known {
+			index[key] = len(lanes)
+			lanes = append(lanes, nil)
+		}
+		lanes[index[key]] = append(lanes[index[key]], run)
+	}
+	return lanes
 }
 
 func (r *fileRun) run(ctx context.Context) {

@@ -9,6 +9,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"go.yaml.in/yaml/v4"
 
+	"mcpry/internal/fault"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/secret"
 	"mcpry/internal/servers"
@@ -33,6 +34,12 @@ func (r *fileRun) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The file's url belongs to the file's server, which --server may have replaced with one that is running.
+	isURLWanted := r.runner.Options.URL != "" || r.file.url != nil && r.runner.Server.String() == ""
+	if isURLWanted && !listens(server) {
+		return fault.Usage.Errorf("a url is for a script or a command, and %s is neither", server.Label).
+			WithHint("give server: the command that starts the server, and url: the address that it listens on")
+	}
 	options := r.runner.Session
 	options.Prompter = nil // a test asks nobody
 	options.Revision = r.revision
@@ -48,6 +55,9 @@ func (r *fileRun) open(ctx context.Context) error {
 	r.session = session.New(server, options)
 	return nil
 }
+
+// listens reports whether mcpry starts a server that takes a port, so that two copies of it cannot run at once.
+func listens(s *servers.Server) bool { return s.Kind == servers.Remote && s.Command != nil }
 
 // path returns the absolute form of a path in the file, and "" for none.
 func (r *fileRun) path(n *yaml.Node) string {
@@ -87,6 +97,9 @@ func (r *fileRun) configure() error {
 	if r.runner.Server.String() == "" {
 		uses = append(uses, usesIn(f.server)...)
 	}
+	if flags.URL == "" {
+		uses = append(uses, usesIn(f.url)...)
+	}
 	for _, t := range r.tests {
 		uses = append(uses, t.uses...)
 	}
@@ -107,6 +120,9 @@ func (r *fileRun) configure() error {
 	r.options.Headers = join(headers, ": ", flags.Headers)
 	r.options.Cwd = cmp.Or(absolute(flags.Cwd), r.path(f.cwd))
 	r.options.Saved.Config = cmp.Or(absolute(flags.Saved.Config), r.path(f.config))
+	if f.url != nil {
+		r.options.URL = cmp.Or(flags.URL, r.values.text(f.url.Value))
+	}
 	r.options.AllTools = flags.AllTools || f.allTools
 	return nil
 }
