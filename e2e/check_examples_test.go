@@ -35,6 +35,13 @@ func savedAs(pass, fail string) ruleExample {
 
 // ruleExamples has one for each rule of check, by its name.
 var ruleExamples = map[string]ruleExample{
+	"package-version": {On: "a part of a manifest", Pass: `{"version":"1"}`, Fail: `{"version":"2"}`},
+	"package-tools": {On: "a part of a manifest",
+		Pass: `{"tools":[{"name":"lookup"}]}`,
+		Fail: `{"tools":[{"name":"look_up"}]}`},
+	"package-settings": {On: "a part of a manifest",
+		Pass: `{"user_config":{"unused":{"default":"x"}}}`,
+		Fail: `{"user_config":{"unused":{"default":"x","required":true}}}`},
 	"stray-output": {On: mcp.MethodPing, Pass: emptyResult, Fail: "got a ping\n" + emptyResult},
 	"invalid-json": {On: "a call with an empty text", Probe: true,
 		Pass: toolSuccess,

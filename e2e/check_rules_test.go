@@ -31,6 +31,9 @@ func checkFaulty(t *testing.T, u *testkit.User, e ruleExample, answer string, fl
 	if answer == "(nothing)" || answer == "(freeze)" {
 		args = append(args, "--timeout", "2s")
 	}
+	if e.On == "a part of a manifest" {
+		return checkManifestExample(u, answer, args)
+	}
 	if e.Login {
 		return checkLoginExample(t, u, e.On, answer, args)
 	}

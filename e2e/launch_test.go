@@ -161,3 +161,12 @@ func TestSlowStdioServerMayPrintURLs(t *testing.T) {
 	u.Write("go", "")
 	p.Wait().Exit(0).Out("echo")
 }
+
+func TestCheckFindsASettingThatIsNeededButOptional(t *testing.T) {
+	u := newUser(t)
+	writeProgram(t, u, "start", `[ -n "$KEY" ] || { echo no key >&2; exit 1; }; exec `+checkServer+` false nothing ""`)
+	u.Write("manifest.json", `{"version":"1","tools":[{"name":"lookup"}],"user_config":{"key":{},"size":{}},"server":{
+		"mcp_config":{"command":"./start","env":{"KEY":"${user_config.key}","B":"${user_config.typo}"}}}}`)
+	u.Run("check", "manifest.json", "-e", "key=1", "--hide", "lookup").
+		Out("is optional in manifest.json", "no key", "typo", "not in its user_config").Lacks("package-tools")
+}

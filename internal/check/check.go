@@ -101,6 +101,7 @@ func Run(ctx context.Context, s *session.Session, options Options) (*Report, err
 			return nil, err
 		}
 	}
+	c.judgePackage(ctx, first)
 	var costs []Cost
 	var counting sync.WaitGroup
 	counting.Go(func() { costs = costsOf(first.lists[mcp.Tools]) })

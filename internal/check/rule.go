@@ -61,6 +61,7 @@ func Groups() []Group {
 		{"Schemas", schemaRules()},
 		{"Hosts and models", hostRules()},
 		{"Trust", trustRules()},
+		{"Packages", packageRules()},
 		{"Probing", probeRules()},
 	}
 }

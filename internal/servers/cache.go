@@ -100,19 +100,9 @@ func (s *Server) cachePrefix() string {
 
 // ForgetLists drops what is cached of a server at a URL, since another account may see other tools.
 func (s *Server) ForgetLists() {
-	removeCached(func(file fs.FileInfo) bool {
+	userdir.Remove(cacheFolder, func(file fs.FileInfo) bool {
 		return s.Kind == Remote && strings.HasPrefix(file.Name(), s.cachePrefix())
 	})
-}
-
-func removeCached(isUnwanted func(fs.FileInfo) bool) {
-	folder, _ := userdir.Path(cacheFolder)
-	files, _ := os.ReadDir(folder)
-	for _, file := range files {
-		if info, err := file.Info(); err == nil && isUnwanted(info) {
-			_ = os.Remove(filepath.Join(folder, file.Name()))
-		}
-	}
 }
 
 func (c listCache) path(part string) string { return string(c) + "." + part + ".json" }
@@ -129,7 +119,7 @@ func (c listCache) Load(part string) (value rawjson.Value, isOld bool) {
 }
 
 var sweepCache = sync.OnceFunc(func() {
-	removeCached(func(file fs.FileInfo) bool { return time.Since(file.ModTime()) > abandonedAfter })
+	userdir.Remove(cacheFolder, func(file fs.FileInfo) bool { return time.Since(file.ModTime()) > abandonedAfter })
 })
 
 // Store ignores a failure, which only makes the next start slower.

@@ -12,6 +12,7 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/servers/packaged"
 )
 
 // CheckNewName fails on a name that would not lead back to its server.
@@ -118,6 +119,9 @@ func (o Options) defineServer(ctx context.Context, name Name) (d hosts.Definitio
 	if strings.HasPrefix(name.Word, "@") && !isPath(name.Word) {
 		return d, fault.Usage.Errorf("a running server cannot be saved").
 			WithHint("save the server that you gave to mcpry up")
+	}
+	if packaged.Is(o.path(name.Word)) {
+		return o.definePackage(name.Word)
 	}
 	// Resolving checks it. A variable to pass on need not be set until it runs.
 	isPassedOn := func(variable string) bool { return !strings.Contains(variable, "=") }

@@ -36,7 +36,7 @@ func (o Options) memberWord(ctx context.Context, group string, name Name) (strin
 	if isKept || name.Word == Demo || IsURL(name.Word) || wholeHost(name.Word) != nil || o.isSaved(name.Word) {
 		return name.Word, nil
 	}
-	if name.Command == nil && isStored(name.Word) && !strings.Contains(name.Word, " ") {
+	if name.Command == nil && isDocument(name.Word) && !strings.Contains(name.Word, " ") {
 		return o.absolute(name.Word), nil
 	}
 	d, err := o.defineServer(ctx, name)

@@ -58,7 +58,7 @@ func (t *Server) ownName() string {
 		words, _ = t.Options.split(t.Name.Word)
 	}
 	name := path.Base(filepath.ToSlash(programIn(secret.MaskArgs(words))))
-	if IsScript(name) || isStored(name) || strings.EqualFold(path.Ext(name), ".exe") {
+	if IsScript(name) || isDocument(name) || strings.EqualFold(path.Ext(name), ".exe") {
 		return strings.TrimSuffix(name, path.Ext(name))
 	}
 	name, _, _ = strings.Cut(strings.TrimPrefix(name, "@"), "@") // a package's version

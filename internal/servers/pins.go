@@ -100,6 +100,9 @@ func (o Options) pinKeys(s *Server, entry *hosts.Entry) []string {
 			identity = []string{Demo}
 		}
 	}
+	if s.Package != nil { // each build of a bundle runs from another folder, and must meet the same pin
+		identity = []string{realPath(s.Package.File)}
+	}
 	settings = slices.DeleteFunc(settings, func(setting string) bool {
 		name, value, _ := strings.Cut(setting, "=")
 		return !secret.IsSetting(name, value)

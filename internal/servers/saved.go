@@ -112,7 +112,7 @@ func startsCommand(word string) bool {
 }
 
 func looksLikeFile(word string) bool {
-	return isPath(word) || IsScript(word) || isStored(word) || strings.Contains(word, " ")
+	return isPath(word) || IsScript(word) || isDocument(word) || strings.Contains(word, " ")
 }
 
 func (o Options) isSaved(word string) bool {

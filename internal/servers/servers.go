@@ -1,7 +1,7 @@
 // Package servers turns what the user typed for a server into a way to reach it.
 //
-// Options.Resolve takes a Name, which may be a script, a command line, a URL, a recording, an @name or a saved
-// name, and returns a Server: a dialer, and the facts about it. It starts nothing. A saved name comes from
+// Options.Resolve takes a Name, which may be a script, a command line, a URL, a package, a recording, an @name or
+// a saved name, and returns a Server: a dialer, and the facts about it. It starts nothing. A saved name comes from
 // package hosts. On the way, this package has the user approve a project's entry, fills in its variables, and
 // applies its filter of tools, login settings and timeouts. Flags win over all that an entry says.
 //
@@ -30,6 +30,7 @@ import (
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/secret"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/servers/packaged"
 )
 
 // Demo is the name of the built-in server.
@@ -73,6 +74,7 @@ type Options struct {
 	CleanEnv      bool
 	AlsoInherited []string // variables that pass CleanEnv
 	Withheld      []string // variables that a child gets only through Env
+	RequiredOnly  bool     // a package gets only the settings that it requires
 
 	URL      string   // where a program will listen; it is then spoken to there, and not on stdio
 	Headers  []string // "Name: value"
@@ -113,6 +115,7 @@ type Server struct {
 	Command  *transport.Command            // of a Process, a Remote that we run, and a Kept that is saved
 	Endpoint *transport.Endpoint           // of a Remote
 	Account  func() (*auth.Account, error) // of a Remote
+	Package  *packaged.Package             // that it comes from, if any
 	Members  []*Server                     // of a Group
 	Err      error                         // why a member of a group could not be resolved
 
@@ -136,7 +139,7 @@ type Server struct {
 // IsDemo reports whether this is mcpry's own server, whatever another may call itself.
 func (s *Server) IsDemo() bool { return s.Name.Word == Demo }
 
-// Resolve works out what a name means. It starts nothing and contacts nobody.
+// Resolve works out what a name means. It starts nothing, and contacts nobody but to download a bundle.
 func (o Options) Resolve(ctx context.Context, name Name) (*Server, error) {
 	server, err := o.ReadingOnce().resolve(ctx, name)
 	if err != nil {
@@ -197,7 +200,9 @@ func (o Options) resolve(ctx context.Context, name Name) (*Server, error) {
 		return nil, err
 	case len(words) > 1:
 		return o.command(words)
-	case isStored(words[0]):
+	case packaged.Is(o.path(words[0])):
+		return o.packaged(ctx, words[0])
+	case isDocument(words[0]):
 		server, err := o.stored(words[0])
 		if err != nil {
 			return nil, cmp.Or(explainConfig(o.path(words[0])), err)
@@ -275,7 +280,7 @@ func IsURL(word string) bool {
 // IsProgram reports whether a line that starts with this word is a program's
 // own command line, flags and all.
 func (o Options) IsProgram(word string) bool {
-	if IsURL(word) || strings.HasPrefix(word, "@") || runnerFor(word) != nil || isStored(word) || isSchemeless(word) {
+	if IsURL(word) || strings.HasPrefix(word, "@") || runnerFor(word) != nil || isDocument(word) || isSchemeless(word) {
 		return false
 	}
 	if words, err := o.split(word); err != nil || len(words) > 1 {
@@ -299,9 +304,10 @@ func isLauncher(word string) bool {
 
 func isPath(word string) bool { return strings.ContainsAny(word, "/"+string(filepath.Separator)) }
 
-func isStored(word string) bool {
+// isDocument recognises a file that is read rather than run: a recording, saved lists or a package.
+func isDocument(word string) bool {
 	extension := strings.ToLower(filepath.Ext(word))
-	return extension == ".json" || extension == ".jsonl"
+	return extension == ".json" || extension == ".jsonl" || packaged.IsBundle(word)
 }
 
 // path places a relative path under Base.

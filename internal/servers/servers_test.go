@@ -27,7 +27,7 @@ func FuzzServerName(f *testing.F) {
 		f.Setenv(name, home)
 	}
 	f.Fuzz(func(t *testing.T, word string) {
-		if strings.ContainsAny(word, `/\`) && isStored(word) { // it might name a real file
+		if strings.ContainsAny(word, `/\`) && isDocument(word) { // it might name a real file
 			return
 		}
 		resolved, err := Options{Base: home}.Resolve(t.Context(), Name{Word: word})

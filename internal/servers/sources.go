@@ -15,7 +15,8 @@ func (s *Server) SourceTrees() []filewatch.Tree {
 	for _, member := range s.Members {
 		trees = append(trees, member.SourceTrees()...)
 	}
-	if s.Command == nil || s.Kind == Kept || s.IsDemo() {
+	isBuilt := s.Package != nil && s.Package.Dir != filepath.Dir(s.Package.File) // it runs from a copy
+	if s.Command == nil || s.Kind == Kept || s.IsDemo() || isBuilt {
 		return trees
 	}
 	if len(s.Sources) == 0 {

@@ -5,6 +5,7 @@
 package userdir
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -37,4 +38,15 @@ func Prepare(name string) (string, error) {
 		return "", err
 	}
 	return path, os.MkdirAll(filepath.Dir(path), 0o700)
+}
+
+// Remove deletes what is unwanted in one of the folders that hold a cache. What it cannot delete stays.
+func Remove(name string, isUnwanted func(fs.FileInfo) bool) {
+	folder, _ := Path(name)
+	files, _ := os.ReadDir(folder)
+	for _, file := range files {
+		if info, err := file.Info(); err == nil && isUnwanted(info) {
+			_ = os.RemoveAll(filepath.Join(folder, file.Name()))
+		}
+	}
 }
