@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -30,9 +31,7 @@ func inShell(u *testkit.User, line string) *testkit.Process {
 	return u.StartCommand(u.Command("sh", "-c", line))
 }
 
-// TestDocs runs the lines that start with "$ " in each page's console blocks.
-// The lines under one must appear in its output, where ... matches anything.
-// It must succeed, unless those lines show an error.
+// TestDocs runs the lines that start with "$ " in each page's console blocks, in order and as one user.
 func TestDocs(t *testing.T) {
 	t.Parallel()
 	pages, _ := filepath.Glob("../docs/*.md")
@@ -43,21 +42,21 @@ func TestDocs(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
+			if filepath.Base(page) == "start-many.md" {
+				adding := fakemodel.Calling(fakemodel.Call{Name: "sample__add_numbers", Arguments: `{"a":5,"b":3}`})
+				u.Env = append(u.Env, "OPENAI_MODEL=fake", "OPENAI_BASE_URL="+fakemodel.Start(t, adding).URL)
+			}
+			ran := 0
 			consoleBlock := regexp.MustCompile("(?s)```console(\n.*?)```")
 			for _, block := range consoleBlock.FindAllStringSubmatch(string(text), -1) {
 				for _, example := range strings.Split(block[1], "\n$ ")[1:] {
-					line, shown, _ := strings.Cut(example, "\n")
-					r := inShell(u, "exec 2>&1; "+line).Wait()
-					if !strings.Contains(shown, "mcpry: ") && !strings.Contains(line, "# exit") {
-						r.Exit(0)
-					}
-					for want := range strings.Lines(shown) {
-						pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(want)), `\.\.\.`, ".*")
-						if !regexp.MustCompile(pattern).MatchString(r.Stdout) {
-							t.Errorf("%s\ndoes not print %q, but:\n%s", line, want, r.Stdout)
-						}
-					}
+					runShown(t, u, example)
+					ran++
 				}
+			}
+			isWalkThrough := strings.HasPrefix(filepath.Base(page), "start-")
+			if all := strings.Count(string(text), "\n$ "); isWalkThrough && (ran == 0 || ran != all) {
+				t.Errorf("%d of the walk-through's %d commands ran", ran, all)
 			}
 			for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(string(text), -1) {
 				if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
@@ -65,6 +64,25 @@ func TestDocs(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// runShown runs a command. The lines under it must appear in its output, where ... matches anything. It must end
+// as a comment such as "# exit 2" says. Without one it must succeed, unless those lines show an error.
+func runShown(t *testing.T, u *testkit.User, example string) {
+	line, shown, _ := strings.Cut(example, "\n")
+	r := inShell(u, "exec 2>&1; "+line).Wait()
+	if stated := regexp.MustCompile(`# exits? (\d+)`).FindStringSubmatch(line); stated != nil {
+		code, _ := strconv.Atoi(stated[1])
+		r.Exit(code)
+	} else if !strings.Contains(shown, "mcpry: ") {
+		r.Exit(0)
+	}
+	for want := range strings.Lines(shown) {
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(want)), `\.\.\.`, ".*")
+		if !regexp.MustCompile(pattern).MatchString(r.Stdout) {
+			t.Errorf("%s\ndoes not print %q, but:\n%s", line, want, r.Stdout)
+		}
 	}
 }
 
