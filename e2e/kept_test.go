@@ -130,6 +130,11 @@ func TestKeptServerIsOneProcessUntilItStops(t *testing.T) {
 	u.Run("call", "db", "count").Prints("1\n").Lacks("warning")
 	u.Run("servers", "remove", "db").Exit(0)
 	requireGone(t, u)
+
+	keep(t, u, awkwardProgram)
+	u.Run("call", "db", "count").Prints("1\n")
+	u.Run("servers", "group", "db", "demo", "--force").Exit(0)
+	requireGone(t, u)
 }
 
 func TestKeptServerIsReplacedWhenItsDefinitionChanges(t *testing.T) {

@@ -156,6 +156,10 @@ func (a *app) addServer(ctx context.Context, name string, server servers.Name, f
 	if err != nil {
 		return nil, err
 	}
+	return a.save(ctx, name, definition, force)
+}
+
+func (a *app) save(ctx context.Context, name string, definition hosts.Definition, force bool) (view.Result, error) {
 	path, err := hosts.Add(ctx, name, definition, force)
 	if err == nil && !definition.Keep { // nothing would replace the process of the entry that was there
 		err = warm.StopKept(ctx, name, a.userTap())

@@ -5,7 +5,6 @@ import (
 
 	"mcpry/internal/cli/command"
 	"mcpry/internal/cli/view"
-	"mcpry/internal/servers/hosts"
 	"mcpry/internal/term"
 )
 
@@ -36,11 +35,10 @@ with the group.`,
 			if err != nil {
 				return err
 			}
-			path, err := hosts.Add(cmd.Context(), name, definition, force)
+			saved, err := a.save(cmd.Context(), name, definition, force)
 			if err != nil {
 				return err
 			}
-			saved := view.SavedServer{Name: name, File: path, View: definition.Masked()}
 			return view.Present(cmd.Context(), a.console, format, saved)
 		},
 	}
