@@ -38,7 +38,8 @@ func (a *app) serveCommands() []*cobra.Command {
 
 Messages pass unchanged. Use it to give a stdio-only host a remote server with
 your login, to put a stdio server on HTTP, to see what a host says (--record),
-or to play a recording as a mock. A client of the other era is translated for.
+or to play a recording as a mock. If the client and the server speak revisions
+of the protocol that do not fit, mcpry translates.
 
 Several servers, or a saved group, are offered as one. Their lists come from a
 cache, and each starts at its first call.`,
