@@ -105,13 +105,14 @@ func (v *Validator) instrument(ctx *jsonschema.CompilerContext, node map[string]
 	fitsFormat := asClientsRead(s.Format, name)
 	cost := costOf(s)
 	s.Format = &jsonschema.Format{Name: name, Validate: func(value any) error {
+		v.meter.held += 1 + len(s.AnyOf) + len(s.OneOf)
 		if err := v.meter.spend(cost + sizeOf(value)); err != nil || v.skipFormats || fitsFormat(value) {
 			return err
 		}
 		v.brokeFormat = true
 		return errFormat
 	}}
-	return takeFirstFault(s), nil
+	return takeFirstFault(s, &v.meter), nil
 }
 
 // unusable words the library's refusal of a schema.

@@ -22,6 +22,7 @@ const (
 	baseSteps    = 1 << 20 // for a value of no size
 	stepsPerByte = 8
 	mostSteps    = 1 << 24
+	maxHeld      = 1 << 18 // errors that the library may be holding, of some hundred bytes each
 
 	maxMatchTime    = time.Second     // for one text
 	maxPatternTime  = 5 * time.Second // for all the texts of one value
@@ -38,6 +39,7 @@ func limitError(format string, args ...any) error {
 // meter is what one validation may yet cost.
 type meter struct {
 	steps       int
+	held        int // subschemas applied, but for those within an item or a field that turned out to fit
 	patternTime time.Duration
 	err         error // once it is set, each subschema fails at once and the verdict means nothing
 }
@@ -50,7 +52,7 @@ func newMeter(bytes, depth int) meter {
 
 func (m *meter) spend(steps int) error {
 	m.steps -= steps
-	if m.steps < 0 && m.err == nil {
+	if (m.steps < 0 || m.held > maxHeld) && m.err == nil {
 		m.err = limitError("the work is out of all proportion to the value")
 	}
 	return m.err

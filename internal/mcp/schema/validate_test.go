@@ -105,6 +105,7 @@ func TestTheFirstFaultEndsTheWork(t *testing.T) {
 		{`{"$schema":"http://json-schema.org/draft-07/schema#","items":` + union + `}`, array, "[1].kind"},
 		{`{"prefixItems":[{},{}],"items":` + union + `,"unevaluatedItems":false}`, array, "[2].kind"},
 		{`{"properties":{"n0":{}},"additionalProperties":` + union + `}`, object, "n1.kind"},
+		{`{"patternProperties":{"^n":` + union + `,"1$":{}},"additionalProperties":false}`, object, "n0.kind"},
 	} {
 		validator, err := New(rawjson.MustParse(c.schema)).Compile()
 		if err == nil {
