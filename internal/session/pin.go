@@ -61,6 +61,6 @@ func (s *Session) readDefinitions(ctx context.Context, revision mcp.Revision) ([
 // capable claims all that a host may, since some servers list a tool only for a client that can serve it.
 type capable struct{ client.Responder }
 
-func (capable) Capabilities() rawjson.Value {
-	return rawjson.MustParse(`{"elicitation":{"form":{},"url":{}},"sampling":{"tools":{}},"roots":{}}`)
+func (c capable) Capabilities() rawjson.Value {
+	return c.Responder.Capabilities().With("roots", rawjson.EmptyObject)
 }
