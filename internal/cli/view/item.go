@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,6 +21,12 @@ func showHeading(out *term.Stream, indent string, item mcp.Item) {
 		if note != "" && note != item.ID && !slices.Contains(notes, note) {
 			notes = append(notes, note)
 		}
+	}
+	if uri := cmp.Or(item.ViewURI(), item.OpenAIViewURI()); uri != "" {
+		notes = append(notes, "view: "+uri)
+	}
+	if !item.VisibleToModel() || !item.VisibleToApp() {
+		notes = append(notes, "visibility: "+cmp.Or(strings.Join(item.Visibility(), " and "), "none"))
 	}
 	name := term.Cyan.Of(item.ID)
 	if item.ID == "" {
@@ -50,7 +57,7 @@ func showWithParameters(out *term.Stream, list *mcp.List, item mcp.Item) {
 	showHeading(out, "  ", item)
 	showDescription(out, "    ", item.Description())
 	if list == mcp.Tools || list == mcp.Prompts {
-		(&fieldPrinter{out: out}).show("      ", session.ArgumentSchema(list, item))
+		(&fieldPrinter{out: out}).show("      ", session.ArgumentSchema(list, item), "")
 	}
 }
 
@@ -62,7 +69,7 @@ func (d Details) showItem(out *term.Stream, list *mcp.List, item mcp.Item) {
 		if len(of.Properties()) == 0 {
 			out.Printf("  %s\n", term.Dim.Of(strings.Replace(of.TypeName(), "object", "no named fields", 1)))
 		}
-		(&fieldPrinter{out: out, detailed: true}).show("  ", of)
+		(&fieldPrinter{out: out, detailed: true}).show("  ", of, "")
 	}
 	arguments := session.ArgumentSchema(list, item)
 	if len(arguments.Properties()) > 0 {
@@ -106,21 +113,41 @@ type fieldPrinter struct {
 // maxNestedFields bounds a schema whose references multiply.
 const maxNestedFields = 2000
 
-func (p *fieldPrinter) show(indent string, object schema.Schema) {
-	identity := object.Keyword("properties").Raw()
-	if identity == "" || slices.Contains(p.open, identity) || p.shown > maxNestedFields {
+// show writes the fields of an object or of an array's items, or each variant of a union with its own. It leaves
+// out the tag, which a variant's label has said.
+func (p *fieldPrinter) show(indent string, object schema.Schema, tag string) {
+	if !object.HasFields() {
+		return
+	}
+	if object.Variants() == nil && len(object.Properties()) == 0 {
+		object = object.Items()
+	}
+	variants := object.Variants()
+	identity := fmt.Sprint(len(variants), object.Keyword("properties").Raw())
+	if slices.Contains(p.open, identity) || p.shown > maxNestedFields {
 		return
 	}
 	p.open = append(p.open, identity)
+	defer func() { p.open = p.open[:len(p.open)-1] }()
+	for i, variant := range variants {
+		p.shown++
+		lead := "or"
+		if i == 0 {
+			lead = "either"
+		}
+		p.out.Printf("%s%s %s\n", indent, term.Dim.Of(lead), term.Yellow.Of(variant.Label))
+		p.show(indent+"  ", variant.Schema, variant.Tag.Name)
+	}
 	for _, field := range object.Properties() {
+		if variants != nil || tag != "" && field.Name == tag {
+			continue
+		}
 		p.shown++
 		p.showField(indent, field)
 		if p.detailed {
-			p.show(indent+"  ", field.Schema)
-			p.show(indent+"  ", field.Items())
+			p.show(indent+"  ", field.Schema, "")
 		}
 	}
-	p.open = p.open[:len(p.open)-1]
 }
 
 func (p *fieldPrinter) showField(indent string, field schema.Property) {

@@ -50,6 +50,15 @@ func (g *generator) value(s Schema, depth int) rawjson.Value {
 	if choices := slices.DeleteFunc(s.Choices(), func(c Choice) bool { return !c.Value.IsSet() }); len(choices) > 0 {
 		return pick(g.random, choices).Value
 	}
+	if variants := s.Variants(); variants != nil {
+		g.steps -= len(variants)
+		variant := pick(g.random, variants)
+		value := g.value(variant.Schema, depth)
+		if variant.Tag.Name != "" { // Pydantic needs it even where it has a default
+			return value.With(variant.Tag.Name, variant.Tag.Value)
+		}
+		return value
+	}
 	saysItself := s.node.Get("properties").Exists() || s.node.Get("type").Exists()
 	if alternatives := s.alternativesButNull(); len(alternatives) > 0 && !saysItself {
 		return g.value(pick(g.random, alternatives), depth)

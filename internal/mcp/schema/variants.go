@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
 )
 
@@ -65,11 +66,11 @@ func isUnshared(m rawjson.Member) bool {
 }
 
 func (s Schema) label() string {
-	var required []string
-	for _, p := range s.Missing(rawjson.EmptyObject) {
-		required = append(required, p.Name)
+	telling := s.Missing(rawjson.EmptyObject)
+	if len(telling) == 0 {
+		telling = s.Properties()
 	}
-	return cmp.Or(s.Keyword("title").Text(), strings.Join(required, ", "), s.TypeName())
+	return cmp.Or(s.Keyword("title").Text(), fault.Excerpt(strings.Join(names(telling), ", "), 60), s.TypeName())
 }
 
 // withTag returns the variants with a field as their tag, if each that is an object has values of its own there.

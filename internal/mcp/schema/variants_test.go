@@ -38,7 +38,7 @@ func TestVariantsHaveLabelsTagsAndRequiredFields(t *testing.T) {
 	for name, want := range map[string]string{
 		"pay":   `kind=card {kind "card"} [kind number]; kind=bank|giro {kind "bank"} [kind number iban]`,
 		"who":   `id { } [id]; mail { } [mail]`,
-		"to":    `string { } []; Line { } [label count]; object { } []`,
+		"to":    `string { } []; Line { } [label count]; x { } []`,
 		"shape": `is=dot {is "dot"} [is]; is=box {is "box"} [is]`,
 		"size":  ``,
 		"maybe": ``,
