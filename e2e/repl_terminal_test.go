@@ -76,8 +76,8 @@ func TestREPLShowsTheShapeOfAMissingObject(t *testing.T) {
 	server := chatServer(u, "s", `{"name":"add","inputSchema":{"required":["people"],"properties":{"people":
 		{"type":"array","items":{"type":"object","required":["age"],"properties":{"age":{"const":7}}}}}}}`)
 	replTerminal(t, u, "repl", server).Expect(replPrompt).Type("add\r").
-		Expect(`as JSON, such as [{"age":7}]`, "people*").
-		Type(`{"age":7}` + "\r").Expect(`ran add {"people":[{"age":7}]}`)
+		Expect("1) 7", "people.0.age*").Type("7\r").Expect("Add people.1?").
+		Type("\r").Expect(`ran add {"people":[{"age":7}]}`)
 }
 
 func TestHelpFitsTheTerminal(t *testing.T) {

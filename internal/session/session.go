@@ -56,6 +56,7 @@ type Session struct {
 	Options Options
 	Tap     wire.Tap
 
+	stderr   stderrLog
 	watcher  atomic.Pointer[func(*jsonrpc.Message)]
 	logLevel atomic.Pointer[string] // replaces that of Options
 
@@ -79,8 +80,13 @@ func New(server *servers.Server, options Options) *Session {
 	if options.NewTap != nil {
 		s.Tap = options.NewTap()
 	}
+	if s.hasStderr() {
+		s.Tap = wire.Join(s.Tap, s.stderr.note)
+	}
 	return s
 }
+
+func (s *Session) hasStderr() bool { return s.Server.Command != nil || s.Server.Kind == servers.Group }
 
 // Client returns the connection, opening it if need be.
 func (s *Session) Client(ctx context.Context) (*client.Client, error) {

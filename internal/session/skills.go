@@ -67,7 +67,8 @@ func (s *Session) skillClient(ctx context.Context) (*client.Client, error) {
 	c, err := s.Client(ctx)
 	if err == nil && !c.Server().Supports("extensions", skill.Extension) {
 		return nil, fault.Usage.Errorf("%s %w skills", c.Label(), client.ErrUnsupported).
-			WithHint("it does not declare the extension %s on revision %s", skill.Extension, c.Server().Revision)
+			WithHint("it does not declare the extension %s on revision %s; --protocol chooses another revision",
+				skill.Extension, c.Server().Revision)
 	}
 	return c, err
 }

@@ -47,10 +47,14 @@ type Step struct {
 	Arguments rawjson.Value
 	Unchecked bool
 
-	Reply   rawjson.Value // the whole response, of a raw step
-	Result  rawjson.Value
-	Answers []client.Answer // to the server's questions on the way
-	Err     error
+	Revision mcp.Revision  // that it ran on
+	Reply    rawjson.Value // the whole response, of a raw step
+	Result   rawjson.Value
+	Answers  []client.Answer // to the server's questions on the way
+	Err      error
+	// Stderr is the masked end of what the server wrote to standard error during a step that failed. It is empty if
+	// another step ran at the same time.
+	Stderr []string
 }
 
 // Prepare finds what a request names and checks its arguments. It sends nothing but list requests.
@@ -113,7 +117,7 @@ func (s *Session) arguments(ctx context.Context, r Request, wanted schema.Schema
 	if !s.Options.AskMissing || !errors.Is(err, schema.ErrMissing) {
 		return given, err
 	}
-	all, askErr := s.Options.Prompter.AskArguments(ctx, given, wanted.Missing(given))
+	all, askErr := s.Options.Prompter.AskArguments(ctx, given, wanted.Narrow(given).Unfinished(given))
 	if askErr != nil {
 		return given, cmp.Or(ctx.Err(), err)
 	}
@@ -125,8 +129,13 @@ func (s *Session) Run(ctx context.Context, step Step) Step {
 	c, err := s.Client(ctx)
 	if err == nil {
 		ctx, answers := client.NoteAnswers(ctx)
+		s.stderr.count(+1)
 		err = step.send(ctx, c)
-		step.Answers = answers()
+		step.Revision, step.Answers = c.Server().Revision, answers()
+		if s.hasStderr() && (err != nil || step.Result.Get("isError").Bool()) {
+			step.Stderr = s.stderr.settled()
+		}
+		s.stderr.count(-1)
 	}
 	if err != nil && step.Verb == VerbRaw { // to its client, a group does not know what a member withholds
 		if why := s.whyWithheld(step); why != nil {

@@ -90,6 +90,16 @@ func (s Schema) Missing(object rawjson.Value) []Property {
 	return slices.DeleteFunc(s.Properties(), func(p Property) bool { return !p.Required || given[p.Name] })
 }
 
+// Unfinished returns the required fields that an object lacks, and the fields that lack one further down.
+func (s Schema) Unfinished(object rawjson.Value) []Property {
+	return slices.DeleteFunc(s.Properties(), func(p Property) bool {
+		if value := object.Get(p.Name); value.Exists() {
+			return !errors.Is(p.findMistake(value, p.Name), ErrMissing)
+		}
+		return !p.Required
+	})
+}
+
 // Read turns the texts typed for this one field into a value that fits, in its format too. Several make an array.
 func (p Property) Read(texts ...string) (rawjson.Value, error) {
 	assignments := make([]string, len(texts))

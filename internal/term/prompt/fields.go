@@ -14,16 +14,88 @@ import (
 	"mcpry/internal/term"
 )
 
-// askFields asks for each field until its value is valid, and adds them to object.
-func askFields(d *term.Dialog, object rawjson.Value, fields []schema.Property) (rawjson.Value, error) {
+// askFields asks for what each field lacks, and adds it to object. prefix is that object's dotted name and a dot.
+func askFields(d *term.Dialog, prefix string, object rawjson.Value, fields []schema.Property) (rawjson.Value, error) {
 	for _, field := range fields {
-		value, err := askField(d, field)
+		name := field.Name
+		field.Name = prefix + name
+		value, err := complete(d, field, object.Get(name))
 		if err != nil {
 			return object, err
 		}
-		object = object.With(field.Name, value)
+		object = object.With(name, value)
 	}
 	return object, nil
+}
+
+// complete asks for a value that is absent, or for the required parts of one that is given in part.
+func complete(d *term.Dialog, field schema.Property, value rawjson.Value) (_ rawjson.Value, err error) {
+	const deepest = 8 // an object may require itself
+	isNew := !value.Exists()
+	if field.Variants() != nil && (field.Required || !isNew) {
+		field.Schema, value, err = chooseVariant(d, field, value)
+	}
+	byParts := field.HasFields() && field.Required && strings.Count(field.Name, ".") < deepest
+	switch {
+	case err != nil:
+		return value, err
+	case !value.Exists() && !byParts:
+		return askField(d, field)
+	case value.IsArray(), !value.Exists() && field.Items().HasFields():
+		return completeItems(d, field, value)
+	case value.Exists() && !value.IsObject():
+		return value, nil
+	}
+	fields := field.Properties()
+	if !isNew || len(field.Missing(rawjson.EmptyObject)) > 0 { // with none required, all are offered
+		fields = field.Unfinished(value)
+	}
+	return askFields(d, field.Name+".", value.Or(rawjson.EmptyObject), fields)
+}
+
+// chooseVariant returns the variant of a value, and for an absent one asks which it is to be.
+func chooseVariant(d *term.Dialog, field schema.Property, value rawjson.Value) (schema.Schema, rawjson.Value, error) {
+	variants := field.Variants()
+	if value.Exists() {
+		return field.Narrow(value), value, nil
+	}
+	var labels []string
+	for _, variant := range variants {
+		labels = append(labels, variant.Label)
+	}
+	field.Schema = schema.New(rawjson.Object(rawjson.Field("enum", rawjson.From(labels))))
+	label, err := askField(d, field)
+	if err != nil {
+		return field.Schema, value, err
+	}
+	chosen := variants[slices.Index(labels, label.Text())]
+	if chosen.Tag.Name != "" {
+		value = rawjson.Object(chosen.Tag)
+	}
+	return chosen.Schema, value, nil
+}
+
+// completeItems completes each item of an array. For an absent array it asks for items until there are enough.
+func completeItems(d *term.Dialog, field schema.Property, array rawjson.Value) (rawjson.Value, error) {
+	items, schemaAt := slices.Collect(array.Items()), field.ItemsByPlace()
+	for i := 0; i < len(items) || !array.Exists(); i++ {
+		item := schema.Property{Schema: schemaAt(i), Name: field.Name + "." + strconv.Itoa(i), Required: true}
+		if i == len(items) && int64(i) >= max(field.Keyword("minItems").Int(), 1) {
+			isWanted, err := d.Confirm("  Add %s?", term.Cyan.Of(item.Name))
+			if !isWanted {
+				return rawjson.Array(items...), err
+			}
+		}
+		if i == len(items) {
+			items = append(items, rawjson.Value{})
+		}
+		value, err := complete(d, item, items[i])
+		if err != nil {
+			return array, err
+		}
+		items[i] = value
+	}
+	return rawjson.Array(items...), nil
 }
 
 func askField(d *term.Dialog, field schema.Property) (rawjson.Value, error) {
@@ -37,7 +109,7 @@ func askField(d *term.Dialog, field schema.Property) (rawjson.Value, error) {
 	for i, text := range schema.ChoiceTexts(choices) {
 		d.Printf("    %d) %s  %s\n", i+1, text, term.Dim.Of(choices[i].Title))
 	}
-	if len(field.Properties())+len(field.Items().Properties()) > 0 {
+	if field.HasFields() {
 		d.Printf("  %s\n", term.Dim.Of("as JSON, such as "+fault.Excerpt(field.Example().Raw(), 300)))
 	}
 	name, fallback := field.Name, ""

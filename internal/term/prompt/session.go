@@ -16,12 +16,12 @@ import (
 	"mcpry/internal/term"
 )
 
-// AskArguments asks for each missing field, and adds it to those given.
+// AskArguments asks for what each of some fields lacks, and adds it to the arguments given.
 func (t Terminal) AskArguments(
 	ctx context.Context, given rawjson.Value, missing []schema.Property,
 ) (all rawjson.Value, err error) {
 	err = t.Converse(ctx, func(d *term.Dialog) error {
-		all, err = askFields(d, given, missing)
+		all, err = askFields(d, "", given, missing)
 		return err
 	})
 	return all, err
@@ -33,7 +33,7 @@ func (t Terminal) FillForm(
 ) (content rawjson.Value, send bool, err error) {
 	err = t.Converse(ctx, func(d *term.Dialog) error {
 		introduce(d.Stream, q, "asks")
-		content, err = askFields(d, rawjson.EmptyObject, form.Properties())
+		content, err = askFields(d, "", rawjson.EmptyObject, form.Properties())
 		if err == nil {
 			send, err = askToSend(d)
 		}
