@@ -10,8 +10,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"strings"
 	"sync/atomic"
+
+	"golang.org/x/term"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/wire"
@@ -32,6 +35,12 @@ func NewConsole(in io.Reader, out, err io.Writer) *Console {
 	shared := new(screen)
 	return &Console{In: in, Out: newStream(out, shared), Err: newStream(err, shared),
 		keyboard: make(chan struct{}, 1), wanted: make(chan struct{}, 1)}
+}
+
+// IsTyped reports whether standard input is a terminal.
+func (c *Console) IsTyped() bool {
+	file, ok := c.In.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // Divert sends what is meant for the terminal to w, and shows no status line,

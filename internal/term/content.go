@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"mcpry/internal/mcp"
+	"mcpry/internal/rawjson"
 )
 
 // Content writes each block whole, on lines of its own.
@@ -12,8 +13,19 @@ func (s *Stream) Content(contents []mcp.Content) {
 		if c.IsText() && c.URI != "" {
 			s.Printf("%s\n", Dim.Of(c.Heading()))
 		}
-		s.Lines(c.Describe())
+		s.Document(c.Describe())
 	}
+}
+
+// Document is Lines, but on a terminal a JSON object or array is indented and coloured.
+func (s *Stream) Document(text string) {
+	if s.IsTerminal() {
+		if v, _ := rawjson.Parse(text); v.IsObject() || v.IsArray() {
+			s.JSON(v)
+			return
+		}
+	}
+	s.Lines(text)
 }
 
 // Bar returns a bar of this many cells, filled to a fraction.

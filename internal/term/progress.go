@@ -28,3 +28,36 @@ func (s *Stream) Progress() func(mcp.Progress) {
 		}
 	}
 }
+
+// Stopwatch is Progress with the elapsed time too, from the first second on. Its stop returns that time.
+func (s *Stream) Stopwatch() (progress func(mcp.Progress), stop func() time.Duration) {
+	started, show := time.Now(), s.Progress()
+	var latest atomic.Pointer[mcp.Progress]
+	latest.Store(&mcp.Progress{Message: "waiting"})
+	redraw := func() {
+		p := *latest.Load()
+		if elapsed := time.Since(started).Truncate(time.Second); elapsed > 0 {
+			p.Message += " (" + elapsed.String() + ")"
+		}
+		show(p)
+	}
+	stopped := make(chan struct{})
+	go func() {
+		for ticks := time.Tick(time.Second); ; {
+			select {
+			case <-ticks:
+				redraw()
+			case <-stopped:
+				return
+			}
+		}
+	}()
+	progress = func(p mcp.Progress) {
+		latest.Store(&p)
+		redraw()
+	}
+	return progress, func() time.Duration {
+		stopped <- struct{}{} // so no redraw is under way
+		return time.Since(started)
+	}
+}

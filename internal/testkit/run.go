@@ -57,7 +57,7 @@ func Environment(home string) []string {
 		"APPDATA=" + filepath.Join(home, "AppData"), "LOCALAPPDATA=" + filepath.Join(home, "Local"),
 		userdir.Variable + "=" + filepath.Join(home, "mcpry"),
 		userdir.ManagedVariable + "=" + filepath.Join(home, "managed"),
-		"MCPRY_KEYRING=off", "BROWSER=false", "TERM=xterm-256color", "NO_COLOR=1", "LANG=C.UTF-8",
+		"MCPRY_KEYRING=off", "BROWSER=false", "PAGER=", "TERM=xterm-256color", "NO_COLOR=1", "LANG=C.UTF-8",
 		"MCPRY_LOCAL_URLS=off", "MCPRY_OPENAI_URL=off", "MCPRY_ANTHROPIC_URL=off", // no model but a test's own
 		"GORACE=atexit_sleep_ms=0",
 	}

@@ -14,6 +14,7 @@ import (
 	"mcpry/internal/agent"
 	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp/client"
 	"mcpry/internal/session"
 	"mcpry/internal/sys/textfile"
 	"mcpry/internal/term"
@@ -77,10 +78,19 @@ func All() []*Command {
 // Execute runs the command, and shows its result.
 func (c *Command) Execute(ctx context.Context, env *Env, args []string, o Options) error {
 	result, err := c.Run(ctx, env, args, o)
-	if ctx.Err() != nil { // what was done before an interruption is still shown
+	var showErr error
+	show := func() { showErr = env.present(ctx, result, o) }
+	switch {
+	case ctx.Err() != nil: // what was done before an interruption is still shown
 		ctx = context.WithoutCancel(ctx)
+		show()
+	case !env.Console.Out.IsTerminal(), client.HasProgress(ctx), env.InREPL && !env.Console.IsTyped():
+		// A pipe, a background job and a script have nobody to turn the pages.
+		show()
+	default:
+		env.Console.Page(ctx, show)
 	}
-	return cmp.Or(env.present(ctx, result, o), err)
+	return cmp.Or(showErr, err)
 }
 
 // Bind defines the command's flags, to be stored in o.

@@ -5,16 +5,19 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"mcpry/internal/cli/view"
+	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/session"
+	"mcpry/internal/term"
 )
 
 // Call calls a tool.
@@ -25,7 +28,8 @@ var Call = &Command{
 	Help: `Arguments are typed by the tool's schema, and checked before anything is sent:
   city=London n=5     text, numbers and booleans
   tags=a tags=b       an array
-  filter.top=5        a nested object
+  filter.top=5        a field of an object
+  lines.0.label=x     a field of an array's first item
   x:='{"any":1}'      exactly this JSON
   body@=notes.md      a file's text
   '{"a":5,"b":3}'     the whole object; - reads it from standard input
@@ -132,7 +136,7 @@ func withHelpHint(step session.Step, err error) error {
 
 // resultOf returns what to show of a step, and its failure if it is one.
 func (env *Env) resultOf(step session.Step, o Options) (view.Result, error) {
-	whole := view.Step{Step: step, Binary: !env.InREPL}
+	whole := view.Step{Step: step, Binary: !env.InREPL, NamesOutput: o.Output == ""}
 	var asItCame view.Result = view.Unfiltered{Result: whole} // --jq would hide what came instead
 	if o.JSON {
 		asItCame = view.Unfiltered{Result: view.Raw(step.Result)}
@@ -153,11 +157,11 @@ func (env *Env) resultOf(step session.Step, o Options) (view.Result, error) {
 	return whole, err
 }
 
-// judge fails on a tool's error and on a result that real clients reject. It warns of a result that only some
-// reject, or that cannot be judged.
+// judge fails on a tool's error, and on a result that real clients reject or that cannot be judged. It warns of one
+// that only some reject.
 func (env *Env) judge(step session.Step, o Options) error {
 	if step.ToolFailed() {
-		return fault.Failed.Errorf("tool %s reported an error", step.Name)
+		return step.Failure()
 	}
 	verdict := step.Judge
 	if o.NoValidate {
@@ -169,9 +173,11 @@ func (env *Env) judge(step session.Step, o Options) error {
 	}
 	err := fault.Failed.Errorf("%w", breach)
 	switch breach.Flaw {
-	case session.OffFormat, session.Unjudged:
+	case session.OffFormat:
 		env.Tap.Warnf("%v", breach)
 		return nil
+	case session.Unjudged:
+		err.Hint = "--no-validate takes the result as it is; mcpry check says more about a schema"
 	case session.OffSchema:
 		err.Hint = "the fault is the server's; --no-validate takes the result as it is"
 	case session.Malformed:
@@ -222,10 +228,21 @@ func (env *Env) Send(ctx context.Context, verb session.Verb, args []string, unch
 	if err != nil {
 		return step, err
 	}
-	if !client.HasProgress(ctx) {
-		ctx = client.WithProgress(ctx, env.Console.Err.Progress())
-	}
 	defer env.Console.Err.ClearStatus()
-	step = env.Run(ctx, step)
-	return step, step.Err
+	switch status := env.Console.Err; {
+	case client.HasProgress(ctx):
+		step = env.Run(ctx, step)
+	case env.Console.Out.IsTerminal() && status.IsTerminal():
+		progress, stop := status.Stopwatch()
+		step = env.Run(client.WithProgress(ctx, progress), step)
+		if took := stop(); took >= time.Second && len(step.Answers) == 0 { // or it was the person who was slow
+			status.Printf("%s\n", term.Dim.Of("took "+display.Duration(took)))
+		}
+	default:
+		step = env.Run(client.WithProgress(ctx, status.Progress()), step)
+	}
+	if step.Err == nil {
+		return step, nil
+	}
+	return step, step.Failure()
 }

@@ -1,6 +1,8 @@
 package view
 
 import (
+	"slices"
+
 	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/session"
@@ -12,6 +14,8 @@ type Step struct {
 	session.Step
 	// Binary lets a resource's bytes into a pipe. Without it they are only described.
 	Binary bool
+	// NamesOutput tells a person at a terminal that -o saves such content.
+	NamesOutput bool
 }
 
 // JSON returns the result as it came.
@@ -28,6 +32,9 @@ func (s Step) Show(out, notes *term.Stream) {
 		out.Batch(s.showMessages)
 	default:
 		s.showToolResult(out, notes)
+	}
+	if s.NamesOutput && out.IsTerminal() && slices.ContainsFunc(s.Contents(), mcp.Content.IsBinary) {
+		notes.Printf("%s add -o FILE to save it\n", term.Cyan.Of("hint:"))
 	}
 }
 
@@ -52,7 +59,7 @@ func (s Step) showResource(out, notes *term.Stream) {
 			notes.Printf("%s\n", term.Dim.Of("["+c.URI+"]"))
 		}
 		if !c.IsBinary() || !s.Binary || out.IsTerminal() {
-			out.Lines(c.Describe())
+			out.Document(c.Describe())
 		} else if data, err := c.Bytes(); err == nil { // the command reports data that cannot be decoded
 			out.Text(string(data))
 		}
