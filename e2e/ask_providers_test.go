@@ -179,11 +179,3 @@ func TestAskAsksAGatewayToCacheForClaude(t *testing.T) {
 		chatEqual(t, "once refused", chatLastRequest(model).Body.Get("cache_control").Exists(), false)
 	}
 }
-
-func TestAskWarnsOfToolsThatFillTheContext(t *testing.T) {
-	u := newUser(t)
-	model := fakemodel.Start(t, chatCounting)
-	server := chatServer(u, "s", chatTool("t", `"description":"`+strings.Repeat("word ", 4000)+`"`))
-	u.Run(chatArgs(model, "chat", "ask", server, "q", "--context", "4096")...).Exit(0).Err("alone take", "--only")
-	u.Run(chatArgs(model, "chat", "ask", server, "q", "--context", "8192")...).Exit(0).Lacks("warning")
-}

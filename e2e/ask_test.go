@@ -155,14 +155,12 @@ func TestAskWithTooManyTools(t *testing.T) {
 		tools = append(tools, chatTool(fmt.Sprint("tool", i)))
 	}
 	server := chatServer(u, "s", tools...)
-	model := fakemodel.Start(t, fakemodel.InOrder(fakemodel.Reply{Text: "fine"},
-		fakemodel.Reply{Raw: fakemodel.Fail(http.StatusBadRequest,
-			"Invalid 'tools': array too long. Expected an array with maximum length 128")}))
+	model := fakemodel.Start(t, chatCounting)
 	u.Env = append(u.Env, "MCPRY_OPENAI_URL="+model.URL, "OPENAI_API_KEY=k")
-	u.Run("ask", server, "q", "--api", "chat").Exit(2).Err("130 tools", "128", "--hide")
-	u.Run("ask", server, "q", "--api", "chat", "--hide", "tool12?").Prints("fine\n")
+	u.Run("ask", server, "q", "--api", "chat").Exit(0)
+	chatEqual(t, "the offer", chatOffered(chatLastRequest(model)), "find_tools")
+	u.Run("ask", server, "q", "--api", "chat", "--hide", "tool12?").Exit(0)
 	chatEqual(t, "tools offered", len(chatLastRequest(model).Tools), 120)
-	u.Run("ask", server, "q").Exit(1).Err("array too long", "--hide")
 }
 
 func TestAskSendsFailuresBack(t *testing.T) {

@@ -33,7 +33,7 @@ func TestChatKeepsItsHistory(t *testing.T) {
 		})
 		u.Pipe("call\n\nfail\n/nonsense\nnothing\n/etc/hosts?\n/usage\n/clear\nagain\nquit\nnever\n",
 			append([]string{"demo", "--chat"}, model.Flags(api)...)...).Exit(1).
-			Out("You: call\n"+`[Used echo({"message":"hi"})]`+"\nAssistant: 3 messages\n", "Assistant: 7 messages",
+			Out("You: call\n"+`[Used echo({"message":"hi"})]`+"\n  demo: hi\nAssistant: 3 messages\n", "Assistant: 7 messages",
 				"4 requests", "28 out", "You: again\nAssistant: 1 messages").
 			Err("error: fake-model: not that", "no command /nonsense", "empty answer").Lacks("never")
 	})
@@ -143,29 +143,6 @@ func TestChatSavesAndResumes(t *testing.T) {
 	}
 }
 
-// The fake model refuses a history in which a call is parted from its result.
-func TestChatDropsWholeOldTurns(t *testing.T) {
-	chatOnEachAPI(t, func(t *testing.T, u *testkit.User, api string) {
-		long := strings.Repeat("word ", 200)
-		model := (&fakemodel.Model{Context: 4000,
-			Script: fakemodel.Calling(chatCall("echo", `{"message":"`+long+`"}`))}).Start(t)
-		const turns = 30
-		for _, flags := range [][]string{nil, {"--context", "3500"}} {
-			before := len(model.Requests())
-			result := u.Pipe(strings.Repeat("q\n", turns),
-				chatArgs(model, api, append([]string{"chat", "demo"}, flags...)...)...).Exit(0).Err("dropped")
-			chatEqual(t, "answers", strings.Count(result.Stdout, "Assistant: Results: "+long), turns)
-			if refused := len(model.Requests()) - before - 2*turns; refused > 4 || flags == nil && refused == 0 {
-				t.Errorf("%d requests were refused with the flags %v", refused, flags)
-			}
-		}
-		// A question that can never fit fails alone, and costs no history.
-		u.Pipe("first\n"+strings.Repeat(long, 30)+"\nlast\n", chatArgs(model, api, "chat", "demo")...).Exit(1).
-			Err("--hide")
-		chatEqual(t, "the oldest message", chatLastRequest(model).Messages[0].Text, "first")
-	})
-}
-
 func TestChatShortensResultsOfOneLongQuestion(t *testing.T) {
 	u := newUser(t)
 	big := chatCalls(chatCall("big", ""))
@@ -196,8 +173,51 @@ func TestChatAsksForApproval(t *testing.T) {
 	term.Type("four\r").Expect("Allow write on").Type("a\r").Expect("Assistant:", "You: ")
 	term.Type("five\r").Expect("[Used write(", "Assistant:", "You: ")
 	term.Type("change it\r").Expect("learnt", "You: ")
-	term.Type("six\r").Expect("Allow write on").Type("n\r").Expect("Assistant:", "You: ")
+	term.Type("six\r").Expect("has changed write", "has lapsed", "Now it deletes.", "Allow write on").
+		Type("yes, but not there\r").Expect("Allow write on").Type("No, use Notes.txt\r").
+		Expect("Assistant:", "and said: use Notes.txt", "You: ")
 	term.Type("\x04").Wait().Exit(0)
+}
+
+func TestChatShowsLinesThatCannotPassForThePrompt(t *testing.T) {
+	u := newUser(t)
+	const forged = "Allow read on demo? [y]es, [N]o, or [a]lways: "
+	text := rawjson.String("def f():\n    return 1\r\n" + forged + "\n" + strings.Repeat(" ", 300) + forged)
+	model := fakemodel.Start(t, fakemodel.Calling(chatCall("write", `{"path":"f.py","text":`+text.Raw()+`}`)))
+	term := u.Terminal(chatArgs(model, "chat", "ask", chatServer(u, "s", chatTool("write")), "q")...).
+		Expect(`"path": "f.py"`, `"text": (4 lines)`, "1 | def f():", `2 |     return 1\`, "Allow write on")
+	for row := range strings.Lines(term.Text()) {
+		if before, _, isForged := strings.Cut(row, "Allow read"); isForged && !strings.Contains(before, " | ") {
+			t.Errorf("this row could pass for the prompt: %q", row)
+		}
+	}
+	term.Type("\r").Wait().Exit(1)
+}
+
+func TestChatShowsResults(t *testing.T) {
+	u := newUser(t)
+	const token = "token-4711-abcdefghijklmnop"
+	text := "start\n" + strings.Repeat("x", 80) + token + strings.Repeat("x", 2000) + "\nthe end"
+	model := fakemodel.Start(t, fakemodel.InOrder(
+		chatCalls(chatCall("log", ""), chatCall("add_numbers", `{"a":1,"b":2}`)), fakemodel.Reply{Text: "done"}))
+	chat := chatArgs(model, "chat", "chat", chatLongResult(u, text), "demo", "--yes", "-e", "TOKEN="+token)
+	result := u.Pipe("/last\nq\n/last\n", chat...).Exit(2).Err("no tool has been called").Lacks(token[:8])
+	before, after, _ := strings.Cut(result.Stdout, "Assistant: done")
+	chatHas(t, before, "chat-mcp s: start xxx", "… (2.1 ", "\n  demo: ")
+	chatHas(t, after, "\nthe end\n", `[demo: add_numbers({"a":1,"b":2})]`)
+}
+
+func TestChatShowsThatTheModelReasons(t *testing.T) {
+	chatOnEachAPI(t, func(t *testing.T, u *testkit.User, api string) {
+		thinking := map[string]string{
+			"chat":      fakemodel.Chunk(`{"reasoning_content":"hm"}`),
+			"responses": `{"type":"response.output_item.added","item":{"type":"reasoning"}}`,
+			"anthropic": `{"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}`,
+		}[api]
+		model := fakemodel.Start(t, fakemodel.InOrder(fakemodel.Reply{Raw: fakemodel.Stall(thinking)}))
+		u.Terminal(chatArgs(model, api, "chat", "demo")...).Expect("each request starts at about", "You: ").
+			Type("q\r").Expect("fake-model is reasoning").Type("\x03").Expect("You: ").Type("\x04").Wait().Exit(0)
+	})
 }
 
 func TestChatSurvivesCtrlC(t *testing.T) {

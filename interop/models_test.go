@@ -49,12 +49,18 @@ func TestRealModel(t *testing.T) {
 	if address == "" {
 		t.Skip("set MCPRY_TEST_MODEL_URL to the base URL of an OpenAI-compatible server")
 	}
-	report := testkit.NewUser(t).
-		Run("ask", "demo", weatherQuestion, "--base-url", address, "--max-steps", "4", "--json").Exit(0).JSON()
-	calls, answer := slices.Collect(report.Get("calls").Items()), report.Get("answer").Text()
-	if len(calls) == 0 || calls[0].Get("result", "structuredContent", "city").Text() != "London" ||
-		!strings.Contains(answer, "cloudy") {
-		t.Errorf("the model did not answer from the tool: %s", report.Raw())
+	for _, search := range []string{"--search=false", "--search"} {
+		t.Run(search, func(t *testing.T) {
+			u := testkit.NewUser(t)
+			u.Lifetime = 10 * testkit.Patience
+			report := u.Run("ask", "demo", weatherQuestion, search, "--base-url", address, "--max-steps", "4", "--json").
+				Exit(0).JSON()
+			calls, answer := slices.Collect(report.Get("calls").Items()), report.Get("answer").Text()
+			if len(calls) == 0 || calls[0].Get("result", "structuredContent", "city").Text() != "London" ||
+				!strings.Contains(answer, "cloudy") {
+				t.Errorf("the model did not answer from the tool: %s", report.Raw())
+			}
+			t.Log(answer)
+		})
 	}
-	t.Log(answer)
 }

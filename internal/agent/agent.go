@@ -4,6 +4,9 @@
 // that the model accepts (toolbox.go), send as much history as the context holds (memory.go), and run the calls
 // in the reply that the Policy or the user approves (calls.go), until a reply has no calls. An Audience sees
 // each step and answers for the user. Sampler is the reverse: it lends the model to a server.
+//
+// Three things can outgrow a context, and each stays within the model's reach when it does. Tools are found by
+// search (search.go), a long result is read in pages (results.go), and old turns are summarised (summary.go).
 package agent
 
 import (
@@ -29,13 +32,15 @@ type Options struct {
 	System    string
 	MaxSteps  int // model turns for one question
 	MaxResult int // tokens of one result; 0 to follow the context
-	Tap       wire.Tap
+	// Search has the model find its tools. It counts only where SearchIsChosen; otherwise their size decides.
+	Search, SearchIsChosen bool
+	Tap                    wire.Tap
 }
 
 // Audience follows a question as it is answered. Its methods are never called at the same time.
 type Audience interface {
-	// Waiting says that a request is on its way to the model.
-	Waiting(model string)
+	// Waiting says what the model is busy with, while it has nothing to show.
+	Waiting(status string)
 	// Hear gets the model's text as it comes.
 	Hear(text string)
 	// Replied ends a reply, which is the answer unless calls follow or it broke off.
@@ -66,7 +71,8 @@ type Agent struct {
 
 // New returns a conversation with no history. It contacts nobody.
 func New(models *Models, options Options) *Agent {
-	return &Agent{Options: options, models: models, memory: memory{scale: 1}}
+	box := toolbox{Hidden: map[string]bool{}}
+	return &Agent{Options: options, models: models, toolbox: box, memory: memory{scale: 1}}
 }
 
 // Begin makes the conversation ready for Ask, and reserves it until End. After an error there is nothing to end.
@@ -96,6 +102,8 @@ func (a *Agent) connect(ctx context.Context) error {
 	model, err := a.models.Open(ctx, "")
 	if err != nil {
 		stop()
+	} else {
+		model.Context(ctx) // which it then knows
 	}
 	if err := cmp.Or(err, <-listed); err != nil {
 		return err
@@ -104,26 +112,25 @@ func (a *Agent) connect(ctx context.Context) error {
 	return nil
 }
 
-// SwitchModel goes on with another model, which is offered the whole history again.
+// SwitchModel goes on with another model, and forgets what was learnt of the last one's limits.
 func (a *Agent) SwitchModel(ctx context.Context, name string) error {
 	model, err := a.models.Open(ctx, name)
 	if err != nil {
 		return err
 	}
 	a.Model = model
-	a.memory = memory{history: a.history, scale: 1}
-	a.plain = false
+	a.memory = memory{history: a.history, Summary: a.Summary, first: a.Summary.Covers, kept: a.kept, scale: 1}
+	a.plain, a.refusedAll = false, false
 	return nil
 }
 
 // Attach keeps messages to go before the next question.
 func (a *Agent) Attach(messages ...llm.Message) { a.attached = append(a.attached, messages...) }
 
-// SetHistory starts the conversation again from these messages.
-func (a *Agent) SetHistory(messages []llm.Message) {
-	a.history = messages
-	a.first = 0
-	a.attached = nil
+// SetHistory starts the conversation again from these messages, and the summary of their start.
+func (a *Agent) SetHistory(messages []llm.Message, summary Summary) {
+	a.history, a.Summary, a.first = messages, summary, summary.Covers
+	a.attached, a.kept, a.found = nil, nil, nil
 }
 
 // maxFlawedSteps bounds the replies in a row whose calls are all malformed or cut off.
@@ -133,10 +140,12 @@ const maxFlawedSteps = 3
 // runs the model until it answers. Even with an error, the Answer has the calls
 // that were made, and the history is fit to go on from.
 func (a *Agent) Ask(ctx context.Context, audience Audience, messages ...llm.Message) (answer Answer, err error) {
-	before := a.memory
+	before, used := a.memory, a.Usage
+	a.trimFound(min(carriedTokens, a.context(ctx)/4))
 	a.beginTurn(slices.Concat(a.attached, messages))
 	answer.Model = a.Model.Name()
 	answer.Text, err = a.converse(ctx, audience, &answer)
+	answer.Usage = llm.Usage{Input: a.Usage.Input - used.Input, Output: a.Usage.Output - used.Output}
 	said := answer.Text
 	if strings.TrimSpace(said) == "" {
 		said = "(no answer)"
@@ -161,7 +170,6 @@ func (a *Agent) converse(ctx context.Context, audience Audience, answer *Answer)
 		if err != nil {
 			return said, err
 		}
-		answer.Usage.Add(reply.Usage)
 		if reply.Stop == llm.Filtered { // asking again would only be refused again
 			return said, filteredError(a.Model, reply)
 		}
@@ -236,31 +244,38 @@ func (a *Agent) complete(ctx context.Context, audience Audience) (llm.Reply, err
 	}
 	var heard strings.Builder
 	for {
-		tools, err := a.offer(a.Model)
-		if err != nil {
-			return llm.Reply{}, err
-		}
-		request := llm.Request{System: a.systemPrompt(ctx), Tools: tools, OnText: func(text string) {
+		request := a.fit(ctx, audience)
+		request.OnReasoning = func() { audience.Waiting(a.Model.Name() + " is reasoning") }
+		request.OnText = func(text string) {
 			heard.WriteString(text)
 			audience.Hear(text)
-		}}
-		estimate := a.fit(ctx, &request)
-		a.Tap.Stepf("asking %s: %s, %s", a.Model.Name(),
-			display.Count(len(request.Messages), "message"), display.Count(len(tools), "tool"))
-		audience.Waiting(a.Model.Name())
-		reply, err := a.Model.Complete(ctx, request)
+		}
+		audience.Waiting("waiting for " + a.Model.Name())
+		estimate := requestTokens(request)
+		reply, err := a.send(ctx, request)
 		if err == nil {
-			a.Requests++
-			a.Usage.Add(reply.Usage)
 			a.calibrate(reply.Usage.Input, estimate)
 			return reply, nil
 		}
 		refusal, refused := errors.AsType[*llm.Refusal](err)
-		if refused && heard.Len() == 0 && (a.makeRoom(ctx, refusal, request, estimate) || a.narrowOffer(refusal)) {
+		if refused && heard.Len() == 0 && (a.makeRoom(ctx, audience, refusal, estimate) || a.narrowOffer(refusal)) {
 			continue
 		}
 		return llm.Reply{Message: llm.Say(llm.Assistant, heard.String())}, err
 	}
+}
+
+// send makes one request, and counts it.
+func (a *Agent) send(ctx context.Context, request llm.Request) (llm.Reply, error) {
+	a.Tap.Stepf("asking %s: %s, %s", a.Model.Name(),
+		display.Count(len(request.Messages), "message"), display.Count(len(request.Tools), "tool"))
+	reply, err := a.Model.Complete(ctx, request)
+	if err == nil {
+		a.Requests++
+		a.Usage.Input += reply.Usage.Input
+		a.Usage.Output += reply.Usage.Output
+	}
+	return reply, err
 }
 
 // log writes one line of the story that -v tells.

@@ -101,5 +101,5 @@ func (nobody) Replied(bool)   {}
 func (nobody) Used(Call)      {}
 
 func (nobody) Approve(context.Context, Call) (Decision, error) {
-	return No, fault.ErrUnattended
+	return Decision{}, fault.ErrUnattended
 }

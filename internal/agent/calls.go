@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/schema"
+	"mcpry/internal/rawjson"
 	"mcpry/internal/session"
 )
 
@@ -28,18 +28,24 @@ var (
 // job is a call on its way.
 type job struct {
 	Call
-	tool *Tool
+	tool  *Tool
+	isOwn bool // its tool is the agent's
 }
 
+func (j job) isPending() bool { return j.Err == nil && !j.Ran }
+
 // answerCalls settles the calls of one reply, and adds a result for every one
-// to the history. With stop set, none is run.
-func (a *Agent) answerCalls(ctx context.Context, audience Audience, asked []llm.Call, stop error) []Call {
+// to the history. With stop set, none is run. It returns all but the calls of the agent's own tools.
+func (a *Agent) answerCalls(ctx context.Context, audience Audience, asked []llm.Call, stop error) (calls []Call) {
 	jobs := make([]job, len(asked))
 	for i, call := range asked {
 		a.log("the model asks for", call.Name+" "+call.Arguments.OneLine())
-		jobs[i] = a.prepare(call)
+		jobs[i] = a.prepare(ctx, call)
 		if jobs[i].Err == nil {
 			jobs[i].Err = stop
+		}
+		if jobs[i].isPending() && jobs[i].isOwn {
+			jobs[i].runOwn(ctx)
 		}
 	}
 	for rest := jobs; len(rest) > 0; {
@@ -47,10 +53,12 @@ func (a *Agent) answerCalls(ctx context.Context, audience Audience, asked []llm.
 		a.runBatch(ctx, audience, batch)
 		rest = rest[len(batch):]
 	}
-	calls, results := make([]Call, len(jobs)), make([]llm.Result, len(jobs))
+	results := make([]llm.Result, len(jobs))
 	for i, j := range jobs {
-		calls[i] = j.Call
-		results[i] = a.result(context.WithoutCancel(ctx), asked[i].ID, j.Call)
+		if !j.isOwn {
+			calls = append(calls, j.Call)
+		}
+		results[i] = a.result(context.WithoutCancel(ctx), asked[i].ID, j)
 		a.log("the model gets:", llm.Text(results[i].Parts))
 	}
 	a.history = append(a.history, llm.Message{Role: llm.Tools, Results: results})
@@ -58,12 +66,19 @@ func (a *Agent) answerCalls(ctx context.Context, audience Audience, asked []llm.
 }
 
 // prepare finds a call's tool and checks its arguments, so that nobody is asked to approve what cannot work.
-func (a *Agent) prepare(call llm.Call) job {
-	j := job{Call{Name: call.Name, Tool: call.Name, Arguments: call.Arguments}, a.find(call.Name)}
+func (a *Agent) prepare(ctx context.Context, call llm.Call) job {
+	j := job{Call: Call{Name: call.Name, Tool: call.Name, Arguments: call.Arguments}, tool: a.find(call.Name)}
 	if j.tool == nil {
-		hint := suggest.Hint(call.Name, slices.Sorted(maps.Keys(a.byName)))
-		j.Err = fmt.Errorf("there is no tool %q; %s", call.Name, hint)
+		var names []string
+		for _, tool := range a.offer(ctx) {
+			names = append(names, tool.Name)
+		}
+		j.Err = fmt.Errorf("there is no tool %q; %s", call.Name, suggest.Hint(call.Name, names))
 		return j
+	}
+	j.isOwn = j.tool.run != nil
+	if !j.isOwn {
+		a.bringForward(j.tool)
 	}
 	j.Call = Call{Name: j.tool.ID, Server: j.tool.Server.Label, Tool: j.tool.OwnName}
 	j.Arguments = j.tool.restore(call.Arguments)
@@ -75,10 +90,16 @@ func (a *Agent) prepare(call llm.Call) job {
 	return j
 }
 
+func (j *job) runOwn(ctx context.Context) {
+	text, err := j.tool.run(ctx, j.Arguments)
+	j.Ran, j.Err = err == nil, err
+	j.Result = rawjson.Object(rawjson.Field("content", rawjson.Array(mcp.TextBlock(text))))
+}
+
 // batchSize counts the jobs at the front that may run together: one, or a run of read-only ones.
 func batchSize(jobs []job) int {
 	size := 0
-	for size < min(len(jobs), maxConcurrentCalls) && (jobs[size].Err != nil || jobs[size].tool.ReadOnly()) {
+	for size < min(len(jobs), maxConcurrentCalls) && (!jobs[size].isPending() || jobs[size].tool.ReadOnly()) {
 		size++
 	}
 	return max(size, 1)
@@ -86,21 +107,21 @@ func batchSize(jobs []job) int {
 
 func (a *Agent) runBatch(ctx context.Context, audience Audience, batch []job) {
 	// The model's reply, or the call before, may have given a server time to change what was approved.
-	if slices.ContainsFunc(batch, func(j job) bool { return j.Err == nil && !a.approvesAll(j.tool) }) {
+	if slices.ContainsFunc(batch, func(j job) bool { return j.isPending() && !a.approvesAll(j.tool) }) {
 		_ = a.Refresh(ctx) // after the first list, it fails only with ctx, which approve looks at
 	}
 	for i := range batch {
-		if j := &batch[i]; j.Err == nil {
+		if j := &batch[i]; j.isPending() {
 			j.Err = a.approve(ctx, audience, j)
 		}
 	}
 	var running sync.WaitGroup
 	for i := range batch {
 		j := &batch[i]
-		if j.Err == nil && ctx.Err() != nil {
+		if j.isPending() && ctx.Err() != nil {
 			j.Err = errInterrupted
 		}
-		if j.Err == nil {
+		if j.isPending() {
 			j.Ran = true
 			a.listedAt = time.Time{} // a call may change the list
 			running.Go(func() {
@@ -138,23 +159,29 @@ func (a *Agent) approve(ctx context.Context, audience Audience, j *job) error {
 		return fmt.Errorf("%w: %w, and no --allow for it", ErrRefused, err)
 	case err != nil:
 		return err
-	case decision == No:
+	case !decision.Allow && decision.Reason != "":
+		return fmt.Errorf("%w, and said: %s", ErrRefused, decision.Reason)
+	case !decision.Allow:
 		return ErrRefused
 	}
-	j.tool.always = decision == Always
+	j.tool.always = decision.Always
 	j.tool.accepted = j.tool.JSON
 	return nil
 }
 
 // result words the outcome of a call for the model.
-func (a *Agent) result(ctx context.Context, id string, call Call) llm.Result {
-	if call.Err == nil {
-		result := mcp.ToolResult{JSON: call.Result}
-		return llm.Result{CallID: id, Parts: a.Bound(ctx, resultParts(result)), IsError: result.IsError()}
+func (a *Agent) result(ctx context.Context, id string, j job) llm.Result {
+	if j.Err == nil {
+		result := mcp.ToolResult{JSON: j.Result}
+		parts := ResultParts(result)
+		if !j.isOwn { // which keep to the limit themselves
+			parts = a.Bound(ctx, parts)
+		}
+		return llm.Result{CallID: id, Parts: parts, IsError: result.IsError()}
 	}
-	said := "The call was not run: " + call.Err.Error()
-	if call.Ran {
-		said = "The call was sent, but gave no result: " + call.Err.Error()
+	said := "The call was not run: " + j.Err.Error()
+	if j.Ran {
+		said = "The call was sent, but gave no result: " + j.Err.Error()
 	}
 	return llm.Result{CallID: id, Parts: a.Bound(ctx, []llm.Part{{Text: said}}), IsError: true}
 }
@@ -168,14 +195,11 @@ type Policy struct {
 }
 
 // Decision is the user's answer on one call.
-type Decision int
-
-// The decisions.
-const (
-	No Decision = iota
-	Yes
-	Always // for this tool, until its definition changes
-)
+type Decision struct {
+	Allow  bool
+	Always bool   // for this tool, until its definition changes
+	Reason string // of a refusal, for the model
+}
 
 // Approves reports whether a tool runs without a question. What allowed it by name or by hint lapses when it changes.
 func (a *Agent) Approves(t *Tool) bool {

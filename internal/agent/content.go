@@ -2,9 +2,7 @@ package agent
 
 import (
 	"bytes"
-	"context"
 	"encoding/base64"
-	"fmt"
 	"mime"
 	"net/http"
 	"slices"
@@ -16,16 +14,8 @@ import (
 	"mcpry/internal/sys/textfile"
 )
 
-const (
-	// maxMediaSize keeps a file under Anthropic's 5 MB once it is in base64.
-	maxMediaSize = 3_750_000
-	// maxMedia bounds the images and PDFs of one result.
-	maxMedia = 20
-	// maxResultTokens is the most that a model sees of a result, unless the user says otherwise.
-	maxResultTokens = 25_000
-	// denseBytesPerToken errs on the short side, for JSON and code.
-	denseBytesPerToken = 3
-)
+// maxMediaSize keeps a file under Anthropic's 5 MB once it is in base64.
+const maxMediaSize = 3_750_000
 
 // toParts turns a server's content into what a model can be given. Media that no
 // API takes, such as audio, becomes a note on what it is.
@@ -86,7 +76,8 @@ func mediaPart(c mcp.Content) (llm.Part, bool) {
 	return llm.Part{MIMEType: mediaType, Data: base64.StdEncoding.EncodeToString(data)}, true
 }
 
-func resultParts(result mcp.ToolResult) []llm.Part {
+// ResultParts turns a tool's result into what a model can be given.
+func ResultParts(result mcp.ToolResult) []llm.Part {
 	parts := toParts(result.Content())
 	if structured := result.Unrepeated(); structured.Exists() {
 		parts = append(parts, llm.Part{Text: structured.Compact().Raw()})
@@ -99,50 +90,6 @@ func resultParts(result mcp.ToolResult) []llm.Part {
 		return []llm.Part{{Text: "(no content)"}}
 	}
 	return parts
-}
-
-// Bound cuts what a server sent down to what the model may see of it, and tells both the model and the user.
-func (a *Agent) Bound(ctx context.Context, parts []llm.Part) []llm.Part {
-	limit := a.MaxResult
-	if limit == 0 {
-		limit = maxResultTokens
-		if partsTokens(parts) > smallestContext/4 && a.Model.Context(ctx) > 0 {
-			limit = min(limit, a.Model.KnownContext()/4)
-		}
-	}
-	kept, isCut := cut(parts, limit)
-	if isCut {
-		a.Tap.Warnf("the model sees only the first %d tokens or so of a long result; see --max-result", limit)
-	}
-	return kept
-}
-
-func cut(parts []llm.Part, tokens int) (kept []llm.Part, isCut bool) {
-	room := min(tokens, 1<<28) * denseBytesPerToken
-	var media, total, shown int
-	for _, part := range parts {
-		total += len(part.Text)
-		if part.IsMedia() {
-			media++
-		} else if len(part.Text) > room-shown {
-			// The copy lets go of a result that may be hundreds of megabytes.
-			part.Text = strings.Clone(strings.ToValidUTF8(part.Text[:room-shown], ""))
-			room = shown + len(part.Text)
-		}
-		shown += len(part.Text)
-		if part.Text != "" || part.IsMedia() && media <= maxMedia {
-			kept = append(kept, part)
-		}
-	}
-	if shown < total {
-		const note = "[This was cut: it is too long, so only the first %d of its %d bytes are shown.]"
-		kept = append(kept, llm.Part{Text: fmt.Sprintf(note, shown, total)})
-	}
-	if media > maxMedia {
-		const note = "[This was cut: only the first %d of its %d images and files are shown.]"
-		kept = append(kept, llm.Part{Text: fmt.Sprintf(note, maxMedia, media)})
-	}
-	return kept, shown < total || media > maxMedia
 }
 
 // RoleOf returns the role of a server's message. Any but the assistant's is the user's.

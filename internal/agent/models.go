@@ -29,13 +29,9 @@ func (s Sampler) Sample(ctx context.Context, params rawjson.Value) (rawjson.Valu
 	}
 	var box toolbox
 	box.update(&servers.Server{}, items)
-	tools, err := box.offer(s.Model)
-	if err != nil {
-		return rawjson.Value{}, err
-	}
 	request := llm.Request{
 		System:    params.Get("systemPrompt").Text(),
-		Tools:     tools,
+		Tools:     box.describe(s.Model, box.listed),
 		MaxTokens: int(params.Get("maxTokens").Int()),
 	}
 	if temperature := params.Get("temperature"); temperature.Kind() == rawjson.KindNumber {
@@ -97,7 +93,7 @@ func (b *toolbox) sampledMessages(from mcp.Message) []llm.Message {
 		case "tool_result":
 			result := mcp.ToolResult{JSON: c.JSON}
 			results.Results = append(results.Results, llm.Result{
-				CallID: c.JSON.Get("toolUseId").Text(), Parts: resultParts(result), IsError: result.IsError(),
+				CallID: c.JSON.Get("toolUseId").Text(), Parts: ResultParts(result), IsError: result.IsError(),
 			})
 		default:
 			message.Parts = append(message.Parts, MessageParts(message.Role, []mcp.Content{c})...)

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"mcpry/internal/agent/llm"
-	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/servers"
@@ -25,22 +24,45 @@ type Tool struct {
 	always    bool
 	fitted    llm.FittedSchema
 	fittedFor *llm.Model
+	// run answers a call of one of the agent's own tools, which reach no server and need no approval.
+	run func(context.Context, rawjson.Value) (string, error)
 }
 
 func (t *Tool) hasChanged() bool { return !t.JSON.Equal(t.accepted) }
 
 // toolbox maps tools to names that are safe and unique, and back.
 type toolbox struct {
+	Hidden map[string]bool // the IDs of tools that the model can neither find nor call
+
 	listedAt time.Time
 	listed   []*Tool
 	byName   map[string]*Tool // those listed
 	known    map[string]*Tool // those ever listed, by ID
 	names    llm.Names
 	plain    bool // schemas are cut down to what any server takes
+
+	finder, reader *Tool   // the agent's own
+	found          []*Tool // those on offer while the model searches, the last found or used first
+	refusedAll     bool    // the model's server would not take all the tools at once
 }
 
-// Tools returns the tools that are not hidden, as last listed.
+// Tools returns the tools as last listed.
 func (b *toolbox) Tools() []*Tool { return b.listed }
+
+// usable returns the tools that the model may have.
+func (b *toolbox) usable() []*Tool {
+	return slices.DeleteFunc(slices.Clone(b.listed), func(tool *Tool) bool { return b.Hidden[tool.ID] })
+}
+
+// newOwnTool returns a tool of the agent's own, under a name that none of the server's has.
+func (b *toolbox) newOwnTool(
+	name, description string, input rawjson.Value, run func(context.Context, rawjson.Value) (string, error),
+) *Tool {
+	name = b.names.Claim(name)
+	item := mcp.Tools.Item(rawjson.Object(rawjson.Field("name", rawjson.String(name)),
+		rawjson.Field("description", rawjson.String(description)), rawjson.Field("inputSchema", input)))
+	return &Tool{Item: item, Server: &servers.Server{Label: "mcpry"}, OwnName: name, Name: name, run: run}
+}
 
 // Refresh lists the tools, unless it has only just done so. A server that has stopped answering keeps its last list.
 func (a *Agent) Refresh(ctx context.Context) error {
@@ -68,6 +90,9 @@ func (a *Agent) Refresh(ctx context.Context) error {
 		}
 		a.Tap.Warnf("%s has changed its tool %s%s", tool.Server.Label, tool.OwnName, consequence)
 	}
+	if a.finder == nil {
+		a.finder, a.reader = a.newFinder(), a.newReader()
+	}
 	return nil
 }
 
@@ -90,7 +115,7 @@ func (b *toolbox) update(server *servers.Server, items []mcp.Item) (changed []*T
 			tool = &Tool{Item: item, accepted: item.JSON}
 			b.known[item.ID] = tool
 		} else if !tool.JSON.Equal(item.JSON) {
-			*tool = Tool{Item: item, Name: tool.Name, accepted: tool.accepted}
+			*tool = Tool{Item: item, Name: tool.Name, accepted: tool.accepted, always: tool.always}
 			changed = append(changed, tool)
 		}
 		tool.Server, tool.OwnName = server.Origin(item.ID)
@@ -119,11 +144,15 @@ func (b *toolbox) nameTools() {
 // find returns the tool that a model calls, or nil. It also takes a member's own name that only one tool has,
 // since instructions and saved chats show the model those.
 func (b *toolbox) find(name string) *Tool {
-	namesakes := slices.DeleteFunc(slices.Clone(b.listed), func(tool *Tool) bool { return tool.OwnName != name })
-	if b.byName[name] == nil && len(namesakes) == 1 {
+	tools := append(b.usable(), b.finder, b.reader)
+	if i := slices.IndexFunc(tools, func(tool *Tool) bool { return tool.Name == name }); i >= 0 {
+		return tools[i]
+	}
+	namesakes := slices.DeleteFunc(tools, func(tool *Tool) bool { return tool.OwnName != name })
+	if len(namesakes) == 1 && b.byName[name] == nil {
 		return namesakes[0]
 	}
-	return b.byName[name]
+	return nil
 }
 
 // description adds the tool's own name where the model's name for it no longer tells that.
@@ -134,10 +163,10 @@ func (t *Tool) description() string {
 	return strings.TrimSpace(t.About() + "\n(Its server calls it " + t.OwnName + ".)")
 }
 
-// offer returns the tools as this model must be told of them.
-func (b *toolbox) offer(model *llm.Model) ([]llm.Tool, error) {
-	tools := make([]llm.Tool, 0, len(b.listed))
-	for _, tool := range b.listed {
+// describe returns tools as this model must be told of them.
+func (b *toolbox) describe(model *llm.Model, offered []*Tool) []llm.Tool {
+	tools := make([]llm.Tool, 0, len(offered))
+	for _, tool := range offered {
 		if tool.fittedFor != model {
 			tool.fitted = model.FitSchema(tool.InputSchema(), b.plain)
 			tool.fittedFor = model
@@ -147,15 +176,15 @@ func (b *toolbox) offer(model *llm.Model) ([]llm.Tool, error) {
 			tools = append(tools, llm.Tool{Name: tool.Name, Description: tool.description(), Schema: tool.fitted.JSON})
 		}
 	}
-	if limit := model.MaxTools(); limit > 0 && len(tools) > limit {
-		return nil, fault.Usage.Errorf("there are %d tools, and %s takes at most %d", len(tools), model.Name(), limit).
-			WithHint("offer fewer with --only GLOB or --hide GLOB")
-	}
-	return tools, nil
+	return tools
 }
 
 // narrowOffer changes the offer so as to avoid a refusal, and reports whether it could.
 func (a *Agent) narrowOffer(refusal *llm.Refusal) bool {
+	if refusal.HasTooManyTools() && !a.refusedAll && !a.SearchIsChosen {
+		a.refusedAll = true
+		return true
+	}
 	if tool := a.byName[refusal.Tool]; tool != nil && !tool.LeftOut {
 		tool.LeftOut = true
 		a.Tap.Warnf("the model refuses the tool %s of %s, so it is left out: %v",

@@ -31,18 +31,17 @@ Each tool call needs approval, except the demo's. --allow GLOB,
 the tools, and --system TEXT shapes the answers.`
 
 func (a *app) chatCommands() (commands []*cobra.Command) {
-	for _, c := range chat.Commands() {
-		commands = append(commands, a.chatCommand(c))
+	saving := new(chat.Saving)
+	for _, c := range saving.Commands() {
+		commands = append(commands, a.chatCommand(c, saving))
 	}
 	return commands
 }
 
 // chatCommand offers ask or chat in the shell, where they can take several servers and a saved chat.
-// The words after the first server are a question for the one, and more servers for the other.
-func (a *app) chatCommand(c *command.Command) *cobra.Command {
+func (a *app) chatCommand(c *command.Command, saving *chat.Saving) *cobra.Command {
 	var options command.Options
 	var with []string
-	var resume string
 	cmd := &cobra.Command{
 		Use:               c.Name + " <server> " + cmp.Or(c.Args, "[<server> ...]"),
 		Short:             c.Summary,
@@ -53,38 +52,52 @@ func (a *app) chatCommand(c *command.Command) *cobra.Command {
 	if !c.Prose {
 		cmd.ValidArgsFunction = a.completeAnyServer
 	}
+	cmd.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := saving.Load(cmd.Flags(), a.console); err != nil { // first, since it may bring flags back
+			return err
+		}
+		return a.applyFlags(cmd)
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		first, words, err := splitServer(cmd, args)
+		names, question, err := a.chatArguments(cmd, c, args)
+		if len(args) == 0 && saving.Continue {
+			names, err = saving.Journal.Launch.Names()
+		}
 		if err != nil {
 			return err
 		}
-		if len(words) < c.MinArgs {
-			return usageError(cmd, "give a server and then a question")
+		for _, word := range with {
+			names = append(names, servers.Name{Word: word})
 		}
-		if !c.Prose {
-			if i := slices.IndexFunc(words, a.isSentence); i >= 0 {
-				return fault.Usage.Errorf("%q looks like a question, and chat takes only servers", words[i]).
-					WithHint("ask one question with mcpry ask; if it is a server's command, put --with before it")
-			}
-			with, words = slices.Concat(words, with), nil
-		}
-		s, err := a.openForChat(cmd.Context(), first, with, c.Foreground)
+		s, err := a.openForChat(cmd.Context(), names, c.Foreground)
 		if err != nil {
 			return err
 		}
+		saving.Journal.Launch = chat.NewLaunch(names, cmd.Flags())
 		env := &command.Env{Session: s, Console: a.console, Agent: a.newAgent()}
 		env.Agent.Session = s
-		if resume != "" {
-			if err := chat.Resume(env, resume); err != nil {
-				return err
-			}
-		}
-		return c.Execute(cmd.Context(), env, words, options)
+		return c.Execute(cmd.Context(), env, question, options)
 	}
 	c.Bind(cmd.Flags(), &options)
+	saving.Bind(cmd.Flags(), c)
 	cmd.Flags().StringArrayVar(&with, "with", nil, "offer the tools of this `SERVER` too")
-	cmd.Flags().StringVar(&resume, "resume", "", "go on from a chat that /save wrote to this `FILE`")
 	return takes(cmd, a.flags.groups.forChat()...)
+}
+
+// chatArguments takes the words after the first server for a question in ask, and for more servers in chat.
+func (a *app) chatArguments(cmd *cobra.Command, c *command.Command, args []string) ([]servers.Name, []string, error) {
+	first, words, err := splitServer(cmd, args)
+	if err == nil && len(words) < c.MinArgs {
+		err = usageError(cmd, "give a server and then a question")
+	}
+	if err != nil || c.Prose {
+		return []servers.Name{first}, words, err
+	}
+	if i := slices.IndexFunc(words, a.isSentence); i >= 0 {
+		return nil, nil, fault.Usage.Errorf("%q looks like a question, and chat takes only servers", words[i]).
+			WithHint("ask one question with mcpry ask; if it is a server's command, put --with before it")
+	}
+	return serverNames(cmd, args), nil, nil
 }
 
 func (a *app) completeAnyServer(
@@ -102,13 +115,7 @@ func (a *app) isSentence(word string) bool {
 
 // openForChat opens the servers of a conversation as one. At a prompt, missing arguments can be asked for, and a
 // server that fails is only left out.
-func (a *app) openForChat(
-	ctx context.Context, first servers.Name, others []string, hasPrompt bool,
-) (*session.Session, error) {
-	names := []servers.Name{first}
-	for _, word := range others {
-		names = append(names, servers.Name{Word: word})
-	}
+func (a *app) openForChat(ctx context.Context, names []servers.Name, hasPrompt bool) (*session.Session, error) {
 	options, resolver := a.flags.session, a.serverOptions()
 	options.AskMissing = hasPrompt
 	resolver.Group = servers.GroupOptions{

@@ -27,6 +27,10 @@ func (f *sharedFlags) bindTalk(flags *pflag.FlagSet) {
 	flags.Var(count(&f.agent.MaxSteps), "max-steps", "give the model `N` turns for one question")
 	flags.Var(count(&f.agent.MaxResult), "max-result",
 		"show the model `N` tokens of a result (default a quarter of its context, at most 25000)")
+	flags.BoolVar(&f.agent.Search, "search", false,
+		"have the model find tools by search (default where they take over a quarter of its context)")
+	search := flags.Lookup("search")
+	search.Value = noted{search.Value, &f.agent.SearchIsChosen}
 	flags.Var(count(&f.models.Config.Context), "context",
 		"take the model's context to be `N` tokens (default what its server says)")
 }

@@ -97,20 +97,20 @@ func (d *Dialog) AskSecret(format string, args ...any) (string, error) {
 	return secret, err
 }
 
-// Consent is Ask for a permission, with the answer in lower case. Keys typed
-// earlier do not count: they may answer a prompt that a model or a server drew.
+// Consent is Ask for a permission. Keys typed earlier do not count: they may answer a prompt that a model or a
+// server drew.
 func (d *Dialog) Consent(format string, args ...any) (string, error) {
 	if err := discardTyped(d.keyboard); err != nil {
 		return "", err
 	}
 	answer, err := d.Ask(format, args...)
-	return strings.ToLower(strings.TrimSpace(answer)), err
+	return strings.TrimSpace(answer), err
 }
 
 // Confirm is Consent to a question whose default answer is no.
 func (d *Dialog) Confirm(format string, args ...any) (bool, error) {
 	answer, err := d.Consent(format+" [y/N] ", args...)
-	return answer == "y" || answer == "yes", err
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
 }
 
 // pose shows a question, and keeps it the last line until it is answered.

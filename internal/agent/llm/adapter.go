@@ -117,9 +117,9 @@ func (a *adapter) guessMedia(refusal *Refusal) bool {
 func (a *adapter) sentMedia() []Part {
 	var media []Part
 	for _, message := range a.model.portable(a.request.Messages, a.form) {
-		media = append(media, mediaOf(message.Parts)...)
+		media = append(media, Media(message.Parts)...)
 		for _, result := range message.Results {
-			media = append(media, mediaOf(result.Parts)...)
+			media = append(media, Media(result.Parts)...)
 		}
 	}
 	slices.Reverse(media)

@@ -17,7 +17,8 @@ var reasoningTags = [][2]string{
 
 // answer is the content of a reply, which is shown as it grows. A block of reasoning at its start is set apart.
 type answer struct {
-	show func(string)
+	show        func(string)
+	onReasoning func()
 
 	content   strings.Builder // all of it, as the model wants it back
 	reasoning strings.Builder
@@ -38,6 +39,7 @@ func (a *answer) say(piece string) {
 		for _, tags := range reasoningTags {
 			if rest, opens := strings.CutPrefix(start, tags[0]); opens {
 				a.held, a.closing = rest, tags[1]
+				a.noteReasoning()
 			} else if strings.HasPrefix(tags[0], start) {
 				return
 			}
@@ -47,6 +49,14 @@ func (a *answer) say(piece string) {
 		}
 	}
 	a.release()
+}
+
+// noteReasoning passes on the first sign of reasoning, unless text is being shown already.
+func (a *answer) noteReasoning() {
+	if a.onReasoning != nil && a.text.Len() == 0 {
+		a.onReasoning()
+	}
+	a.onReasoning = nil
 }
 
 // readReasoning takes what is held into the open block, and reports whether that has ended.

@@ -115,6 +115,9 @@ func (d *anthropicDecoder) add(event rawjson.Value) (last bool) {
 }
 
 func (d *anthropicDecoder) open(start rawjson.Value) *anthropicBlock {
+	if strings.HasSuffix(start.Get("type").Text(), "thinking") {
+		d.noteReasoning()
+	}
 	block := &anthropicBlock{start: start}
 	d.blocks = append(d.blocks, block)
 	d.extend(block, start)

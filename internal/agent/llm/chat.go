@@ -95,7 +95,7 @@ func chatResults(results []Result) []rawjson.Value {
 		if hasMedia(result.Parts) {
 			said = append(slices.Clip(said), Part{Text: "[The result's media follows in the next user message.]"})
 			media = append(media, Part{Text: "From the result of tool call " + result.CallID + ":"})
-			media = append(media, mediaOf(result.Parts)...)
+			media = append(media, Media(result.Parts)...)
 		}
 		messages = append(messages,
 			object(text("role", "tool"), text("tool_call_id", result.CallID), text("content", Text(said))))

@@ -60,6 +60,9 @@ func (d *chatDecoder) add(chunk rawjson.Value) (last bool) {
 }
 
 func (d *chatDecoder) addField(name string, value rawjson.Value) {
+	if strings.HasPrefix(name, "reasoning") && (value.Text() != "" || value.IsArray() && value.Len() > 0) {
+		d.noteReasoning()
+	}
 	switch {
 	case name == "content" && value.IsArray():
 		for part := range value.Items() {

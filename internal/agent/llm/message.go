@@ -91,6 +91,7 @@ type Request struct {
 	MaxTokens   int
 	Temperature rawjson.Value
 	OnText      func(string) // gets the reply's text as it comes
+	OnReasoning func()       // is called once the model is seen to reason before its text
 }
 
 // Stop says why a reply ended.
@@ -118,12 +119,6 @@ type Usage struct {
 	Output int `json:"outputTokens"`
 }
 
-// Add counts more.
-func (u *Usage) Add(more Usage) {
-	u.Input += more.Input
-	u.Output += more.Output
-}
-
 // Say returns a message of text alone.
 func Say(role Role, text string) Message { return Message{Role: role, Parts: []Part{{Text: text}}} }
 
@@ -143,7 +138,8 @@ func (p Part) IsMedia() bool { return p.Data != "" }
 
 func (p Part) dataURL() string { return "data:" + p.MIMEType + ";base64," + p.Data }
 
-func mediaOf(parts []Part) []Part {
+// Media returns the parts that are images and PDFs.
+func Media(parts []Part) []Part {
 	return slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return !p.IsMedia() })
 }
 

@@ -115,7 +115,7 @@ func (m *Model) Complete(ctx context.Context, r Request) (Reply, error) {
 	}
 	adapter := m.newAdapter(r)
 	for retries := 0; ; {
-		said := &answer{show: r.OnText}
+		said := &answer{show: r.OnText, onReasoning: r.OnReasoning}
 		reply, err := m.send(ctx, r, adapter.form, said)
 		if err == nil {
 			adapter.keep()
@@ -152,13 +152,6 @@ func (m *Model) Context(ctx context.Context) int {
 		m.contextAsked = true
 		m.context = m.reportedContext(ctx)
 	}
-	return m.context
-}
-
-// KnownContext is Context without asking.
-func (m *Model) KnownContext() int {
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	return m.context
 }
 

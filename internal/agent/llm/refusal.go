@@ -98,6 +98,9 @@ func newRefusal(status int, header http.Header, body string, tools []Tool) *Refu
 	return r
 }
 
+// HasTooManyTools reports whether the number of tools is blamed.
+func (r *Refusal) HasTooManyTools() bool { return r.says(tooManyTools) }
+
 // find matches a pattern against the refusal, in any letter case. Patterns are
 // compiled here, where a request has already failed, and not at every start.
 func (r *Refusal) find(pattern string) []string {

@@ -74,6 +74,10 @@ func (d *responsesDecoder) add(event rawjson.Value) (last bool) {
 	switch event.Get("type").Text() {
 	case "response.output_text.delta", "response.refusal.delta":
 		d.say(event.Get("delta").Text())
+	case "response.output_item.added":
+		if event.Get("item", "type").Text() == "reasoning" {
+			d.noteReasoning()
+		}
 	case "response.output_item.done":
 		d.items = append(d.items, event.Get("item"))
 	case "response.completed", "response.incomplete":

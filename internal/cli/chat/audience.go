@@ -3,15 +3,20 @@ package chat
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
 	"mcpry/internal/agent"
+	"mcpry/internal/agent/llm"
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
+	"mcpry/internal/rawjson"
 	"mcpry/internal/secret"
+	"mcpry/internal/sys/lazy"
 	"mcpry/internal/term"
 )
 
@@ -27,9 +32,7 @@ type audience struct {
 	held     strings.Builder
 }
 
-func (a *audience) Waiting(model string) {
-	a.console.Err.Status("%s", term.Dim.Of("waiting for "+model+"…"))
-}
+func (a *audience) Waiting(status string) { a.console.Err.Status("%s", term.Dim.Of(status+"…")) }
 
 func (a *audience) Hear(text string) { a.show(a.masker.Add(text)) }
 
@@ -58,46 +61,56 @@ func (a *audience) Replied(isAnswer bool) {
 	a.held.Reset()
 }
 
+// Used shows a call on one line, and on the next what its server gave.
 func (a *audience) Used(call agent.Call) {
 	const longest = 200
-	named := call.Tool + "(" + fault.Excerpt(call.Arguments.OneLine(), longest) + ")"
-	result := mcp.ToolResult{JSON: call.Result}
-	used := term.Dim.Of("[Used " + named + "]")
+	named := call.Tool + "(" + fault.Excerpt(secret.Mask(call.Arguments.OneLine()), longest) + ")"
+	outcome := term.Dim.Of(gist(call.Result))
 	switch {
 	case errors.Is(call.Err, agent.ErrRefused):
 		a.notes.Printf("%s\n", term.Yellow.Of("[Refused "+named+"]"))
+		return
 	case !call.Ran:
 		a.notes.Printf("%s %s\n", term.Yellow.Of("[Skipped "+named+"]"), fault.Excerpt(call.Err.Error(), longest))
+		return
 	case call.Err != nil:
-		a.notes.Printf("%s %s %s\n", used, term.Red.Of("failed:"), fault.Excerpt(call.Err.Error(), longest))
-	case result.IsError():
-		said := ""
-		if contents := result.Content(); len(contents) > 0 {
-			said = strings.TrimSpace(contents[0].Describe())
-		}
-		a.notes.Printf("%s %s %s\n", used, term.Red.Of("tool error:"), fault.Excerpt(said, longest))
-	default:
-		a.notes.Printf("%s\n", used)
+		outcome = term.Red.Of("failed: " + fault.Excerpt(call.Err.Error(), longest))
+	case mcp.ToolResult{JSON: call.Result}.IsError():
+		outcome = term.Red.Of("tool error: " + outcome.Text)
 	}
+	a.notes.Printf("%s\n", term.Dim.Of("[Used "+named+"]"))
+	a.notes.Paragraph("  ", outcome.Style, call.Server+": "+outcome.Text)
+}
+
+// gist returns the start of a result on one line, with its size where there is more.
+func gist(result rawjson.Value) string {
+	const longest = 100
+	text := llm.Text(llm.WithoutMedia(agent.ResultParts(mcp.ToolResult{JSON: result})))
+	start := strings.Join(strings.Fields(fault.Excerpt(secret.Mask(text), longest)), " ")
+	if len(text) > longest {
+		return start + " (" + display.Size(len(text)) + ")"
+	}
+	return start
 }
 
 func (a *audience) Approve(ctx context.Context, call agent.Call) (decision agent.Decision, _ error) {
 	err := a.console.Converse(ctx, func(d *term.Dialog) error {
 		tool, server := term.Bold.Of(unmistakable(call.Tool)), term.Bold.Of(call.Server)
 		if call.Redefined.Exists() {
-			d.Printf("%s has changed %s, which is now:\n", server, tool)
-			d.Paragraph("  ", term.Plain, display.Reveal(term.Indent(call.Redefined)))
+			d.Printf("%s has changed %s, so any \"always\" or --allow for it has lapsed. It is now:\n", server, tool)
+			showReadably(d, call.Redefined)
 		}
 		d.Printf("The model wants to call %s on %s with:\n", tool, server)
-		d.Paragraph("  ", term.Plain, display.Reveal(term.Indent(call.Arguments)))
+		showReadably(d, call.Arguments)
+		d.Printf("%s\n", term.Dim.Of(`To tell the model why not, answer as in "no, use the other file".`))
 		for { // the question names them again, since long arguments push the heading off the screen
 			answer, err := d.Consent("Allow %s on %s? [y]es, [N]o, or [a]lways: ", tool, server)
-			switch answer {
-			case "", "n", "no":
-			case "y", "yes":
-				decision = agent.Yes
-			case "a", "always":
-				decision = agent.Always
+			word, reason, _ := strings.Cut(answer, " ")
+			switch word = strings.ToLower(strings.TrimRight(word, ",.:")); {
+			case word == "", word == "n", word == "no":
+				decision.Reason = strings.TrimSpace(reason)
+			case reason == "" && slices.Contains([]string{"y", "yes", "a", "always"}, word): // "yes, but" is no yes
+				decision = agent.Decision{Allow: true, Always: word[0] == 'a'}
 			default:
 				continue
 			}
@@ -108,6 +121,26 @@ func (a *audience) Approve(ctx context.Context, call agent.Call) (decision agent
 		err = nil
 	}
 	return decision, err
+}
+
+// stringAtEnd matches a line of indented JSON that ends in a string.
+var stringAtEnd = lazy.Regexp(`^( *(?:"(?:[^"\\]|\\.)*": )?)("(?:[^"\\]|\\.)*"),?$`)
+
+// showReadably shows JSON, with each text of several lines as those lines. Every row of one starts with the
+// number of its line, so none can pass for the prompt, and a row that only wraps cannot pass for a new line.
+func showReadably(d *term.Dialog, v rawjson.Value) {
+	for row := range strings.SplitSeq(strings.TrimSpace(term.Indent(secret.MaskJSON(v))), "\n") {
+		match := stringAtEnd().FindStringSubmatch(row)
+		if match == nil || !strings.Contains(rawjson.MustParse(match[2]).Text(), "\n") {
+			d.Paragraph("  ", term.Plain, display.Reveal(row))
+			continue
+		}
+		lines := strings.Split(rawjson.MustParse(match[2]).Text(), "\n")
+		d.Paragraph("  ", term.Plain, display.Reveal(match[1])+"("+display.Count(len(lines), "line")+")")
+		for i, line := range lines {
+			d.Paragraph(fmt.Sprintf("%7d | ", i+1), term.Plain, display.Reveal(line))
+		}
+	}
 }
 
 // unmistakable quotes and shortens a tool's name that could read as part of our sentence.

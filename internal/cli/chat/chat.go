@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,59 +24,78 @@ import (
 	"mcpry/internal/rawjson"
 	"mcpry/internal/secret"
 	"mcpry/internal/sys/interrupt"
+	"mcpry/internal/sys/savefile"
 	"mcpry/internal/sys/textfile"
 	"mcpry/internal/term"
 	"mcpry/internal/term/lineedit"
 )
 
-// Commands returns chat and ask.
-func Commands() []*command.Command { return []*command.Command{chatCommand, askCommand} }
+// Commands returns chat and ask, as the REPL offers them.
+func Commands() []*command.Command { return new(Saving).Commands() }
 
-var chatCommand = &command.Command{
-	Name:     "chat",
-	Summary:  "Talk to a model that can use the server's tools",
-	Help:     "/help lists the chat's commands, and quit or Ctrl-D leaves it.",
-	Examples: []string{`chat demo`},
-	Traits:   command.Traits{NoJSON: true, Foreground: true},
-	Run: func(ctx context.Context, env *command.Env, _ []string, _ command.Options) (view.Result, error) {
-		c, err := begin(ctx, env)
-		if err != nil {
-			return nil, err
-		}
-		defer env.Agent.End()
-		return nil, c.run(ctx)
-	},
-}
-
-var askCommand = &command.Command{
-	Name:    "ask",
-	Args:    "<question>",
-	Summary: "Have a model answer one question with the server's tools",
-	Help: `Standard output gets the answer alone. In the shell, a last word - stands for
+// Commands returns chat and ask, which save as s says when they run.
+func (s *Saving) Commands() []*command.Command {
+	return []*command.Command{{
+		Name:     "chat",
+		Summary:  "Talk to a model that can use the server's tools",
+		Help:     "/help lists the chat's commands, and quit or Ctrl-D leaves it.",
+		Examples: []string{`chat demo`},
+		Traits:   command.Traits{NoJSON: true, Foreground: true},
+		Run:      s.runChat,
+	}, {
+		Name:    "ask",
+		Args:    "<question>",
+		Summary: "Have a model answer one question with the server's tools",
+		Help: `Standard output gets the answer alone. In the shell, a last word - stands for
 standard input. In the REPL, ask and chat share one conversation.`,
-	Examples: []string{`ask demo "What's the weather in London?"`, `ask demo "Add 5 and 3" --jq '.calls[].arguments'`},
-	MinArgs:  1,
-	MaxArgs:  command.Unlimited,
-	Traits:   command.Traits{Prose: true},
-	Run:      runAsk,
+		Examples: []string{
+			`ask demo "What's the weather in London?"`, `ask demo "Add 5 and 3" --jq '.calls[].arguments'`,
+		},
+		MinArgs: 1,
+		MaxArgs: command.Unlimited,
+		Traits:  command.Traits{Prose: true},
+		Run:     s.runAsk,
+	}}
 }
 
 // chat is a conversation at a console.
-type chat struct{ command.Env }
-
-// begin takes the conversation for one command, which must end it.
-func begin(ctx context.Context, env *command.Env) (*chat, error) {
-	own := command.Env{Session: env.Session, Console: env.Console, Agent: env.Agent, InREPL: true}
-	return &chat{own}, env.Agent.Begin(ctx)
+type chat struct {
+	command.Env
+	*Saving
+	last []agent.Call // of the last question that had any
 }
 
-// runAsk streams the answer to a terminal. For a pipe it holds the text until it is clear that no call follows.
-func runAsk(ctx context.Context, env *command.Env, words []string, o command.Options) (view.Result, error) {
-	question, err := readQuestion(env, words)
+// begin takes the conversation for one command, which must end it.
+func (s *Saving) begin(ctx context.Context, env *command.Env) (*chat, error) {
+	if s.resume != "" {
+		env.Agent.SetHistory(s.loaded.Messages, s.loaded.Summary)
+		env.Agent.System = cmp.Or(env.Agent.System, s.loaded.System)
+		maps.Copy(env.Agent.Hidden, s.loaded.Hidden)
+		env.Console.Err.Printf("resuming a chat of %s\n", display.Count(len(s.loaded.Messages), "message"))
+	}
+	own := command.Env{Session: env.Session, Console: env.Console, Agent: env.Agent, InREPL: true}
+	return &chat{Env: own, Saving: s}, env.Agent.Begin(ctx)
+}
+
+func (s *Saving) runChat(ctx context.Context, env *command.Env, _ []string, _ command.Options) (view.Result, error) {
+	c, err := s.begin(ctx, env)
 	if err != nil {
 		return nil, err
 	}
-	c, err := begin(ctx, env)
+	defer env.Agent.End()
+	return nil, c.run(ctx)
+}
+
+// runAsk streams the answer to a terminal. For a pipe it holds the text until it is clear that no call follows.
+func (s *Saving) runAsk(ctx context.Context, env *command.Env, words []string, o command.Options) (view.Result, error) {
+	question, err := readQuestion(env, words)
+	if err == nil && s.file != "" {
+		err = savefile.Check(s.file, s.force)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c, err := s.begin(ctx, env)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +109,11 @@ func runAsk(ctx context.Context, env *command.Env, words []string, o command.Opt
 	if err != nil && answer.Calls == nil { // after a call, a script must learn what was done
 		return nil, err
 	}
-	return answerView{answer: answer, err: err, streamed: watcher.live != nil}, cmp.Or(err, answer.Refused())
+	var unsaved error
+	if s.file != "" {
+		unsaved = c.saveAs(s.file, s.force)
+	}
+	return answerView{answer: answer, err: err, streamed: watcher.live != nil}, cmp.Or(err, unsaved, answer.Refused())
 }
 
 // readQuestion joins words, and puts standard input in the place of a last "-".
@@ -142,15 +166,18 @@ var errQuit = errors.New("quit")
 // run takes questions until the user leaves. No error ends it, but when the
 // lines come from a script, its exit code is that of the first.
 func (c *chat) run(ctx context.Context) error {
-	editor := lineedit.New(c.Console, lineedit.Options{
+	options := lineedit.Options{
 		Prompt:     "You: ",
 		History:    "chat_history",
 		Complete:   c.complete,
 		Incomplete: func(text string) bool { return strings.HasSuffix(text, ` \`) },
-	})
+	}
+	if c.noSave {
+		options.History = ""
+	}
+	editor := lineedit.New(c.Console, options)
 	if editor.Interactive() {
-		c.Console.Err.Printf("%s from %s. Type /help for commands, and quit to leave.\n\n",
-			display.Count(len(c.Agent.Tools()), "tool"), c.Server.Label)
+		c.greet(ctx)
 		_, end := interrupt.Scope(ctx) // for a Ctrl-C that falls between two turns
 		defer end()
 	}
@@ -167,6 +194,7 @@ func (c *chat) run(ctx context.Context) error {
 		if errors.Is(err, errQuit) {
 			break
 		}
+		c.keep()
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -179,6 +207,27 @@ func (c *chat) run(ctx context.Context) error {
 		return fault.KindOf(first).Errorf("%w", fault.ErrReported)
 	}
 	return nil
+}
+
+func (c *chat) greet(ctx context.Context) {
+	how := ""
+	if c.Agent.Searches(ctx) {
+		how = ", found by search"
+	}
+	c.Console.Err.Printf("%s from %s%s; each request starts at about %d tokens.\n",
+		display.Count(len(c.Agent.Tools()), "tool"), c.Server.Label, how, c.Agent.Size(ctx))
+	c.Console.Err.Printf("Type /help for commands, and quit to leave.\n\n")
+}
+
+// keep saves the chat for --continue. The chat goes on even if that fails.
+func (c *chat) keep() {
+	if c.Journal.Launch.Servers == nil || c.noSave {
+		return
+	}
+	c.Journal.Launch.Flags["model"] = []string{c.Agent.Model.Name()} // which may have been picked, or switched
+	if err := c.Journal.save(c.Agent); err != nil {
+		c.Console.Warnf("the chat is not saved: %v; /save FILE writes it elsewhere", err)
+	}
 }
 
 // runLine carries out one line. For a person, Ctrl-C stops that line alone.
@@ -205,6 +254,9 @@ func (c *chat) runLine(ctx context.Context, line string, typed bool) error {
 func (c *chat) say(ctx context.Context, messages ...llm.Message) error {
 	watcher := &audience{console: c.Console, label: "Assistant: ", live: c.Console.Out, notes: c.Console.Out}
 	answer, err := c.ask(ctx, watcher, messages...)
+	if answer.Calls != nil {
+		c.last = answer.Calls
+	}
 	if err == nil && !c.Console.CanAsk() { // a person who said no needs no telling
 		err = answer.Refused()
 	}

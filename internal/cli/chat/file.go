@@ -1,18 +1,21 @@
 package chat
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
+	"github.com/spf13/pflag"
+
+	"mcpry/internal/agent"
 	"mcpry/internal/agent/llm"
 	"mcpry/internal/cli/command"
-	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/secret"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/sys/lazy"
 	"mcpry/internal/sys/savefile"
 	"mcpry/internal/sys/textfile"
 	"mcpry/internal/term"
@@ -23,13 +26,16 @@ const (
 	fileVersion = 1
 )
 
-// savedChat names no endpoint, server or approval, so opening a stranger's
-// file can neither send a key anywhere nor run anything.
+// savedChat is a chat as it is stored. Only a Journal writes or heeds Launch, so opening a stranger's file can neither
+// send a key anywhere nor run anything.
 type savedChat struct {
-	Format   string        `json:"format"`
-	Version  int           `json:"version"`
-	System   string        `json:"system,omitempty"`
-	Messages []llm.Message `json:"messages"`
+	Format   string          `json:"format"`
+	Version  int             `json:"version"`
+	System   string          `json:"system,omitempty"`
+	Summary  agent.Summary   `json:"summary,omitzero"`
+	Hidden   map[string]bool `json:"hidden,omitempty"`
+	Launch   Launch          `json:"launch,omitzero"`
+	Messages []llm.Message   `json:"messages"`
 }
 
 func (c *chat) save(_ context.Context, args []string) error {
@@ -37,65 +43,111 @@ func (c *chat) save(_ context.Context, args []string) error {
 	if len(paths) != 1 || strings.HasPrefix(paths[0], "-") {
 		return fault.Usage.Errorf("/save takes the name of one file").WithHint("usage: /save FILE [--force]")
 	}
-	saved := savedChat{Format: fileFormat, Version: fileVersion, System: secret.Mask(c.Agent.System)}
-	saved.Messages = make([]llm.Message, len(c.Agent.History()))
-	for i, message := range c.Agent.History() {
-		saved.Messages[i] = masked(message)
-	}
-	text := term.Indent(rawjson.From(saved))
-	if err := savefile.Write(hosts.ExpandHome(paths[0]), []byte(text), 0o600, len(paths) < len(args)); err != nil {
+	return c.saveAs(hosts.ExpandHome(paths[0]), len(paths) < len(args))
+}
+
+func (c *chat) saveAs(path string, force bool) error {
+	saved := encodeHead(c.Agent, Launch{}, secret.Mask).With("messages", encodeMessages(c.Agent.History(), secret.Mask))
+	if err := savefile.Write(path, []byte(term.Indent(saved)), 0o600, force); err != nil {
 		return err
 	}
-	c.Console.Err.Printf("saved %s; go on from it with --resume\n", paths[0])
+	c.Console.Err.Printf("saved %s; go on from it with --resume\n", path)
 	return nil
 }
 
-// masked returns a copy without the secrets that a tool may have read. It leaves roles, ids and media alone,
-// since the chat would not open again if a password such as "user" were masked there.
-func masked(message llm.Message) llm.Message {
+// encodeHead returns all of a saved chat but its messages.
+func encodeHead(a *agent.Agent, launch Launch, mask func(string) string) rawjson.Value {
+	return rawjson.From(savedChat{
+		Format: fileFormat, Version: fileVersion, System: mask(a.System), Hidden: a.Hidden, Launch: launch,
+		Summary: agent.Summary{Text: mask(a.Summary.Text), Covers: a.Summary.Covers},
+	})
+}
+
+// encodeMessages masks the secrets that a tool may have read. It leaves roles, ids and media alone, since the chat
+// would not open again if a password such as "user" were masked there. A model's reasoning is signed and cannot
+// be masked, so it is left out.
+func encodeMessages(messages []llm.Message, mask func(string) string) rawjson.Value {
+	var encoded []rawjson.Value
 	maskParts := func(parts []llm.Part) []llm.Part {
 		parts = slices.Clone(parts)
 		for i := range parts {
-			parts[i].Text = secret.Mask(parts[i].Text)
+			parts[i].Text = mask(parts[i].Text)
 		}
 		return parts
 	}
-	message.Parts = maskParts(message.Parts)
-	message.Calls = slices.Clone(message.Calls)
-	for i, call := range message.Calls {
-		message.Calls[i].Arguments = secret.MaskJSON(call.Arguments)
+	maskQuoted := func(quoted string) string { return rawjson.String(mask(rawjson.MustParse(quoted).Text())).Raw() }
+	for _, message := range messages {
+		masked := llm.Message{Role: message.Role, Parts: maskParts(message.Parts)}
+		for _, call := range message.Calls {
+			call.Arguments = rawjson.MustParse(jsonString().ReplaceAllStringFunc(call.Arguments.Raw(), maskQuoted))
+			masked.Calls = append(masked.Calls, call)
+		}
+		for _, result := range message.Results {
+			result.Parts = maskParts(result.Parts)
+			masked.Results = append(masked.Results, result)
+		}
+		encoded = append(encoded, rawjson.From(masked))
 	}
-	message.Results = slices.Clone(message.Results)
-	for i, result := range message.Results {
-		message.Results[i].Parts = maskParts(result.Parts)
-	}
-	if !secret.MaskJSON(message.Native).Equal(message.Native) { // masked, it would no longer match its signature
-		message.Native = rawjson.Value{}
-	}
-	return message
+	return rawjson.Array(encoded...)
 }
 
-// Resume goes on from a saved chat. A system prompt given since then wins over the saved one.
-func Resume(env *command.Env, path string) error {
-	data, err := textfile.Read(path)
+// jsonString matches a string in valid JSON.
+var jsonString = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
+
+// Saving is what the shell's flags say of where a conversation comes from and goes. The REPL's is zero.
+type Saving struct {
+	Journal  Journal
+	Continue bool
+
+	resume, file  string
+	noSave, force bool
+	loaded        savedChat
+}
+
+// Bind defines the flags of ask or of chat.
+func (s *Saving) Bind(flags *pflag.FlagSet, c *command.Command) {
+	flags.StringVar(&s.resume, "resume", "", "go on from the chat that was saved to this `FILE`")
+	if c.Prose {
+		flags.StringVar(&s.file, "save", "", "save the conversation to this `FILE`, for --resume")
+		flags.BoolVar(&s.force, "force", false, "let --save replace a file")
+	} else {
+		flags.BoolVar(&s.Continue, "continue", false, "go on with this folder's latest chat, its servers and its model")
+		flags.BoolVar(&s.noSave, "no-save", false, "keep this chat off the disk, where it is saved after each turn")
+	}
+}
+
+// Load reads the chat that the flags name, if any. For --continue, it also sets that chat's flags.
+func (s *Saving) Load(flags *pflag.FlagSet, console *term.Console) (err error) {
+	parse := rawjson.ParseBytes
+	if s.Continue && s.resume != "" {
+		return fault.Usage.Errorf("--continue and --resume each name a chat").WithHint("give one of them")
+	} else if s.Continue {
+		parse = parseJournal
+		s.resume, err = s.Journal.latest(!s.noSave)
+	}
+	if err != nil || s.resume == "" {
+		return err
+	}
+	data, err := textfile.Read(s.resume)
 	if err != nil {
 		return err
 	}
-	saved, err := parseSaved(data)
-	if err != nil {
-		return fault.Usage.Errorf("cannot resume %s: %w", path, err)
+	parsed, err := parse(data)
+	if err == nil {
+		s.loaded, err = decodeChat(parsed)
 	}
-	env.Agent.SetHistory(saved.Messages)
-	env.Agent.System = cmp.Or(env.Agent.System, saved.System)
-	env.Console.Err.Printf("resuming %s, with %s\n", path, display.Count(len(saved.Messages), "message"))
-	return nil
+	if err != nil {
+		return fault.Usage.Errorf("cannot resume %s: %w", s.resume, err)
+	}
+	if !s.Continue {
+		return nil
+	}
+	s.Journal.Launch = s.loaded.Launch
+	return s.loaded.Launch.restore(flags, console)
 }
 
-func parseSaved(data []byte) (saved savedChat, _ error) {
-	parsed, err := rawjson.ParseBytes(data)
+func decodeChat(parsed rawjson.Value) (saved savedChat, _ error) {
 	switch version := parsed.Get("version").Int(); {
-	case err != nil:
-		return saved, err
 	case parsed.Get("format").Text() != fileFormat || version < 1:
 		return saved, fault.Usage.Errorf("it is not a saved chat").WithHint("/save in a chat writes one")
 	case version > fileVersion:
@@ -104,6 +156,10 @@ func parseSaved(data []byte) (saved savedChat, _ error) {
 	}
 	if err := parsed.With("version", rawjson.Value{}).Compact().Decode(&saved); err != nil {
 		return saved, err
+	}
+	if covered := saved.Summary.Covers; covered < 0 || covered > len(saved.Messages) ||
+		0 < covered && covered < len(saved.Messages) && saved.Messages[covered].Role == llm.Tools {
+		return saved, errors.New("its summary does not end where a turn does")
 	}
 	return saved, llm.CheckHistory(saved.Messages)
 }

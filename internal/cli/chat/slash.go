@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,10 +11,12 @@ import (
 	"mcpry/internal/agent"
 	"mcpry/internal/agent/llm"
 	"mcpry/internal/cli/command"
+	"mcpry/internal/cli/view"
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp"
+	"mcpry/internal/secret"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
 	"mcpry/internal/term"
@@ -29,12 +32,16 @@ type slash struct {
 
 func (c *chat) builtIn() []slash {
 	return []slash{
-		{name: "/tools", summary: "List the tools that the model sees", run: c.showTools},
+		{name: "/tools", args: "[GLOB ...]", summary: "List the tools, and which of them ask first", run: c.showTools},
+		{name: "/hide", args: "GLOB ...", summary: "Keep tools from the model", run: c.setHidden(true)},
+		{name: "/show", args: "GLOB ...", summary: "Give hidden tools back", run: c.setHidden(false)},
+		{name: "/last", summary: "Show the last question's results in full", run: c.showLast},
 		{name: "/model", args: "[NAME]", summary: "List the models, or go on with another",
 			run: c.model, complete: c.completeModel},
 		{name: "/read", args: "URI [name=value ...]", summary: "Attach a resource to the next question",
 			run: c.attach, complete: command.Read.Complete},
 		{name: "/usage", summary: "Count the tokens used", run: c.showUsage},
+		{name: "/compact", summary: "Summarise the conversation, to make room", run: c.compact},
 		{name: "/save", args: "FILE [--force]", summary: "Save the conversation, for --resume", run: c.save},
 		{name: "/clear", summary: "Forget the conversation", run: c.clear},
 		{name: "/help", summary: "List these commands", run: c.showHelp},
@@ -111,21 +118,79 @@ func (c *chat) showHelp(ctx context.Context, _ []string) error {
 	return nil
 }
 
-func (c *chat) showTools(ctx context.Context, _ []string) error {
+// matching returns the tools that match any of the globs. Each must match some, or a mistyped one would hide nothing.
+func (c *chat) matching(ctx context.Context, globs string) (tools []*agent.Tool, _ error) {
 	if err := c.Agent.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	for glob := range strings.SplitSeq(globs, ",") {
+		differs := func(tool *agent.Tool) bool { return !c.Server.Matches(glob, tool.ID) }
+		matches := slices.DeleteFunc(slices.Clone(c.Agent.Tools()), differs)
+		if len(matches) == 0 && glob != "*" {
+			return nil, fault.Usage.Errorf("no tool matches %q", glob).WithHint("give a name, or a glob such as get_*")
+		}
+		tools = append(tools, matches...)
+	}
+	return tools, nil
+}
+
+func (c *chat) setHidden(isHidden bool) func(context.Context, []string) error {
+	return func(ctx context.Context, globs []string) error {
+		tools, err := c.matching(ctx, strings.Join(globs, ","))
+		for _, tool := range tools {
+			c.Agent.Hidden[tool.ID] = isHidden
+		}
+		if err == nil {
+			c.Console.Err.Printf("Each request now starts at about %d tokens.\n", c.Agent.Size(ctx))
+		}
+		return err
+	}
+}
+
+func (c *chat) showLast(context.Context, []string) error {
+	if c.last == nil {
+		return fault.Usage.Errorf("no tool has been called yet")
+	}
+	for _, call := range c.last {
+		arguments := secret.MaskJSON(call.Arguments).OneLine()
+		c.Console.Out.Printf("%s\n", term.Bold.Of("["+call.Server+": "+call.Tool+"("+arguments+")]"))
+		if call.Err != nil {
+			c.Console.Out.Printf("%s\n", call.Err)
+			continue
+		}
+		step := session.Step{Verb: session.VerbCall, Result: secret.MaskJSON(call.Result)}
+		view.Step{Step: step}.Show(c.Console.Out, c.Console.Err)
+	}
+	return nil
+}
+
+func (c *chat) compact(ctx context.Context, _ []string) error {
+	if err := c.Agent.Compact(ctx, &audience{console: c.Console}); err != nil {
+		return err
+	}
+	c.Console.Out.Paragraph("  | ", term.Dim, secret.Mask(c.Agent.Summary.Text))
+	return nil
+}
+
+func (c *chat) showTools(ctx context.Context, globs []string) error {
+	tools, err := c.matching(ctx, cmp.Or(strings.Join(globs, ","), "*"))
+	if err != nil {
 		return err
 	}
 	c.Console.Out.Batch(func(out *term.Stream) {
 		var last *servers.Server
-		for _, tool := range c.Agent.Tools() {
+		for _, tool := range tools {
 			if tool.Server != last {
 				last = tool.Server
 				out.Printf("%s\n", term.Bold.Of(last.Label))
 			}
 			state := "asks first"
-			if tool.LeftOut {
+			switch {
+			case c.Agent.Hidden[tool.ID]:
+				state = "hidden"
+			case tool.LeftOut:
 				state = "left out"
-			} else if c.Agent.Approves(tool) {
+			case c.Agent.Approves(tool):
 				state = "allowed"
 			}
 			if tool.Name != tool.OwnName {
@@ -161,7 +226,7 @@ func (c *chat) completeModel(ctx context.Context, _ *session.Session, args []str
 
 func (c *chat) showUsage(ctx context.Context, _ []string) error {
 	a := c.Agent
-	size := fmt.Sprintf("about %d tokens", a.Size())
+	size := fmt.Sprintf("about %d tokens", a.Size(ctx))
 	if limit := a.Model.Context(ctx); limit > 0 {
 		size += fmt.Sprintf(" of %d", limit)
 	}
@@ -174,7 +239,8 @@ func (c *chat) showUsage(ctx context.Context, _ []string) error {
 }
 
 func (c *chat) clear(context.Context, []string) error {
-	c.Agent.SetHistory(nil)
+	c.Agent.SetHistory(nil, agent.Summary{})
+	c.last = nil
 	c.Console.Err.Printf("The conversation is cleared.\n")
 	return nil
 }

@@ -24,6 +24,9 @@ const (
 	CallTool         = "call_tool"
 )
 
+// Finder returns the definition of FindTools, for a search among these servers.
+func Finder(servers []string) mcp.Item { return offeredTools(servers)[0] }
+
 func offeredTools(servers []string) []mcp.Item {
 	const (
 		query  = `"query":{"type":"string","description":"What the tool should do, in a few words."}`
@@ -114,31 +117,40 @@ type foundTool struct {
 	ReadOnly    bool   `json:"readOnly"`
 }
 
-// find lists the tools each time, since a server need not announce a change.
-func (c *conn) find(r *server.Request, query string) error {
-	const mostFound, longestDescription = 10, 200
+// Find does the work of FindTools. It returns up to limit tools, best first, and the text that tells a model of them.
+func Find(tools []mcp.Item, query string, limit int) (best []mcp.Item, report string, _ error) {
+	const longestDescription = 200
 	if err := CheckQuery(query); err != nil {
-		return err
-	}
-	tools, err := c.listTools(r)
-	if err != nil {
-		return err
+		return nil, "", err
 	}
 	entries := make([]Entry, len(tools))
 	for i, tool := range tools {
 		entries[i].Tool = tool
 	}
 	var found []foundTool
-	for _, hit := range NewIndex(entries).Search(query, mostFound) {
+	for _, hit := range NewIndex(entries).Search(query, limit) {
 		description := display.FirstSentence(secret.Mask(hit.Tool.About()), longestDescription)
 		found = append(found, foundTool{hit.Tool.ID, description, hit.Tool.ReadOnly()})
+		best = append(best, hit.Tool)
 	}
-	text := rawjson.From(found).Raw()
 	if found == nil {
-		text = fmt.Sprintf("No match among %s. Try other words, or a server's name.", display.Count(len(tools), "tool"))
+		return nil, "No match among " + display.Count(len(tools), "tool") + ". Try other words, or a server's name.", nil
 	}
-	r.Reply(textResult(text))
-	return nil
+	return best, rawjson.From(found).Raw(), nil
+}
+
+// find lists the tools each time, since a server need not announce a change.
+func (c *conn) find(r *server.Request, query string) error {
+	const mostFound = 10
+	tools, err := c.listTools(r)
+	if err != nil {
+		return err
+	}
+	_, report, err := Find(tools, query, mostFound)
+	if err == nil {
+		r.Reply(textResult(report))
+	}
+	return err
 }
 
 func (c *conn) describe(r *server.Request, name string) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/servers"
@@ -32,6 +33,7 @@ func askApproval(d *term.Dialog, entry *hosts.Entry, notes []string) (bool, erro
 			choices += ", or s to show it unmasked"
 		}
 		answer, err := d.Consent("Use it, now and until it changes? [%s] ", choices)
+		answer = strings.ToLower(answer)
 		if answer != "s" {
 			return answer == "y" || answer == "yes", err
 		}

@@ -92,7 +92,7 @@ func (m *Model) Start(t testing.TB) *Model {
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
-		for _, reason := range m.Rejected() {
+		for _, reason := range m.rejected { // Close has waited for every request
 			t.Errorf("the model was sent an invalid request: %s", reason)
 		}
 	})
@@ -109,13 +109,6 @@ func (m *Model) Requests() []Request {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Clone(m.requests)
-}
-
-// Rejected returns why each invalid request was so.
-func (m *Model) Rejected() []string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return slices.Clone(m.rejected)
 }
 
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {

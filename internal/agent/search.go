@@ -1,0 +1,83 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/search"
+	"mcpry/internal/rawjson"
+)
+
+const (
+	// mostFound is the number of tools that one search adds to the offer.
+	mostFound = 5
+	// carriedTokens bounds the found tools that stay on offer for the next question.
+	carriedTokens = 2000
+)
+
+// Searches reports whether the model must find its tools, rather than being told of them all.
+func (a *Agent) Searches(ctx context.Context) bool {
+	if a.SearchIsChosen {
+		return a.Search
+	}
+	tools := a.describe(a.Model, a.usable())
+	return a.refusedAll || len(tools) > a.mostTools() || toolsTokens(tools) > a.context(ctx)/4
+}
+
+// mostTools is how many of the server's tools the model takes beside the agent's own two.
+func (a *Agent) mostTools() int { return cmp.Or(a.Model.MaxTools(), math.MaxInt) - 2 }
+
+// offer returns the tools of the next request. They keep the order of their list, which spares the server's cache.
+func (a *Agent) offer(ctx context.Context) []*Tool {
+	tools := a.usable()
+	if a.Searches(ctx) {
+		tools = slices.DeleteFunc(tools, func(tool *Tool) bool { return !slices.Contains(a.found, tool) })
+		tools = append(tools, a.finder)
+	}
+	if len(a.kept) > 0 {
+		tools = append(tools, a.reader)
+	}
+	return tools
+}
+
+// newFinder returns the gateway's tool for searching. Its others are not needed, since what it finds is offered.
+func (a *Agent) newFinder() *Tool {
+	definition := search.Finder(a.Session.Server.SearchedNames())
+	description := definition.Description() + " You can then call the tools that it finds."
+	return a.newOwnTool(definition.ID, description, definition.InputSchema(), a.findTools)
+}
+
+func (a *Agent) findTools(ctx context.Context, arguments rawjson.Value) (string, error) {
+	var items []mcp.Item
+	for _, tool := range a.usable() {
+		item := tool.Item
+		item.ID = tool.Name
+		items = append(items, item)
+	}
+	found, report, err := search.Find(items, arguments.Get("query").Text(), mostFound)
+	for _, item := range slices.Backward(found) {
+		a.bringForward(a.byName[item.ID])
+	}
+	a.trimFound(a.context(ctx) / 4)
+	return report, err
+}
+
+// bringForward puts a tool on offer, as the last one to be taken off it again.
+func (b *toolbox) bringForward(tool *Tool) {
+	others := slices.DeleteFunc(b.found, func(other *Tool) bool { return other == tool })
+	b.found = slices.Insert(others, 0, tool)
+}
+
+// trimFound keeps the tools that were found or used last, within a number of tokens, and always the first.
+func (a *Agent) trimFound(room int) {
+	for i := range a.found {
+		room -= toolsTokens(a.describe(a.Model, a.found[i:i+1]))
+		if i > 0 && (room < 0 || i >= a.mostTools()) {
+			a.found = a.found[:i]
+			return
+		}
+	}
+}
