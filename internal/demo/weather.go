@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -51,7 +52,20 @@ func addWeather(server *mcp.Server) {
 	tool := readOnlyTool("get_current_weather", "Get the current weather in a city, from a small table of samples.")
 	tool.InputSchema = &jsonschema.Schema{Type: "object", Required: []string{"city"}, Properties: properties}
 	tool.OutputSchema = output
+	tool.Meta = mcp.Meta{"ui": map[string]string{"resourceUri": viewURI}}
 	mcp.AddTool(server, tool, getWeather)
+	server.AddResource(&mcp.Resource{Name: "weather_view", URI: viewURI, MIMEType: viewType,
+		Description: "The MCP App that shows the weather."}, readView)
+}
+
+const viewURI, viewType = "ui://demo/weather.html", "text/html;profile=mcp-app"
+
+//go:embed weather.html
+var viewHTML string
+
+func readView(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+	contents := []*mcp.ResourceContents{{URI: viewURI, MIMEType: viewType, Text: viewHTML}}
+	return &mcp.ReadResourceResult{Contents: contents}, nil
 }
 
 func getWeather(_ context.Context, _ *mcp.CallToolRequest, in weatherInput) (*mcp.CallToolResult, any, error) {

@@ -43,7 +43,7 @@ func newPolicy(csp rawjson.Value) (p policy, invalid []string) {
 	p = policy{}
 	for _, key := range []string{"resourceDomains", "connectDomains", "frameDomains", "baseUriDomains"} {
 		for entry := range csp.Get(key).Items() {
-			if source().MatchString(entry.Text()) {
+			if entry.IsString() && source().MatchString(entry.Text()) {
 				p[key] = append(p[key], entry.Text())
 			} else {
 				invalid = append(invalid, entry.OneLine())

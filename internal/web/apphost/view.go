@@ -123,7 +123,7 @@ func (v *View) read(ctx context.Context) error {
 }
 
 // prologue matches what must come before any element, or the browser would lay the page out in its quirks mode.
-var prologue = lazy.Regexp(`(?is)^\x{feff}?(?:(?:\s|<!--.*?-->)*<!doctype[^>]*>)?`)
+var prologue = lazy.Regexp(`(?is)^\x{feff}?(?:(?:\s|<!--(?:-*[^->]|-?>)*--+>)*<!doctype[^>]*>)?`)
 
 func (v *View) serveHTML(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Security-Policy", v.policy.header())

@@ -101,6 +101,9 @@ func (p *Page) probe(ctx context.Context, function string, arguments ...string) 
 	return p.view.Probe(ctx, function, arguments...)
 }
 
+// Err is the verdict on the view so far.
+func (p *Page) Err() error { return p.view.Report().Err() }
+
 // Report returns what the view shows, and what it has done.
 func (p *Page) Report(ctx context.Context) apphost.Report {
 	text, err := p.probe(ctx, "text")
