@@ -34,7 +34,7 @@ A file's steps share one connection, and files run side by side.
   server: demo                       # any form; paths are relative to the file
   tests:
     - name: weather in London
-      call: get_current_weather      # or read:, prompt:, raw:, ask:
+      call: get_current_weather      # or read:, prompt:, raw:, ask:, app:
       args: {city: London}
       expect:                        # also equals, matches, jq, within, snapshot
         contains: partly cloudy

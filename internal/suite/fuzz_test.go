@@ -15,6 +15,7 @@ func FuzzParse(f *testing.F) {
 	sample, _ := os.ReadFile(filepath.Join("testdata", "version1.yaml"))
 	f.Add(sample)
 	f.Add([]byte("tests: [{call: a, args: &a {b: [1, !!int 2]}, save: {v: .a}}, {raw: b, args: {<<: *a, c: '${v}'}}]"))
+	f.Add([]byte("tests:\n- app: a\n  do: [{fill: {b: 1}}, {click: c}]\n  expect: {calls: []}"))
 	f.Add([]byte("tests:\n- ask: a\n  expect: {jq: '.a < ${env:B}', matches: a, calls: [{tool: b}], within: 1s}"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var file File

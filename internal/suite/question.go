@@ -77,7 +77,7 @@ func (r *fileRun) askOnce(ctx context.Context, t *test, question string, allow [
 		}
 	}
 	if t.expect.calls != nil {
-		failures = append(failures, r.checkCalls(ctx, t.expect.calls, answer.Calls)...)
+		failures = append(failures, r.checkCalls(ctx, "the model", t.expect.calls, answer.Calls)...)
 	}
 	return seen.json, append(failures, r.check(ctx, t.expect, seen)...)
 }
@@ -93,7 +93,7 @@ func (r *fileRun) tool(ctx context.Context, name string) mcp.Item {
 }
 
 // checkCalls looks for the expected calls in order, with any others between them. An empty list expects none.
-func (r *fileRun) checkCalls(ctx context.Context, expected *yaml.Node, calls []agent.Call) []Failure {
+func (r *fileRun) checkCalls(ctx context.Context, caller string, expected *yaml.Node, calls []agent.Call) []Failure {
 	made := make([]string, len(calls))
 	for i, call := range calls {
 		made[i] = call.Name + " " + call.Arguments.OneLine()
@@ -103,7 +103,7 @@ func (r *fileRun) checkCalls(ctx context.Context, expected *yaml.Node, calls []a
 		return []Failure{{Line: n.Line, Message: message, Expected: strings.TrimSpace(call), Actual: actual}}
 	}
 	if len(calls) > 0 && len(expected.Content) == 0 {
-		return unexpected(expected, "the model called a tool", "no call")
+		return unexpected(expected, caller+" called a tool", "no call")
 	}
 	var failures []Failure
 	for _, n := range expected.Content {
@@ -117,7 +117,7 @@ func (r *fileRun) checkCalls(ctx context.Context, expected *yaml.Node, calls []a
 				(!arguments.IsSet() || comparison{}.differences(arguments, call.Arguments, "") == nil)
 		})
 		if at < 0 {
-			missing := unexpected(n, "the model did not make an expected call", tool.ID+" "+arguments.Text())
+			missing := unexpected(n, caller+" did not make an expected call", tool.ID+" "+arguments.Text())
 			failures = append(failures, missing...)
 		}
 		calls = calls[at+1:]

@@ -17,6 +17,7 @@ import (
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
 	"mcpry/internal/sys/filewatch"
+	"mcpry/internal/web/headless"
 )
 
 // maxFailures is how many of a step's failures are reported.
@@ -83,6 +84,11 @@ func (r *Runner) Plan(ctx context.Context, files []*File) (*Plan, error) {
 			if _, err := r.Models.Open(ctx, ""); err != nil {
 				line := run.tests[i].line
 				return nil, fault.KindOf(err).Errorf("%s:%d: ask needs a model: %w", run.file.Path, line, err)
+			}
+		}
+		if i := slices.IndexFunc(run.tests, func(t *test) bool { return t.verb == verbApp }); i >= 0 {
+			if _, err := headless.Find(); err != nil {
+				return nil, fault.Usage.Errorf("%s:%d: %w", run.file.Path, run.tests[i].line, err)
 			}
 		}
 	}
@@ -249,8 +255,11 @@ func (r *fileRun) runTest(ctx context.Context, t *test, result *Result) error {
 		r.tools = mcp.IDs(tools)
 	}
 	run := r.runRequest
-	if t.verb == verbAsk {
+	switch t.verb {
+	case verbAsk:
 		run = r.runQuestion
+	case verbApp:
+		run = r.runApp
 	}
 	started := time.Now()
 	failures, repeat := run(ctx, t)

@@ -12,7 +12,7 @@ import (
 	"mcpry/internal/session"
 )
 
-// verbAsk is the one kind of step that is no single request.
+// verbAsk puts a question to a model.
 const verbAsk session.Verb = "ask"
 
 // maxRuns bounds what one slip of a finger can cost at a model's vendor.
@@ -22,13 +22,14 @@ type keysByVerb map[session.Verb][]string
 
 // The keys of a test and of its expect, for each kind of step.
 var (
-	verbs    = []string{"call", "read", "prompt", "raw", "ask"}
+	verbs    = []string{"call", "read", "prompt", "raw", "ask", "app"}
 	stepKeys = keysByVerb{
 		session.VerbCall:   {"args", "validate"},
 		session.VerbRead:   {"args", "validate"},
 		session.VerbPrompt: {"args", "validate"},
 		session.VerbRaw:    {"args"},
 		verbAsk:            {"allow", "runs", "pass"},
+		verbApp:            {"args", "do"},
 	}
 	commonStepKeys = []string{"name", "expect", "save", "answer", "reply"}
 	expectKeys     = keysByVerb{
@@ -37,6 +38,7 @@ var (
 		session.VerbPrompt: {"error", "snapshot"},
 		session.VerbRaw:    {"error", "snapshot", "structured"},
 		verbAsk:            {"calls"},
+		verbApp:            {"calls", "error"},
 	}
 	commonExpectKeys = []string{"contains", "equals", "matches", "jq", "within"}
 )
@@ -59,6 +61,7 @@ type test struct {
 
 	allow      []*yaml.Node
 	runs, pass int
+	actions    []action
 }
 
 // expectations say what an answer must be like. With none, it must be no error.
@@ -84,6 +87,7 @@ func (p *parser) test(n *yaml.Node) *test {
 	t.checked = p.boolean(get(n, "validate"), "validate", true)
 	t.reply = p.text(get(n, "reply"), "reply")
 	t.args = p.arguments(get(n, "args"), t.verb)
+	t.actions = p.actions(get(n, "do"))
 	t.answer = p.answer(get(n, "answer"))
 	t.expect = p.expectations(get(n, "expect"), t.verb)
 	if t.expect.snapshot != nil {
@@ -124,7 +128,8 @@ func (p *parser) verb(n *yaml.Node) session.Verb {
 		p.fail(mistake(get(n, given[1]).Line, "this test has both %s and %s", given[0], given[1]).
 			WithHint(`start each test with "- "`))
 	}
-	p.keys(n, "a test", slices.Concat(verbs, commonStepKeys, stepKeys[session.VerbCall], stepKeys[verbAsk]))
+	p.keys(n, "a test", slices.Concat(verbs, commonStepKeys, stepKeys[session.VerbCall], stepKeys[verbAsk],
+		[]string{"do"}))
 	p.fail(mistake(n.Line, "this test does nothing").WithHint("give it one of %s", strings.Join(verbs, ", ")))
 	return ""
 }
