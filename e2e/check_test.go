@@ -59,7 +59,7 @@ func TestCheckGroupsAFlood(t *testing.T) {
 	}
 	tools = append(tools, checkTool("rare", `{"type":"string","minLength":-1,"description":"Text"}`))
 	report := checkTools(u, tools).
-		Exit(1).Out("4,999 more places", "rare: inputSchema.properties.p.minLength", "2 errors, 1 warning.")
+		Exit(1).Out("5,000 places of 5,000 tools", "rare: inputSchema.properties.p.minLength", "2 errors, 1 warning.")
 	if lines := strings.Count(report.Stdout, "\n"); lines > 40 {
 		t.Errorf("the report has %d lines", lines)
 	}

@@ -155,8 +155,9 @@ func suiteObjections(t *testing.T, scenario string, server *faulty.Server) (obje
 
 func checkCatches(t *testing.T, server *faulty.Server, rule string, flags ...string) {
 	t.Helper()
-	args := append([]string{"check", server.URL(t), "--strict", "--jq", ".findings[].rule"}, flags...)
-	testkit.NewUser(t).Run(args...).Exit(1).Out(rule + "\n")
+	args := append([]string{"check", server.URL(t), "--strict", "--json"}, flags...)
+	result := testkit.NewUser(t).Run(args...).Out(`"rule":"` + rule + `"`)
+	result.Exit(int(min(1, result.JSON().Get("errors").Int()+result.JSON().Get("warnings").Int()))) // a note fails nothing
 }
 
 func TestCheckCatchesWhatTheSuiteDoes(t *testing.T) {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/filter"
@@ -24,12 +25,18 @@ func catalogueOf(s *session.Session, members session.Members) *catalogue {
 	return c
 }
 
+// forModel returns the tools that a host passes on to a model.
+func (c *catalogue) forModel() []mcp.Item {
+	return slices.DeleteFunc(slices.Clone(c.lists[mcp.Tools]), func(t mcp.Item) bool { return !t.VisibleToModel() })
+}
+
 // entry is one item of a catalogue.
 type entry struct {
 	mcp.Item
-	list     *mcp.List
-	revision mcp.Revision
-	position int
+	list       *mcp.List
+	revision   mcp.Revision
+	position   int
+	*listJudge // nil outside one
 }
 
 func (e *entry) isTool() bool { return e.list == mcp.Tools }
@@ -66,47 +73,45 @@ func subjectOf(list *mcp.List, item mcp.Item) string {
 // listJudge judges catalogues, newest revision first. An item that several
 // revisions list is judged once.
 type listJudge struct {
-	found findings
+	*catalogue // the one that is being judged
+	hosts      hostChoice
+	found      findings
 	// strictest has the shapes of items that every other revision accepts too.
 	strictest  *grammar
 	wellFormed map[string]bool // by the JSON of each item that has been judged
 
-	itemRules, subschemaRules []boundRule
-	entry                     *entry // what they are judging
+	itemRules, subschemaRules []*Rule
+	rule                      *Rule  // the one that is running
+	entry                     *entry // what it is judging
 	node                      *schemaNode
 
 	patterns map[string]string // what is wrong with each, if anything
 	keywords [foreignDialect + 1]map[schema.Holding]shape
 }
 
-type boundRule struct {
-	*Rule
-	report reporter
+func newListJudge(hosts hostChoice) *listJudge {
+	return &listJudge{
+		hosts: hosts, strictest: newGrammar(mcp.Revision20251125),
+		wellFormed: map[string]bool{}, patterns: map[string]string{},
+		itemRules:      rulesThat(func(r *Rule) bool { return r.item != nil }),
+		subschemaRules: rulesThat(func(r *Rule) bool { return r.subschema != nil }),
+	}
 }
 
-func newListJudge() *listJudge {
-	j := &listJudge{strictest: newGrammar(mcp.Revision20251125),
-		wellFormed: map[string]bool{}, patterns: map[string]string{}}
-	for _, rule := range Rules() {
+// reporterAt reports on the part that is being judged. With no level, the rule's own holds.
+func (j *listJudge) reporterAt(level Level) reporter {
+	return func(part, format string, args ...any) {
 		// A subject is spelt out only for a finding, which most parts do not have.
-		bound := boundRule{rule, func(part, format string, args ...any) {
-			j.found.add(j.entry.finding(rule, j.node.path(), part, fmt.Sprintf(format, args...)))
-		}}
-		if rule.item != nil {
-			j.itemRules = append(j.itemRules, bound)
-		}
-		if rule.subschema != nil {
-			j.subschemaRules = append(j.subschemaRules, bound)
-		}
+		f := j.entry.finding(j.rule, j.node.path(), part, fmt.Sprintf(format, args...))
+		f.level = level
+		j.found.add(f)
 	}
-	return j
 }
 
 func (j *listJudge) judge(c *catalogue) {
-	for _, rule := range Rules() {
-		if rule.catalogue != nil {
-			rule.catalogue(c, j.found.reporter(rule))
-		}
+	j.catalogue = c
+	for _, j.rule = range rulesThat(func(r *Rule) bool { return r.catalogue != nil }) {
+		j.rule.catalogue(j, j.found.reporter(j.rule))
 	}
 	texts := newTextJudge(c, &j.found)
 	texts.judgeServer()
@@ -116,7 +121,7 @@ func (j *listJudge) judge(c *catalogue) {
 		counts := make(map[string]int, len(c.lists[list]))
 		for position, item := range c.lists[list] {
 			counts[item.ID]++
-			e := &entry{item, list, c.server.Revision, position}
+			e := &entry{item, list, c.server.Revision, position, j}
 			if counts[item.ID] == 2 && item.ID != "" {
 				j.found.add(e.finding(duplicateName, "", "", "is listed more than once"))
 			}
@@ -144,12 +149,13 @@ func (j *listJudge) judgeEntry(e *entry) {
 		return
 	}
 	j.entry, j.node = e, nil
-	for _, rule := range j.itemRules {
-		rule.item(e, rule.report)
+	report := j.reporterAt("")
+	for _, j.rule = range j.itemRules {
+		j.rule.item(e, report)
 	}
 	for j.node = range j.subschemas(e) {
-		for _, rule := range j.subschemaRules {
-			rule.subschema(j.node, rule.report)
+		for _, j.rule = range j.subschemaRules {
+			j.rule.subschema(j.node, report)
 		}
 	}
 }

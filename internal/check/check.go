@@ -1,7 +1,7 @@
 // Package check finds what is wrong with a server: breaches of the protocol, and what hosts and models reject.
 // It is the one strict part of mcpry. Run returns a Report, and prints nothing.
 //
-// Run makes one visit, which is a connection, for each revision that the server claims. Each kind of fault is a
+// Run makes one visit, which is a connection, for each revision that the server speaks. Each kind of fault is a
 // Rule in a rules_*.go file, and is found in one of four ways:
 //
 //   - The transcript watches the visit's tap, and holds every message to the revision's grammar.
@@ -38,22 +38,30 @@ type Options struct {
 	Strict   bool
 	Ignore   []string // each is a rule's name, or NAME:GLOB for the tools that match
 	Baseline Baseline // the findings to leave out
+	Hosts    []string // those of HostNames whose limits alone are judged
 	Probe    []string // globs of the tools that may be called
 	Seed     uint64
 	// OnStatus, if set, is told what is being checked.
 	OnStatus func(doing string)
 }
 
-// Validate fails on a name that is no rule's.
+// Validate fails on a name that is no rule's or host's.
 func (o Options) Validate() error {
 	for _, ignored := range o.Ignore {
 		name, glob, hasGlob := strings.Cut(ignored, ":")
 		if hasGlob && glob == "" {
 			return fault.Usage.Errorf("--ignore %s has no glob", ignored).WithHint("write one, as in '%sget_*'", ignored)
 		}
-		if !slices.Contains(RuleNames(), name) {
+		const retired = "unanchored-pattern" // a script that ignores it has nothing to change
+		if !slices.Contains(RuleNames(), name) && name != retired {
 			return fault.Usage.Errorf("--ignore: there is no rule %q", name).
 				WithHint("%s", suggest.Hint(name, RuleNames()))
+		}
+	}
+	for _, host := range o.Hosts {
+		if !slices.Contains(HostNames(), strings.ToLower(host)) {
+			return fault.Usage.Errorf("--host: mcpry knows no limits of %q", host).
+				WithHint("it knows those of %s", strings.Join(HostNames(), ", "))
 		}
 	}
 	return nil
@@ -75,7 +83,7 @@ type checker struct {
 // Run checks a server. It fails only where there is nothing to report on.
 func Run(ctx context.Context, s *session.Session, options Options) (*Report, error) {
 	go vocabulary() // while the server starts
-	c := &checker{Options: options, session: s, listJudge: newListJudge()}
+	c := &checker{Options: options, session: s, listJudge: newListJudge(options.Hosts)}
 	c.status("checking %s", s.Server.Label)
 	if entry, _ := s.Server.Options.FindSaved(s.Server.Name.Word); entry != nil {
 		newConfig(entry, s.Server).judge(&c.found)
@@ -126,11 +134,11 @@ func Run(ctx context.Context, s *session.Session, options Options) (*Report, err
 
 // Lists judges only the lists that a session has fetched, and counts their tokens. It sends nothing.
 func Lists(s *session.Session, members session.Members, options Options) *Report {
-	c := &checker{Options: options, listJudge: newListJudge(), revisions: []mcp.Revision{members.Server.Revision}}
-	offers := catalogueOf(s, members)
-	c.listJudge.judge(offers)
+	c := &checker{Options: options, listJudge: newListJudge(options.Hosts)}
+	c.revisions = []mcp.Revision{members.Server.Revision}
+	c.listJudge.judge(catalogueOf(s, members))
 	c.found.merge(&c.listJudge.found, "")
-	return c.report(members.Server, costsOf(offers.lists[mcp.Tools]))
+	return c.report(members.Server, costsOf(c.listJudge.lists[mcp.Tools]))
 }
 
 func (o Options) status(format string, args ...any) {
@@ -146,7 +154,7 @@ func (c *checker) connectFirst(ctx context.Context) (*visit, error) {
 	if err == nil && v.stateless() && v.transcript.sawBothEras() {
 		// A slow starter got initialize too, and may answer in either era from now on.
 		v.close()
-		return v.reconnect(ctx)
+		return v.reconnect(ctx, nil)
 	}
 	return v, err
 }
@@ -167,6 +175,9 @@ func (c *checker) examine(ctx context.Context, v *visit) error {
 	var judging sync.WaitGroup
 	err := v.examine(ctx, func() { judging.Go(func() { c.listJudge.judge(v.catalogue()) }) })
 	v.close()
+	if v.tookFuture {
+		c.tryFutureFirst(ctx, v)
+	}
 	judging.Wait()
 	c.found.merge(&v.found, v.server.Revision)
 	c.timedOut = v.timedOut.Load()
@@ -177,13 +188,11 @@ func (c *checker) examine(ctx context.Context, v *visit) error {
 	return err
 }
 
-// tryOtherRevisions examines each older revision that the server claims. A
-// stateless server lists them; an older one claims a revision by agreeing to it.
+// tryOtherRevisions examines each older revision that the server agrees to. A server of both eras often accepts more
+// than it lists.
 func (c *checker) tryOtherRevisions(ctx context.Context, first *visit) {
 	for _, revision := range mcp.Revisions {
-		claimed := !first.stateless() || revision == mcp.LatestStateful ||
-			slices.Contains(first.server.Supported, revision)
-		if revision < first.server.Revision && claimed && ctx.Err() == nil && !c.timedOut {
+		if revision < first.server.Revision && ctx.Err() == nil && !c.timedOut {
 			c.tryRevision(ctx, first, revision)
 		}
 	}
@@ -195,9 +204,7 @@ func (c *checker) tryOtherRevisions(ctx context.Context, first *visit) {
 }
 
 func (c *checker) tryRevision(ctx context.Context, first *visit, revision mcp.Revision) {
-	newerOfItsEra := func(r mcp.Revision) bool { return r > revision && !r.Stateless() }
-	v := &visit{session: c.session, pin: revision}
-	v.newestOfEra = !slices.ContainsFunc(first.server.Supported, newerOfItsEra)
+	v := &visit{session: c.session, pin: revision, newestOfEra: c.revisions[len(c.revisions)-1].Stateless()}
 	err := v.connect(ctx)
 	c.timedOut = fault.KindOf(err) == fault.Timeout
 	// What a server says in refusing a revision is not bound by it, so then v's findings are dropped.

@@ -38,7 +38,7 @@ func FuzzItems(f *testing.F) {
 		for _, list := range mcp.Lists {
 			c.lists[list] = []mcp.Item{list.Item(item)}
 		}
-		j := newListJudge()
+		j := newListJudge(nil)
 		j.judge(c)
 		wantWorded(t, &j.found)
 	})

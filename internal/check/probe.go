@@ -1,12 +1,14 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mcpry/internal/display"
@@ -16,6 +18,7 @@ import (
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/filter"
 	"mcpry/internal/mcp/schema"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/secret"
 	"mcpry/internal/servers"
@@ -44,6 +47,7 @@ type prober struct {
 	first    *visit
 	visit    *visit // the open connection, if any
 	lastTool string
+	logged   atomic.Pointer[string] // the first exception since the tool's probes began
 }
 
 func (c *checker) probe(ctx context.Context, first *visit) error {
@@ -128,7 +132,7 @@ func (p *prober) connect(ctx context.Context) error {
 		p.found.report(connectionLost, "after a call to "+brief(p.lastTool), "%s", explain(p.visit.client.Err()))
 	}
 	p.disconnect()
-	v, err := p.first.reconnect(ctx)
+	v, err := p.first.reconnect(ctx, p.watchLog)
 	if err != nil {
 		return err
 	}
@@ -170,8 +174,10 @@ func (p *prober) probeTool(ctx context.Context, tool mcp.Item) (err error) {
 	}
 	p.probed.Tools++
 	sampler := schema.New(tool.InputSchema()).Sampler()
-	rules := probeRules()
+	rules := rulesThat(func(r *Rule) bool { return r.call != nil })
 	succeeded := false
+	var refused outcome // the first valid call that the tool turned down
+	p.logged.Store(nil)
 	for _, sample := range sampler.Samples(p.Seed, mostSamples) {
 		o := call(sample)
 		if isWithheld(o.err) {
@@ -182,6 +188,9 @@ func (p *prober) probeTool(ctx context.Context, tool mcp.Item) (err error) {
 			succeeded = true
 			p.visit.tryMirroredCall(ctx, tool, o.Value)
 		}
+		if o.Verdict == schema.Valid && !refused.result.IsError() {
+			refused = o
+		}
 		// One finding of a rule is enough for a tool.
 		rules = slices.DeleteFunc(rules, func(rule *Rule) bool { return p.judge(rule, o, sampler, call) })
 		if err != nil || hangs(o) != "" { // each further hang would cost another timeout
@@ -189,9 +198,35 @@ func (p *prober) probeTool(ctx context.Context, tool mcp.Item) (err error) {
 		}
 	}
 	if !succeeded {
-		p.found.skip("the output of %s, since it refused every generated input", brief(tool.ID))
+		p.judgeRefusals(tool, refused)
 	}
 	return nil
+}
+
+// judgeRefusals tells a broken tool from one that rightly refuses made-up input, such as an unknown city.
+func (p *prober) judgeRefusals(tool mcp.Item, first outcome) {
+	var cause string
+	for _, content := range first.result.Content() {
+		cause = cmp.Or(cause, unintendedException(content.Text.Text()))
+	}
+	if logged := p.logged.Load(); logged != nil {
+		cause = *logged
+	}
+	if cause != "" && first.result.IsError() {
+		p.report(probeAlwaysFails, tool, first.Value, "fails on every valid input: "+brief(cause))
+	} else {
+		p.found.skip("the output of %s, since it refused every generated input", brief(tool.ID))
+	}
+}
+
+// watchLog keeps the first exception on standard error, since an SDK may hide its cause from the client.
+func (p *prober) watchLog(e wire.Event) {
+	if e.Kind != wire.Stderr {
+		return
+	}
+	if found := unintendedException(e.Text); found != "" {
+		p.logged.CompareAndSwap(nil, &found)
+	}
 }
 
 func (p *prober) call(ctx context.Context, o *outcome) {
@@ -254,7 +289,13 @@ func (p *prober) judge(rule *Rule, o outcome, sampler schema.Sampler, call func(
 		}
 		return again != ""
 	})
-	step := session.Step{Verb: session.VerbCall, Name: o.tool.ID, Item: o.tool, Arguments: smallest.Value}
+	p.report(rule, o.tool, smallest.Value, message)
+	return true
+}
+
+// report records a finding with the command line that repeats its call.
+func (p *prober) report(rule *Rule, tool mcp.Item, arguments rawjson.Value, message string) {
+	step := session.Step{Verb: session.VerbCall, Name: tool.ID, Item: tool, Arguments: arguments}
 	step.Unchecked = step.Schema().CheckArguments(step.Arguments) != nil
 	words := p.session.Line(step)
 	for i, word := range words {
@@ -264,8 +305,7 @@ func (p *prober) judge(rule *Rule, o outcome, sampler schema.Sampler, call func(
 	if pin := p.session.Options.Revision; pin != "" {
 		line += fmt.Sprintf(" --protocol %s", pin)
 	}
-	p.found.add(Finding{Rule: rule, Subject: brief(o.tool.ID), Message: message, Repeat: line, tool: o.tool.ID})
-	return true
+	p.found.add(Finding{Rule: rule, Subject: brief(tool.ID), Message: message, Repeat: line, tool: tool.ID})
 }
 
 // tryUnknownTool waits for --probe only because it sends a tools/call.

@@ -28,9 +28,11 @@ type Finding struct {
 	Places    []Place
 	Revisions []mcp.Revision // those on which it showed, newest first
 	Repeat    string         // a command line that shows it again
+	SDK       string         // says so where the server's SDK is the cause
 
-	tool string
-	// part, if set, is the kind of place, such as ".default". Findings of one rule, part and message have one cause.
+	tool  string
+	level Level // if it is not the rule's
+	// part is the kind of place, such as ".default". Findings of one rule, part and message have one cause.
 	part string
 }
 
@@ -64,11 +66,12 @@ func (f Finding) MarshalJSON() ([]byte, error) {
 		Message   string         `json:"message"`
 		Breaks    string         `json:"breaks"`
 		Fix       string         `json:"fix"`
+		SDK       string         `json:"sdk,omitempty"`
 		Tools     []string       `json:"tools"`
 		Subjects  []string       `json:"subjects"`
 		Revisions []mcp.Revision `json:"revisions,omitempty"`
 		Repeat    string         `json:"repeat,omitempty"`
-	}{f.Server, f.Rule.Name, f.Rule.Level, f.Subject, f.Message, f.Rule.Breaks, f.Rule.Fix,
+	}{f.Server, f.Rule.Name, f.Rule.Level, f.Subject, f.Message, f.Rule.Breaks, f.Rule.Fix, f.SDK,
 		f.Tools(), subjects, f.Revisions, f.Repeat}).Raw()), nil
 }
 

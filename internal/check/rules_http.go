@@ -11,11 +11,6 @@ import (
 	"mcpry/internal/rawjson"
 )
 
-func httpRules() []*Rule {
-	return []*Rule{httpOrigin, httpContentType, httpNotification, httpRevisionHeader,
-		httpMirroredHeaders, httpHeaderCase, httpUnknownMethod, httpOwnOrigin}
-}
-
 // foreignHost is only ever a header's value. Its domain is reserved, and never resolves.
 const foreignHost = "mcpry-check.invalid"
 
@@ -35,7 +30,7 @@ var httpOrigin = &Rule{
 	Name: "http-origin", Level: Error,
 	Summary: "A request from a foreign Origin is not refused with HTTP 403",
 	Breaks:  "The user: any web page that they open can call the server's tools, by DNS rebinding",
-	Fix:     "Answer 403 to an Origin that is not on a list of allowed ones, and on loopback to a foreign Host too",
+	Fix:     "Answer 403 to an Origin that is not on a list of allowed ones, and on loopback to a foreign Host too. Two SDKs leave this off by default: FastMCP needs host_origin_protection=True, and the TypeScript SDK 1.x enableDnsRebindingProtection with allowedOrigins",
 
 	when: func(v *visit) bool { return v.http != nil && v.newestOfEra && v.mayAlter("Origin") },
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -60,7 +55,7 @@ var httpOrigin = &Rule{
 }
 
 var httpOwnOrigin = &Rule{
-	Name: "http-own-origin", Level: Warning,
+	Name: "http-own-origin", Level: Note,
 	Summary: "A server on loopback refuses its own Origin",
 	Breaks:  "Clients in a browser; the conformance suite fails it",
 	Fix:     "Allow the origins of localhost, 127.0.0.1 and [::1]",

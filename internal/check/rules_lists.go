@@ -6,11 +6,6 @@ import (
 	"mcpry/internal/mcp"
 )
 
-func listRules() []*Rule {
-	return []*Rule{malformedItem, duplicateName, loopingPages, badHeaderParam,
-		missingDescription, undescribedParameter}
-}
-
 var malformedItem = &Rule{
 	Name: "malformed-item", Level: Error,
 	Summary: "A tool, prompt or resource does not have the shape that the revision gives it",
@@ -19,9 +14,9 @@ var malformedItem = &Rule{
 }
 
 var duplicateName = &Rule{
-	Name: "duplicate-name", Level: Error,
+	Name: "duplicate-name", Level: Warning,
 	Summary: "Two items of a list have one name or URI",
-	Breaks:  "Every client: only one of them can be reached",
+	Breaks:  "Every host, since only one of them can be reached",
 	Fix:     "Rename one, or list it once",
 }
 
@@ -54,6 +49,9 @@ var missingDescription = &Rule{
 	Fix:     "Say what it does and when to use it",
 
 	item: func(e *entry, report reporter) {
+		if !e.isTool() {
+			report = e.reporterAt(Note)
+		}
 		// A resource's name and type often say it all.
 		if e.list != mcp.Resources && strings.TrimSpace(e.Description()) == "" {
 			report("", "has no description")
@@ -62,7 +60,7 @@ var missingDescription = &Rule{
 }
 
 var undescribedParameter = &Rule{
-	Name: "undescribed-parameter", Level: Warning,
+	Name: "undescribed-parameter", Level: Note,
 	Summary: "A tool's parameter has no description",
 	Breaks:  "Models guess its meaning, format and units from its name",
 	Fix:     "Describe each parameter, with an example where the format matters",

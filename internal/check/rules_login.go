@@ -14,12 +14,6 @@ import (
 	"mcpry/internal/secret"
 )
 
-func loginRules() []*Rule {
-	return []*Rule{loginStatus, loginChallenge, loginNoMetadata, loginResourceMetadata, loginResource,
-		loginResourceSpelling, loginIssuerMetadata, loginIssuerFields, loginIssuer, loginPKCE, loginRegistration,
-		loginPlainHTTP, loginDPoP}
-}
-
 // The subjects of login findings.
 const (
 	theChallenge        = "the challenge"
@@ -56,7 +50,7 @@ func (c *checker) connectAndJudgeLogin(ctx context.Context) (first *visit, locke
 	if ctx.Err() != nil || setup.Challenge.Status == http.StatusForbidden && setup.Resource.Document == nil {
 		return first, nil, err // a firewall, for all we know
 	}
-	for _, rule := range loginRules() {
+	for _, rule := range rulesThat(func(r *Rule) bool { return r.login != nil }) {
 		rule.login(setup, c.found.reporter(rule))
 	}
 	if !denied {

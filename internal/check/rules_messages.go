@@ -1,10 +1,6 @@
 package check
 
-// The transcript reports these, on whatever passes.
-func messageRules() []*Rule {
-	return []*Rule{strayOutput, invalidJSON, malformedEnvelope, wrongID, notificationReply, malformedResult,
-		malformedParams, undeclaredCapability, badProgress, unknownRevision, connectionLost, outlivesStdin}
-}
+// The transcript reports the rules in this file, on whatever passes.
 
 const validatingClients = "Clients that validate messages, as the official SDKs do"
 
@@ -89,7 +85,7 @@ var connectionLost = &Rule{
 }
 
 var outlivesStdin = &Rule{
-	Name: "outlives-stdin", Level: Warning,
+	Name: "outlives-stdin", Level: Note,
 	Summary: "The server keeps running after its standard input closes",
 	Breaks:  "Hosts wait and then kill it, and one that crashes leaves it running",
 	Fix:     "Exit at the end of standard input, stopping any timers and threads",

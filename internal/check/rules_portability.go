@@ -8,13 +8,15 @@ import (
 	"mcpry/internal/rawjson"
 )
 
-// These are valid JSON Schema that some host or model cannot take.
+// These are valid JSON Schema that some host or model cannot take. The limits come from vendors' documents and from
+// errors that their users reported. A date says when a limit was last seen in force.
 
 var rootCombinator = &Rule{
 	Name: "root-combinator", Level: Warning,
 	Summary: "An inputSchema has oneOf, anyOf, allOf, not, if, enum or const at its root",
-	Breaks:  "Anthropic (2026-08) and OpenAI (2026) refuse the request; in Claude Code the tool vanishes (2026-09); VS Code deletes the keyword",
+	Breaks:  "Anthropic (2026-08) and OpenAI (2026) refuse the request, VS Code deletes the keyword, and Codex can lose the parameters (2026-10). Claude Code now rewrites such a schema",
 	Fix:     "List all parameters at the root and say in words which go together, or move the choice into one parameter",
+	Hosts:   []string{anthropic, bedrock, codex, openAI, vsCode},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if !s.isRoot() || !s.doc.input {
@@ -33,6 +35,7 @@ var rootProperties = &Rule{
 	Summary: "An inputSchema has no properties",
 	Breaks:  "OpenAI refuses the request (2026-03)",
 	Fix:     `Add "properties":{}`,
+	Hosts:   []string{openAI},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if s.isRoot() && s.doc.input && !s.has("properties") {
@@ -44,14 +47,16 @@ var rootProperties = &Rule{
 var arrayItems = &Rule{
 	Name: "array-items", Level: Warning,
 	Summary: "An array has no single schema for its items, or another type has items",
-	Breaks:  "Gemini refuses the request (2026-08), as did OpenAI (to 2026-05); VS Code fails on it, and rewrites a tuple",
+	Breaks:  "VS Code fails on an array without items, and Gemini refuses the request for each of these (2026-08)",
 	Fix:     "Give every array one items schema, and nothing else any",
+	Hosts:   []string{gemini, vsCode},
 
 	subschema: func(s *schemaNode, report reporter) {
 		switch isArray, items := s.mayBe(rawjson.KindArray), s.Get("items"); {
 		case !s.doc.input:
 		case isArray && !items.Exists() && !s.has("$ref"):
 			report(".items", "is missing")
+		case !s.doc.hosts.hasAny(gemini):
 		case items.IsArray() && s.doc.dialect != draft2020:
 			report(".items", "is a tuple")
 		case items.Exists() && !isArray && s.has("type"):
@@ -68,18 +73,23 @@ func takesBoolean(keyword string) bool {
 var booleanSchema = &Rule{
 	Name: "boolean-schema", Level: Warning,
 	Summary: "true or false stands for a schema",
-	Breaks:  "Claude Code failed the whole list (2026-01); before 2026-07-28, the protocol's own schema wants an object for each parameter",
+	Breaks:  "Where it is a property's, Claude Code drops all of the server's tools (2026-07)",
 	Fix:     `Write the value's type, or {"not":{}} for false`,
+	Hosts:   []string{claudeCode},
 
 	subschema: func(s *schemaNode, report reporter) {
-		if isBool(s.Value) && !takesBoolean(s.place.Keyword) {
-			report("", "is %s", s.Raw())
+		if !isBool(s.Value) || takesBoolean(s.place.Keyword) {
+			return
 		}
+		if s.place.Keyword != "properties" {
+			report = s.doc.reporterAt(Note)
+		}
+		report("", "is %s", s.Raw())
 	},
 }
 
 var untypedSchema = &Rule{
-	Name: "untyped-schema", Level: Warning,
+	Name: "untyped-schema", Level: Note,
 	Summary: "A schema allows any value at all",
 	Breaks:  "Models guess the type, and often send JSON in a string; Inspector's --strict warns",
 	Fix:     `Write the value's type, such as "type":"object" for free-form data`,
@@ -107,23 +117,29 @@ var untypedSchema = &Rule{
 }
 
 var typeList = &Rule{
-	Name: "type-list", Level: Warning,
+	Name: "type-list", Level: Note,
 	Summary: "A type is a list",
-	Breaks:  "Gemini's parameters field refuses it (2026-09); Cursor's own check of arguments failed on it (2025)",
+	Breaks:  "Hosts that pass schemas unrepaired to Gemini's older parameters field (2026-09); Gemini CLI does not use that field",
 	Fix:     "Use one type and leave the parameter optional, or use anyOf",
+	Hosts:   []string{gemini},
 
 	subschema: func(s *schemaNode, report reporter) {
-		if declared := s.Get("type"); declared.IsArray() {
-			report(".type", "is %s", show(declared))
+		if !s.Get("type").IsArray() {
+			return
 		}
+		if !s.doc.input { // which no model is sent
+			report = s.doc.reporterAt(Note)
+		}
+		report(".type", "is a list")
 	},
 }
 
 var geminiKeyword = &Rule{
-	Name: "gemini-keyword", Level: Warning,
+	Name: "gemini-keyword", Level: Note,
 	Summary: "An inputSchema has const, propertyNames, or an enum of other than strings",
-	Breaks:  "Hosts that use Gemini's parameters field: const (2026-09), propertyNames (2026-05); Gemini CLI no longer does",
+	Breaks:  "Hosts that pass schemas unrepaired to Gemini's older parameters field (2026-09); Gemini CLI does not use that field",
 	Fix:     "Use an enum of strings, or minimum and maximum",
+	Hosts:   []string{gemini},
 
 	subschema: func(s *schemaNode, report reporter) {
 		if !s.doc.input {
@@ -136,7 +152,7 @@ var geminiKeyword = &Rule{
 		}
 		for choice := range s.Get("enum").Items() {
 			if !choice.IsString() {
-				report(".enum", "has %s", show(choice))
+				report(".enum", "has a value that is no string")
 				return
 			}
 		}
@@ -144,10 +160,11 @@ var geminiKeyword = &Rule{
 }
 
 var fragileRef = &Rule{
-	Name: "fragile-ref", Level: Warning,
+	Name: "fragile-ref", Level: Note,
 	Summary: "A $ref has more than description and default beside it, or is to JSON Schema's own schema",
-	Breaks:  "Gemini refuses the request",
+	Breaks:  "Hosts that pass schemas unrepaired to Gemini's older parameters field (2026-05)",
 	Fix:     "Move the other keywords into the definition, or inline it",
+	Hosts:   []string{gemini},
 
 	subschema: func(s *schemaNode, report reporter) {
 		ref := s.Get("$ref")
@@ -166,25 +183,10 @@ var fragileRef = &Rule{
 	},
 }
 
-var unanchoredPattern = &Rule{
-	Name: "unanchored-pattern", Level: Warning,
-	Summary: "A pattern does not start with ^ and end with $",
-	Breaks:  "llama.cpp refuses the request (2026-02)",
-	Fix:     "Anchor it; without anchors it also matches anywhere in a longer text",
-
-	subschema: func(s *schemaNode, report reporter) {
-		pattern := s.Get("pattern")
-		if s.doc.input && pattern.IsString() &&
-			(!strings.HasPrefix(pattern.Text(), "^") || !strings.HasSuffix(pattern.Text(), "$")) {
-			report(".pattern", "is %s", show(pattern))
-		}
-	},
-}
-
 var outputSchemaForm = &Rule{
 	Name: "output-schema-form", Level: Warning,
 	Summary: "An outputSchema is not of an object, or declares an older dialect",
-	Breaks:  "Hosts on the TypeScript SDK fail the whole list on another type (2026-09); Claude Desktop refused calls under draft-07 (2026-08)",
+	Breaks:  "Hosts on the TypeScript SDK 1.x fail the whole list on another type (2026-09); Claude Desktop refuses every call under draft-07 (2026-09)",
 	Fix:     `Wrap the value in "type":"object", and leave $schema out`,
 
 	subschema: func(s *schemaNode, report reporter) {
@@ -194,7 +196,7 @@ var outputSchemaForm = &Rule{
 		if declared := s.Get("type"); declared.Text() != "object" && s.doc.revision.Stateless() {
 			report(".type", "is %s", show(declared))
 		}
-		if s.doc.dialect == draft7 || s.doc.dialect == draft4 {
+		if (s.doc.dialect == draft7 || s.doc.dialect == draft4) && s.doc.hosts.hasAny(claudeDesktop) {
 			report(".$schema", "is %s", show(s.Get("$schema")))
 		}
 	},

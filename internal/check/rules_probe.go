@@ -14,12 +14,8 @@ import (
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/mcp/transport"
+	"mcpry/internal/sys/lazy"
 )
-
-func probeRules() []*Rule {
-	return []*Rule{probeCrash, probeHang, probeAccepted, probeOutput, probeLenient,
-		probeInternalError, probeLargeResult, probeResultRef}
-}
 
 var probeCrash = &Rule{
 	Name: "probe-crash", Level: Error,
@@ -69,8 +65,33 @@ var probeAccepted = &Rule{
 	call: func(o outcome) string { return accepts(o, schema.Invalid) },
 }
 
+var probeAlwaysFails = &Rule{
+	Name: "probe-always-fails", Level: Warning,
+	Summary: "A tool fails on every valid input, with an exception that looks unintended",
+	Breaks:  "Every host, since the tool never works",
+	Fix:     "Run this call, and mend the code that its traceback names",
+}
+
+var (
+	// exception matches how Python, JavaScript, Java and Go word one. SDKs often pass on the words without the type.
+	exception = lazy.Regexp(`\b[A-Z]\w+(?:Error|Exception)(?:: .*|$)|division by zero|object has no attribute.*|` +
+		`object is not (?:subscriptable|callable)|Cannot read properties of.*|\S+ is not a function|runtime error: .*`)
+	// refusal matches the exceptions by which tools and SDKs turn an input down on purpose.
+	refusal = lazy.Regexp(`^\w*(?:Value|Validation|Tool|Mcp|MCP|NotFound|Lookup|Permission|Argument)(?:Error|Exception)`)
+)
+
+// unintendedException returns the first one that a text mentions, if any.
+func unintendedException(text string) string {
+	for line := range strings.Lines(text) {
+		if found := exception().FindString(strings.TrimSpace(line)); found != "" && !refusal().MatchString(found) {
+			return found
+		}
+	}
+	return ""
+}
+
 var probeLenient = &Rule{
-	Name: "probe-lenient", Level: Warning,
+	Name: "probe-lenient", Level: Note,
 	Summary: "A tool overlooks an undeclared field or a null that its inputSchema forbids",
 	Breaks:  "Models, whose misspelt option is dropped without a word",
 	Fix:     "Refuse what the schema forbids, or let the schema allow it",
@@ -114,6 +135,7 @@ var probeLargeResult = &Rule{
 	Summary: "A result is over 1 MB, or its text over 25,000 tokens",
 	Breaks:  "Claude Desktop refuses the first; Claude Code puts the second in a file, not before the model",
 	Fix:     "Page or filter the output, or return a resource link",
+	Hosts:   []string{claudeCode, claudeDesktop},
 
 	call: func(o outcome) string {
 		const mostBytes, mostTokens = 1 << 20, 25000
@@ -137,8 +159,9 @@ var probeLargeResult = &Rule{
 var probeResultRef = &Rule{
 	Name: "probe-result-ref", Level: Warning,
 	Summary: "A result's structuredContent has a key named $ref",
-	Breaks:  "Gemini refuses the next request (2026-07)",
+	Breaks:  "Gemini refuses the next request (2026-09)",
 	Fix:     "Rename the key, or return that part as text",
+	Hosts:   []string{gemini},
 
 	call: func(o outcome) string {
 		// In a string the quotes would be escaped, so this is a key.

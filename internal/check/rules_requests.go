@@ -3,17 +3,13 @@ package check
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/rawjson"
 )
-
-func requestRules() []*Rule {
-	return []*Rule{badPing, stringID, brokenCapability, hiddenList, unknownItem, unknownMethod, refusedRevision,
-		unusableItem, noTemplateList, surplusFields, slowReply, echoedRevision}
-}
 
 // Names that no server has.
 const (
@@ -135,7 +131,9 @@ var unusableItem = &Rule{
 		first := func(list *mcp.List) []mcp.Item {
 			items := slices.Clone(v.lists[list][:min(tried, len(v.lists[list]))])
 			return slices.DeleteFunc(items, func(item mcp.Item) bool {
-				return item.ID == "" || item.JSON.Get("size").Int() > largest
+				isShownBy := func(tool mcp.Item) bool { return viewOf(tool) == item.ID } // and so read as a view
+				return item.ID == "" || item.JSON.Get("size").Int() > largest ||
+					strings.HasPrefix(item.ID, mcp.ViewScheme) && slices.ContainsFunc(v.lists[mcp.Tools], isShownBy)
 			})
 		}
 		for _, resource := range first(mcp.Resources) {
@@ -186,7 +184,7 @@ var hiddenList = &Rule{
 }
 
 var unknownItem = &Rule{
-	Name: "unknown-item", Level: Warning,
+	Name: "unknown-item", Level: Note,
 	Summary: "A prompt, resource or tool that does not exist gets a result",
 	Breaks:  "Models and users, who take a mistyped name for a success",
 	Fix:     "Answer with error -32602, or -32002 for a resource before 2026-07-28",
@@ -227,7 +225,7 @@ var refusedRevision = &Rule{
 }
 
 var noTemplateList = &Rule{
-	Name: "no-template-list", Level: Warning,
+	Name: "no-template-list", Level: Note,
 	Summary: "A server with resources does not know resources/templates/list",
 	Breaks:  "Hosts that ask for both lists show an error",
 	Fix:     `Answer with "resourceTemplates":[]`,
@@ -248,7 +246,7 @@ var slowReply = &Rule{
 }
 
 var echoedRevision = &Rule{
-	Name: "echoed-revision", Level: Warning,
+	Name: "echoed-revision", Level: Note,
 	Summary: "The server agrees to any revision, even one that does not exist",
 	Breaks:  "Clients of a later revision, which are promised what the server cannot do",
 	Fix:     "Keep a list of the revisions that the server speaks, and answer any other with the newest",

@@ -10,11 +10,6 @@ import (
 	"mcpry/internal/rawjson"
 )
 
-func schemaRules() []*Rule {
-	return []*Rule{invalidSchema, unresolvedRef, refLoop, costlySchema,
-		unknownDialect, badPattern, undefinedRequired, badDefault}
-}
-
 var invalidSchema = &Rule{
 	Name: "invalid-schema", Level: Error,
 	Summary: "A schema is not valid in its dialect of JSON Schema",
@@ -40,14 +35,18 @@ func isMetaSchema(ref string) bool {
 var unresolvedRef = &Rule{
 	Name: "unresolved-ref", Level: Error,
 	Summary: "A $ref leads nowhere, or out of the schema",
-	Breaks:  "Every validator: clients must not fetch a reference, and should reject the schema",
+	Breaks:  "Clients on the official SDKs, which fetch no reference, and so cannot use the schema",
 	Fix:     "Put the definition in this schema's own $defs, or inline it",
 
 	subschema: func(s *schemaNode, report reporter) {
 		ref := s.Get("$ref")
-		if ref.IsString() && !s.doc.tooManyRefs && !isMetaSchema(ref.Text()) && !s.doc.resolves(ref.Text()) {
-			report(".$ref", "%s is not in this schema", show(ref))
+		if !ref.IsString() || s.doc.tooManyRefs || isMetaSchema(ref.Text()) || s.doc.resolves(ref.Text()) {
+			return
 		}
+		if !strings.HasPrefix(ref.Text(), "#") { // the specification permits one to another document
+			report = s.doc.reporterAt(Warning)
+		}
+		report(".$ref", "%s is not in this schema", show(ref))
 	},
 }
 
@@ -145,7 +144,7 @@ func patternProblem(pattern string) string {
 var undefinedRequired = &Rule{
 	Name: "undefined-required", Level: Warning,
 	Summary: "required names a property that the schema does not have",
-	Breaks:  "VS Code drops the name; models cannot know what to send",
+	Breaks:  "VS Code drops the name, so models cannot know what to send",
 	Fix:     "Define the property, or correct the name",
 
 	subschema: func(s *schemaNode, report reporter) {
@@ -174,7 +173,7 @@ var undefinedRequired = &Rule{
 }
 
 var badDefault = &Rule{
-	Name: "bad-default", Level: Warning,
+	Name: "bad-default", Level: Note,
 	Summary: "A default breaks its own schema",
 	Breaks:  "Forms and models that send the default have their call refused",
 	Fix:     "Correct the default, allow its type, or leave it out",

@@ -12,10 +12,8 @@ import (
 	"mcpry/internal/rawjson"
 )
 
-func sessionRules() []*Rule { return []*Rule{httpGet, httpSession, httpDelete} }
-
 // openSession makes a session of a trial's own, since ending the client's, or
-// opening a second stream in it, would wantMismatch the other trials. The id is empty
+// opening a second stream in it, would disturb the other trials. The id is empty
 // where the server keeps no sessions.
 func (v *visit) openSession(ctx context.Context) (id string, join alteration, ok bool) {
 	opening := params("protocolVersion", string(v.server.Revision)).
@@ -90,7 +88,7 @@ var httpSession = &Rule{
 }
 
 var httpDelete = &Rule{
-	Name: "http-delete", Level: Warning,
+	Name: "http-delete", Level: Note,
 	Summary: "A DELETE neither ends the session nor gets HTTP 405",
 	Breaks:  "Clients report an error as they leave, and sessions pile up",
 	Fix:     "End the session and answer 2xx, or answer 405",

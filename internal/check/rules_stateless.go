@@ -5,22 +5,21 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"sync/atomic"
 
 	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
+	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
 )
-
-func statelessRules() []*Rule {
-	return []*Rule{requestMeta, unsupportedRevision, missingResource, badSubscription, unaskedMessage, reservedCode,
-		surplusMethod, unstableOrder, anonymousServer, namelessResource}
-}
 
 var requestMeta = &Rule{
 	Name: "request-meta", Level: Error,
 	Summary: "A request that lacks a required _meta field is not rejected, or one that lacks only clientInfo is",
 	Breaks:  "Clients that leave clientInfo out, and the authors of faulty ones, who are not told",
-	Fix:     "Require protocolVersion and clientCapabilities, with error -32602 and HTTP 400, and nothing more",
+	Fix:     "Require protocolVersion and clientCapabilities and nothing more, with error -32602 (and status 400 where the transport has one)",
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {
@@ -65,25 +64,61 @@ var unsupportedRevision = &Rule{
 	Name: "unsupported-revision", Level: Error,
 	Summary: "A request in an unknown revision does not get error -32022 with the supported ones",
 	Breaks:  "Clients of a later revision, which cannot find one to fall back to",
-	Fix:     "Answer with error -32022 and HTTP 400, with data.supported and data.requested",
+	Fix:     "Answer with error -32022 (and status 400 where the transport has one), with data.supported and data.requested",
 
 	when: (*visit).stateless,
 	trial: func(ctx context.Context, v *visit, report reporter) {
-		const subject = "a future revision"
 		request := v.futureRequest()
-		a, ok := v.send(ctx, request)
-		data := a.failure().Data
-		unclaimed := func(revision string) bool { return !slices.Contains(v.server.Supported, mcp.Revision(revision)) }
-		switch supported := data.Get("supported").Texts(); {
-		case !ok:
-		case !a.rejects(request, http.StatusBadRequest, mcp.CodeUnsupportedRevision):
-			report(subject, "gets %s", a.wordFor(request))
-		case len(supported) == 0 || slices.ContainsFunc(supported, unclaimed):
-			report(subject, "data.supported is %s; it must agree with supportedVersions", show(data.Get("supported")))
-		case data.Get("requested").Text() != futureRevision:
-			report(subject, "data.requested is %s; it must be %q", show(data.Get("requested")), futureRevision)
+		switch a, ok := v.send(ctx, request); {
+		case ok && a.result().Exists() && isProcess(v.session):
+			v.tookFuture = true
+		case ok:
+			v.judgeFuture(request, a, report)
 		}
 	},
+}
+
+func (v *visit) judgeFuture(request *jsonrpc.Message, a answer, report reporter) {
+	const subject = "a future revision"
+	data := a.failure().Data
+	unclaimed := func(revision string) bool { return !slices.Contains(v.server.Supported, mcp.Revision(revision)) }
+	switch supported := data.Get("supported").Texts(); {
+	case !a.rejects(request, http.StatusBadRequest, mcp.CodeUnsupportedRevision):
+		report(subject, "gets %s", a.wordFor(request))
+	case len(supported) == 0 || slices.ContainsFunc(supported, unclaimed):
+		report(subject, "data.supported is %s; it must agree with supportedVersions", show(data.Get("supported")))
+	case data.Get("requested").Text() != futureRevision:
+		report(subject, "data.requested is %s; it must be %q", show(data.Get("requested")), futureRevision)
+	}
+}
+
+// tryFutureFirst opens a fresh process with a request in an unknown revision, as a later client would. The
+// TypeScript SDK settles the revision of a pipe by its first request, and rightly refuses that one.
+func (c *checker) tryFutureFirst(ctx context.Context, v *visit) {
+	request := v.futureRequest()
+	var reply atomic.Pointer[jsonrpc.Message]
+	options := quietOptions(c.session)
+	options.Revision = mcp.Latest
+	options.Tap = wire.Join(options.Tap, func(e wire.Event) {
+		if e.Kind == wire.Received && e.Message.ID.Equal(request.ID) {
+			reply.Store(e.Message)
+		}
+	})
+	dial := func(ctx context.Context, link transport.Link) (transport.Transport, error) {
+		pipe, err := c.session.Server.Dialer.Dial(ctx, link)
+		if err == nil {
+			_ = pipe.Send(ctx, request) // a failure shows as a missing reply
+		}
+		return pipe, err
+	}
+	if fresh, err := client.Connect(ctx, transport.DialFunc(dial), options); err == nil {
+		fresh.Close()
+	}
+	a := answer{reply: reply.Load()}
+	if a.reply == nil {
+		a.err = errSilent
+	}
+	v.judgeFuture(request, a, v.found.reporter(unsupportedRevision))
 }
 
 var missingResource = &Rule{
@@ -110,7 +145,7 @@ var missingResource = &Rule{
 }
 
 var namelessResource = &Rule{
-	Name: "nameless-resource", Level: Warning,
+	Name: "nameless-resource", Level: Note,
 	Summary: "The error for a missing resource does not name it",
 	Breaks:  "Clients that tell a missing resource from other invalid params; the conformance suite warns",
 	Fix:     "Put the URI in the error's data.uri",
@@ -165,7 +200,7 @@ var reservedCode = &Rule{
 }
 
 var surplusMethod = &Rule{
-	Name: "surplus-method", Level: Warning,
+	Name: "surplus-method", Level: Note,
 	Summary: "A method that the revision removed, or whose capability is undeclared, does not get error -32601",
 	Breaks:  "Clients that detect features by trying them; the conformance suite fails it",
 	Fix:     "Answer it as any unknown method",
@@ -193,7 +228,7 @@ var surplusMethod = &Rule{
 var unstableOrder = &Rule{
 	Name: "unstable-order", Level: Warning,
 	Summary: "The same tools come in another order each time",
-	Breaks:  "Prompt caches, which miss on every change of order",
+	Breaks:  "Users, who pay for all tokens again, since a change of order makes the prompt cache miss",
 	Fix:     "Sort the tools, or keep them in a list rather than a hash map",
 
 	when: func(v *visit) bool { return v.stateless() && len(v.lists[mcp.Tools]) > 1 },
@@ -219,7 +254,7 @@ var unstableOrder = &Rule{
 }
 
 var anonymousServer = &Rule{
-	Name: "anonymous-server", Level: Warning,
+	Name: "anonymous-server", Level: Note,
 	Summary: "The server does not say who it is",
 	Breaks:  "Hosts and logs, which have no name or version to show",
 	Fix:     `Put name and version in each result's _meta["io.modelcontextprotocol/serverInfo"]`,

@@ -1,10 +1,12 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/filter"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/secret"
@@ -23,6 +25,7 @@ type Verdict struct {
 	Failed   bool      `json:"-"`       // it should fail a build
 	Stopped  error     `json:"-"`       // why a server could not be examined
 	Seen     Baseline  `json:"-"`       // all that was found, known or not, as the baseline of a later run
+	strict   bool
 }
 
 // Baseline is a set of findings that are known. Two findings are the same if their server, rule and subject are.
@@ -51,17 +54,24 @@ func ReadBaseline(path string) (Baseline, error) {
 	return known, nil
 }
 
+// Fails reports whether a finding is one of those that fail a build.
+func (v Verdict) Fails(f Finding) bool {
+	return f.Rule.Level == Error || v.strict && f.Rule.Level == Warning
+}
+
 // verdict masks, sifts, folds and orders findings. It leaves the names of rules alone, since scripts depend on them.
 func (o Options) verdict(found []Finding, skipped []string) Verdict {
-	v := Verdict{Seen: make(Baseline, len(found))}
+	v := Verdict{Seen: make(Baseline, len(found)), strict: o.Strict}
 	var kept, ignored, known causes
 	for _, f := range found {
 		isIgnored := o.ignores(f)
+		f.level = o.levelOf(f)
 		f.Server, f.Subject, f.Message = secret.Mask(f.Server), secret.Mask(f.Subject), secret.Mask(f.Message)
 		f.tool = secret.Mask(f.tool)
 		id := identity{f.Server, f.Rule.Name, f.Subject}
 		v.Seen[id] = true
 		switch {
+		case f.Rule.Hosts != nil && !hostChoice(o.Hosts).hasAny(f.Rule.Hosts...):
 		case isIgnored:
 			ignored.add(f)
 		case o.Baseline[id]:
@@ -70,22 +80,22 @@ func (o Options) verdict(found []Finding, skipped []string) Verdict {
 			kept.add(f)
 		}
 	}
-	byRule := map[*Rule][]Finding{}
-	for _, f := range kept.list {
-		byRule[f.Rule] = append(byRule[f.Rule], f)
-	}
-	byLevel := map[Level][]Finding{}
-	for _, rule := range Rules() {
-		byLevel[rule.Level] = append(byLevel[rule.Level], byRule[rule]...)
-	}
+	byLevel := kept.byLevel()
 	v.Findings = slices.Concat(byLevel[Error], byLevel[Warning], byLevel[Note])
 	v.Errors, v.Warnings, v.Notes = len(byLevel[Error]), len(byLevel[Warning]), len(byLevel[Note])
 	v.Ignored, v.Known = len(ignored.list), len(known.list)
-	v.Failed = v.Errors > 0 || o.Strict && v.Warnings > 0
+	v.Failed = slices.ContainsFunc(v.Findings, v.Fails)
 	for _, gap := range skipped {
 		v.Skipped = append(v.Skipped, secret.Mask(gap))
 	}
 	return v
+}
+
+func (o Options) levelOf(f Finding) Level {
+	if len(o.Hosts) > 0 && f.Rule.Hosts != nil {
+		return cmp.Or(f.level, Warning)
+	}
+	return cmp.Or(f.level, f.Rule.Level)
 }
 
 func (o Options) ignores(f Finding) bool {
@@ -103,6 +113,8 @@ type causes struct {
 
 type cause struct {
 	rule                  *Rule
+	level                 Level
+	newest                mcp.Revision
 	server, part, message string
 }
 
@@ -110,10 +122,8 @@ func (c *causes) add(f Finding) {
 	if c.index == nil {
 		c.index = map[cause]int{}
 	}
-	key := cause{f.Rule, f.Server, f.part, f.Message}
-	if f.part == "" {
-		key.part = f.Subject
-	}
+	_, path, _ := strings.Cut(f.Subject, ": ") // as in "tools/list: result.ttlMs"
+	key := cause{f.Rule, f.level, cmp.Or(f.Revisions...), f.Server, cmp.Or(f.part, path), f.Message}
 	i, isKnown := c.index[key]
 	if !isKnown {
 		i = len(c.list)
@@ -121,4 +131,22 @@ func (c *causes) add(f Finding) {
 		c.list = append(c.list, f)
 	}
 	c.list[i].Places = append(c.list[i].Places, Place{f.tool, f.Subject})
+}
+
+// byLevel returns the findings of each level in the order of the rules. Each gets a copy of its rule at its own level.
+func (c *causes) byLevel() map[Level][]Finding {
+	byRule := map[*Rule][]Finding{}
+	for _, f := range c.list {
+		byRule[f.Rule] = append(byRule[f.Rule], f)
+	}
+	byLevel := map[Level][]Finding{}
+	for _, rule := range Rules() {
+		for _, f := range byRule[rule] {
+			f.SDK = sdkBehind(f)
+			f.Rule = new(*rule)
+			f.Rule.Level = f.level
+			byLevel[f.level] = append(byLevel[f.level], f)
+		}
+	}
+	return byLevel
 }

@@ -31,7 +31,8 @@ var (
 type visit struct {
 	session     *session.Session
 	pin         mcp.Revision
-	newestOfEra bool // it is the newest revision of its era, which stands for the rest over HTTP
+	newestOfEra bool     // it is the newest revision of its era, which stands for the rest over HTTP
+	tap         wire.Tap // may be nil
 	found       findings
 
 	client     *client.Client
@@ -46,6 +47,7 @@ type visit struct {
 	frozen     sync.Once
 	timedOut   atomic.Bool // a request has waited out --timeout
 	lingered   bool
+	tookFuture bool // a process has answered a request in an unknown revision as any other
 }
 
 // isLive reports whether a server's own bytes reach us. A recording and a warm
@@ -77,7 +79,7 @@ func (v *visit) connect(ctx context.Context) (err error) {
 	v.abandoned, v.abandon = context.WithCancelCause(context.Background())
 	v.transcript = newTranscript(&v.found, options.Responder.Capabilities(), func() { v.abandon(errLostReply) })
 	if isLive(v.session) {
-		options.Tap = wire.Join(options.Tap, v.transcript.watch)
+		options.Tap = wire.Join(options.Tap, v.transcript.watch, v.tap)
 	}
 	ctx, stop := v.untilAbandoned(ctx)
 	defer stop()
@@ -95,11 +97,11 @@ func (v *visit) connect(ctx context.Context) (err error) {
 }
 
 // reconnect opens another connection like v's, without the wait that finding the revision may take.
-func (v *visit) reconnect(ctx context.Context) (*visit, error) {
-	next := &visit{session: v.session, pin: v.server.Revision, newestOfEra: v.newestOfEra}
+func (v *visit) reconnect(ctx context.Context, tap wire.Tap) (*visit, error) {
+	next := &visit{session: v.session, pin: v.server.Revision, newestOfEra: v.newestOfEra, tap: tap}
 	err := next.connect(ctx)
 	if errors.Is(err, client.ErrRevision) { // the revision was only our best guess
-		next = &visit{session: v.session, pin: v.pin, newestOfEra: v.newestOfEra}
+		next = &visit{session: v.session, pin: v.pin, newestOfEra: v.newestOfEra, tap: tap}
 		err = next.connect(ctx)
 	}
 	return next, err
@@ -139,6 +141,9 @@ func (v *visit) examine(ctx context.Context, listed func()) error {
 	listed()
 	if isLive(v.session) {
 		v.runTrials(ctx)
+	}
+	if isLive(v.session) && v.newestOfEra {
+		v.readViews(ctx)
 	}
 	if err := v.client.Err(); err != nil {
 		v.found.report(connectionLost, cmp.Or(v.transcript.unanswered(), "the connection"), "%s", explain(err))

@@ -10,7 +10,8 @@ import (
 // checkCommands offers check apart from the other commands on a server, because it answers a server's questions
 // by itself, and must make the first connection.
 func (a *app) checkCommands() []*cobra.Command {
-	c := command.Check()
+	var flags command.VerdictFlags
+	c := flags.Check()
 	var options command.Options
 	cmd := &cobra.Command{
 		Use:               c.Name + " <server>",
@@ -25,13 +26,14 @@ func (a *app) checkCommands() []*cobra.Command {
 			}
 			s, err := a.open(cmd.Context(), name)
 			if err != nil {
-				return err
+				return flags.Abort(c.Name, err)
 			}
 			return c.Execute(cmd.Context(), a.env(s), nil, options)
 		},
 	}
 	c.Bind(cmd.Flags(), &options)
 	completeFlag(cmd, "ignore", check.RuleNames)
+	completeFlag(cmd, "host", check.HostNames)
 	return []*cobra.Command{takes(cmd, a.flags.groups.forClient()...), a.auditCommand()}
 }
 

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -14,8 +15,10 @@ import (
 )
 
 // Check returns the command that checks a server. It holds the flags of one run at a time.
-func Check() *Command {
-	var v VerdictFlags
+func Check() *Command { return new(VerdictFlags).Check() }
+
+// Check returns the command that checks a server, and stores its flags in v.
+func (v *VerdictFlags) Check() *Command {
 	return &Command{
 		Name:    "check",
 		Summary: "Find breaches of the spec and of hosts' limits, and count tokens",
@@ -27,7 +30,7 @@ No tool is called unless --probe names it. A probed tool really runs, up to a
 hundred times, on valid, borderline and invalid input made from its schema.
 A wildcard skips the tools that say they write or destroy; name those in full.`,
 		Examples: []string{`check demo`, `check demo --strict --ignore 'array-items:get_*'`,
-			`check demo --probe 'get_*'`, `check demo --jq .tokens`},
+			`check demo --probe 'get_*'`, `check demo --host cursor --junit check.xml`, `check demo --jq .tokens`},
 		Traits: Traits{Foreground: true, Offline: true},
 		Flags: func(flags *pflag.FlagSet, _ *Options) {
 			v.Bind(flags)
@@ -37,6 +40,7 @@ A wildcard skips the tools that say they write or destroy; name those in full.`,
 				}
 				return nil
 			})
+			flags.StringSliceVar(&v.Hosts, "host", nil, "judge only the limits of the host with this `NAME`")
 			flags.Uint64Var(&v.Seed, "seed", 1, "generate that input from seed `N`")
 		},
 		Run: func(ctx context.Context, env *Env, _ []string, _ Options) (view.Result, error) {
@@ -47,12 +51,14 @@ A wildcard skips the tools that say they write or destroy; name those in full.`,
 				env.Tap.Warnf("stopping %s for the check; the next command starts it again", env.Server.Label)
 				env.Disconnect()
 			}
+			defer env.Server.Hold()()
 			report, err := check.Run(ctx, env.Session, v.Options)
 			env.Console.Err.ClearStatus()
 			if err != nil {
-				return nil, err
+				return nil, v.Abort("check", err)
 			}
-			return view.Check{Report: report, Label: env.Server.Label, ShowNotes: v.Notes}, v.Conclude(report.Verdict)
+			result := view.Check{Report: report, Label: env.Server.Label, ShowNotes: v.Notes}
+			return result, v.Conclude(report.Verdict, result.ForCI())
 		},
 	}
 }
@@ -62,11 +68,13 @@ type VerdictFlags struct {
 	check.Options
 	Notes    bool
 	baseline *string
+	reports  Reports
 }
 
 // Bind defines the flags, and forgets those of an earlier run.
 func (v *VerdictFlags) Bind(flags *pflag.FlagSet) {
 	*v = VerdictFlags{}
+	v.reports.Bind(flags)
 	flags.BoolVar(&v.Strict, "strict", false, "fail on warnings too")
 	flags.BoolVar(&v.Notes, "notes", false, "show the notes, which are otherwise only counted")
 	flags.StringSliceVar(&v.Ignore, "ignore", nil, "leave out a `RULE`, or RULE:GLOB for the tools that match")
@@ -82,16 +90,22 @@ func (v *VerdictFlags) Prepare(console *term.Console) (err error) {
 	if v.baseline != nil {
 		v.Baseline, err = check.ReadBaseline(*v.baseline)
 	}
-	if err != nil {
-		return err
-	}
-	return v.Validate()
+	return cmp.Or(err, v.Validate(), v.reports.Prepare())
 }
 
-// Conclude returns the error that sets the exit code.
-func (v *VerdictFlags) Conclude(verdict check.Verdict) error {
-	if verdict.Stopped == nil && verdict.Failed {
-		return fault.ErrReported
+// Conclude writes the reports for CI, and returns the error that sets the exit code.
+func (v *VerdictFlags) Conclude(verdict check.Verdict, report view.CIReport) error {
+	err := v.reports.Write(report)
+	if verdict.Failed {
+		return cmp.Or(err, verdict.Stopped, fault.ErrReported)
 	}
-	return verdict.Stopped
+	return cmp.Or(err, verdict.Stopped)
+}
+
+// Abort writes the reports of a command that ended without findings, or CI would show those of an earlier run.
+func (v *VerdictFlags) Abort(command string, err error) error {
+	if v.reports.Prepare() == nil {
+		_ = v.reports.Write(view.Unfinished(command, err)) // the first failure is the one to tell
+	}
+	return err
 }

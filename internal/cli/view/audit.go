@@ -20,6 +20,11 @@ type Audit struct {
 // JSON returns the report with every finding.
 func (a Audit) JSON() rawjson.Value { return rawjson.From(a.AuditReport) }
 
+// ForCI returns the findings as cases.
+func (a Audit) ForCI() CIReport {
+	return Findings{Verdict: a.Verdict, showNotes: a.ShowNotes}.forCI("audit", "audit")
+}
+
 // Show writes a table of the servers, the findings, and what was not examined.
 func (a Audit) Show(out, notes *term.Stream) {
 	if len(a.Servers)+len(a.Skipped) == 0 {

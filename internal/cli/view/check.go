@@ -26,6 +26,11 @@ type Check struct {
 // JSON returns the report with every finding.
 func (c Check) JSON() rawjson.Value { return rawjson.From(c.Report) }
 
+// ForCI returns the findings as cases.
+func (c Check) ForCI() CIReport {
+	return Findings{c.Verdict, c.Revisions, c.ShowNotes}.forCI("check", c.Label)
+}
+
 // Show writes the costs, a few findings of each broken rule, and a summary.
 func (c Check) Show(out, _ *term.Stream) {
 	const longestName = 100

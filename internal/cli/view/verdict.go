@@ -7,7 +7,6 @@ import (
 
 	"mcpry/internal/check"
 	"mcpry/internal/display"
-	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/term"
@@ -31,7 +30,7 @@ func (v Findings) Show(out, _ *term.Stream) {
 
 // showFindings writes a few findings of each broken rule, and an empty line.
 func (v Findings) showFindings(out *term.Stream) {
-	for findings := range runsOf(v.Findings, func(f check.Finding) string { return f.Rule.Name }) {
+	for findings := range runsOf(v.Findings, func(f check.Finding) string { return f.Rule.Name + string(f.Rule.Level) }) {
 		if rule := findings[0].Rule; rule.Level != check.Note || v.showNotes {
 			v.showRule(out, rule, findings)
 		}
@@ -91,6 +90,9 @@ func (v Findings) showRule(out *term.Stream, rule *check.Rule, findings []check.
 		if len(f.Places) > 1 {
 			out.Paragraph("      ", term.Dim, display.EscapeLine(otherPlaces(f)))
 		}
+		if f.SDK != "" {
+			out.Paragraph("      ", term.Plain, f.SDK+".")
+		}
 		if f.Repeat != "" {
 			out.Printf("      %s\n", f.Repeat)
 		}
@@ -104,14 +106,47 @@ func (v Findings) showRule(out *term.Stream, rule *check.Rule, findings []check.
 
 // otherPlaces says where else the cause of a finding shows.
 func otherPlaces(f check.Finding) string {
-	const mostNames = 5
-	text := "and in " + largeCount(len(f.Places)-1, "more place")
-	if tools := f.Tools(); len(tools) > mostNames {
-		text += ", of " + largeCount(len(tools), "tool") + " in all; --json lists them"
-	} else if len(tools) > 0 {
-		text += ", of " + fault.Excerpt(strings.Join(tools, ", "), 200)
+	const mostNamed = 4
+	names := f.Tools()
+	if len(names) > mostNamed {
+		return "in " + largeCount(len(f.Places), "place") + " of " + largeCount(len(names), "tool") + "; --json lists them"
 	}
-	return text
+	names = nil
+	for _, place := range f.Places[1:min(mostNamed, len(f.Places))] {
+		names = append(names, place.Subject)
+	}
+	if more := len(f.Places) - mostNamed; more > 0 {
+		names = append(names, withCommas(more)+" more")
+	}
+	return "also " + strings.Join(names, "; ")
+}
+
+// forCI makes a case of each finding that is shown, and of each gap.
+func (v Findings) forCI(command, server string) CIReport {
+	var cases []Case
+	for _, f := range v.Findings {
+		if f.Rule.Level == check.Note && !v.showNotes {
+			continue
+		}
+		subject := strings.TrimPrefix(f.Server+": "+f.Subject, ": ")
+		c := Case{Name: f.Rule.Name + ": " + subject, Status: CaseNoted, Message: string(f.Rule.Level) + ": " + f.Message}
+		c.Details = strings.TrimSpace(plainText(func(out *term.Stream) { v.showRule(out, f.Rule, []check.Finding{f}) }))
+		if v.Fails(f) {
+			c.Status = CaseFailed
+		}
+		cases = append(cases, c)
+	}
+	if v.Stopped != nil {
+		cases = append(cases, Case{Name: "mcpry " + command, Status: CaseNotRun, Message: v.Stopped.Error()})
+	}
+	if cases == nil {
+		cases = []Case{{Name: "no errors or warnings", Status: CasePassed}}
+	}
+	for _, gap := range v.Skipped {
+		cases = append(cases, Case{Name: "not checked: " + gap, Status: CaseSkipped})
+	}
+	summary := strings.TrimSuffix(plainText(v.showSummary), ".\n")
+	return CIReport{Command: command, Summary: summary, Groups: []CaseGroup{{server, cases}}}
 }
 
 func (v Findings) showSummary(out *term.Stream) {

@@ -11,7 +11,7 @@ import (
 	"mcpry/internal/rawjson"
 )
 
-const identity = `{"name":"faulty","version":"1"}`
+const identity, view = `{"name":"faulty","version":"1"}`, "ui://words"
 
 func result(format string, args ...any) string {
 	return `{"result":` + fmt.Sprintf(format, args...) + `}`
@@ -34,6 +34,9 @@ func (s *Server) healthyAnswer(m *jsonrpc.Message) (answer string, occasions []s
 	}
 	answer, occasion := s.serve(m)
 	occasions = []string{occasion}
+	if m.Method == mcp.MethodCallTool {
+		occasions = append(occasions, "every call")
+	}
 	if m.ID.IsString() {
 		occasions = append(occasions, "a string id")
 	}
@@ -99,6 +102,9 @@ func (s *Server) serve(m *jsonrpc.Message) (answer, occasion string) {
 		}
 		answer = result(`{"messages":[{"role":"user","content":{"type":"text","text":"Hello."}}]}`)
 	case mcp.MethodReadResource:
+		if mediaType, isView := s.given("the view"); isView && name == view {
+			return result(`{"contents":[{"uri":%q,"mimeType":%q,"text":"<p>"}]}`, view, mediaType), ""
+		}
 		if name != "note://one" {
 			return failure(jsonrpc.CodeInvalidParams, fmt.Sprintf(`{"uri":%q}`, name)), "an unknown resource"
 		}
@@ -138,6 +144,9 @@ func (s *Server) lookup() rawjson.Value {
 	}
 	tool := rawjson.MustParse(`{"name":"lookup","description":"Look a word up.",
 		"outputSchema":{"type":"object","properties":{"found":{"type":"boolean"}},"required":["found"]}}`)
+	if s.On == "the view" {
+		tool = tool.With("_meta", rawjson.MustParse(`{"ui":{"resourceUri":"`+view+`"}}`))
+	}
 	return overlay(tool.With("inputSchema", input), s.part("a tool", "{}")).Compact()
 }
 
