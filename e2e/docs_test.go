@@ -116,6 +116,8 @@ func runExample(u *testkit.User, line string) {
 	case regexp.MustCompile(`https://|server\.py|--local|^mcpry app `).MatchString(line):
 		// It needs the reader's own server, model or browser, so only its flags can be checked.
 		inShell(u, line+" --help").Wait().Exit(0)
+	case strings.HasPrefix(line, "mcpry ui "):
+		inShell(u, "exec "+line+" --no-browser --port 0").URL()
 	case strings.Contains(line, "watch"):
 		inShell(u, "exec "+line).Await("(?i)watching")
 	case strings.Contains(line, "--http"):

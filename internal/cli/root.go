@@ -68,7 +68,7 @@ A <server> is any of:
 	for _, c := range command.All() {
 		explore = append(explore, a.serverCommand(c))
 	}
-	group("Explore and call", append(explore, a.appCommand(), a.findCommand(), a.replCommand())...)
+	group("Explore and call", append(explore, a.appCommand(), a.findCommand(), a.replCommand(), a.uiCommand())...)
 	group("Use with a model", a.chatCommands()...)
 	group("Find faults", slices.Concat(a.pastPins(a.checkCommands()), a.testCommands(), a.pastPins(a.diffCommands()),
 		a.benchCommands())...)

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -88,13 +87,6 @@ func partsOf(
 	return parts, isRead, nil
 }
 
-// extensions is a closed list, so that a server cannot choose one such as .exe.
-var extensions = map[string]string{
-	"application/json": ".json", "application/pdf": ".pdf", "audio/mpeg": ".mp3", "audio/wav": ".wav",
-	"image/gif": ".gif", "image/jpeg": ".jpg", "image/png": ".png", "image/webp": ".webp",
-	"text/markdown": ".md", "text/plain": ".txt",
-}
-
 // writeParts writes the first part to the path given, and numbers the later ones. In a folder, each gets the
 // next free name.
 func (env *Env) writeParts(parts []part, o Options) error {
@@ -113,7 +105,7 @@ func (env *Env) writeParts(parts []part, o Options) error {
 		var err error
 		switch {
 		case inFolder:
-			name := "output" + cmp.Or(extensions[p.mediaType], ".bin")
+			name := mcp.FileName(p.mediaType)
 			path, err = savefile.WriteNew(filepath.Join(o.Output, name), p.data, 0o666)
 		case i > 0 && !o.Force:
 			path, err = savefile.WriteNew(o.Output, p.data, 0o666)

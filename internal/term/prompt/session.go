@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 
 	"mcpry/internal/display"
 	"mcpry/internal/mcp"
@@ -63,7 +62,7 @@ func (t Terminal) Visit(ctx context.Context, q client.Question, page *url.URL) (
 		introduce(d.Stream, q, "asks you to open a web page")
 		d.Printf("  ")
 		d.Link(page)
-		if isLookalike(page) {
+		if browser.IsLookalike(page) {
 			t.Warnf("this host's name has letters beyond ASCII, which can imitate another's")
 		}
 		agreed, err = d.Confirm("Open this page on %s?", term.Bold.Of(page.Hostname()))
@@ -77,11 +76,6 @@ func (t Terminal) Visit(ctx context.Context, q client.Question, page *url.URL) (
 		return err
 	})
 	return agreed, err
-}
-
-func isLookalike(page *url.URL) bool {
-	isForeign := func(r rune) bool { return r > unicode.MaxASCII }
-	return strings.Contains(strings.ToLower(page.Host), "xn--") || strings.ContainsFunc(page.Host, isForeign)
 }
 
 // AllowSampling shows what a server wants to send to a model, and asks for consent.

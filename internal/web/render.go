@@ -1,0 +1,211 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"html/template"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"mcpry/internal/check"
+	"mcpry/internal/display"
+	"mcpry/internal/mcp/auth"
+	"mcpry/internal/secret"
+	"mcpry/internal/servers"
+	"mcpry/internal/sys/browser"
+	"mcpry/internal/web/form"
+)
+
+// rowsAtOnce is how many entries a list shows until more are asked for.
+const rowsAtOnce = 100
+
+// safe masks secrets, and shows the characters that hide or reorder text. Markup is html/template's business.
+func safe(text string) string { return display.Escape(secret.Mask(text)) }
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"safe":      safe,
+		"reveal":    func(text string) string { return display.Reveal(secret.Mask(text)) },
+		"excerpt":   func(text string) string { return display.Escape(shorten(text, textAtOnce)) },
+		"count":     display.Count,
+		"size":      display.Size,
+		"duration":  display.Duration,
+		"clock":     func(t time.Time) string { return t.Format("15:04:05.000") },
+		"lookalike": browser.IsLookalike,
+	}).ParseFS(files, "templates/*.html"))
+})
+
+func render(w http.ResponseWriter, name string, data any) error {
+	var page bytes.Buffer
+	if err := templates().ExecuteTemplate(&page, name, data); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_, _ = w.Write(page.Bytes())
+	return nil
+}
+
+func (p *Page) showPage(response http.ResponseWriter, request *http.Request) {
+	at := readAddress(request.URL.Query())
+	var w *workspace
+	var err error
+	if at.Server != "" || p.given != "" {
+		w, err = p.workspace(at.Server)
+	}
+	if w != nil {
+		err = render(response, "workspace.html", w.screen(at))
+	} else {
+		saved, listErr := p.saved()
+		err = render(response, "servers.html", serversScreen{saved, problemOf(cmp.Or(err, listErr))})
+	}
+	if err != nil {
+		http.Error(response, err.Error(), http.StatusInternalServerError)
+	}
+}
+
+type serversScreen struct {
+	Servers []servers.Listed
+	Problem *problem
+}
+
+// screen is all that the page shows of a workspace at one address.
+type screen struct {
+	*catalog
+	At         address
+	Label      string
+	HasOthers  bool // there is a list of servers to go back to
+	Connecting bool
+	Failure    *problem
+	Saved      *saved
+
+	Tabs        []tab
+	Rows        []row
+	Runs        []run // in the place of Rows, on the history's tab
+	MoreRows    int
+	ListFailure *problem
+
+	Entry      *row   // the one that is open
+	Definition string // a link
+	Form       *form.Form
+	Result     *result
+	View       string // the address of the result's view
+
+	Question     *question
+	QuestionForm *form.Form
+	Login        *auth.Visit
+	Dock         dock
+}
+
+type tab struct {
+	Name  string
+	Count int
+}
+
+// row is an entry, with what check knows of it.
+type row struct {
+	entry
+	Tokens   int
+	Findings []check.Finding
+}
+
+// Level returns that of the worst finding, unless it is only a note.
+func (r row) Level() check.Level {
+	if len(r.Findings) == 0 || r.Findings[0].Rule.Level == check.Note {
+		return ""
+	}
+	return r.Findings[0].Rule.Level
+}
+
+// result is a run, with links to the parts that are sent only on request.
+type result struct {
+	run
+	Arguments            *node
+	Whole, Save, AsTests string
+}
+
+func (w *workspace) screen(at address) screen {
+	at.Tab = cmp.Or(at.Tab, tabTools)
+	s := screen{At: at, Label: w.name.Masked(), HasOthers: w.page.given == "", Dock: w.traffic.dock(at)}
+	w.mu.Lock()
+	s.catalog, s.Connecting, s.Failure = w.catalog, w.connecting, problemOf(w.failure)
+	s.Saved = w.saved
+	runs := len(w.runs.items)
+	w.mu.Unlock()
+
+	for _, name := range []string{tabTools, tabResources, tabPrompts, tabSkills} {
+		s.Tabs = append(s.Tabs, tab{name, len(s.entries[name])})
+	}
+	s.Tabs = append(s.Tabs, tab{tabHistory, runs})
+	s.fillList(w)
+	s.fillEntry(w)
+	s.fillResult(w)
+	s.Question, s.Login = w.asker.pending()
+	if q := s.Question; q != nil && q.draft != nil {
+		s.QuestionForm = q.draft.Form(q.schema, "q"+strconv.Itoa(q.ID))
+	}
+	return s
+}
+
+func (s *screen) fillList(w *workspace) {
+	if s.At.Tab == tabHistory {
+		matches := matcher(s.At.Filter)
+		s.Runs = w.history(func(r *run) bool { return matches(r.Item, r.State()) })
+		return
+	}
+	s.ListFailure = problemOf(s.failures[s.At.Tab])
+	matching := s.matching(s.At.Tab, s.At.Filter)
+	shown := min(len(matching), max(s.At.Rows, rowsAtOnce))
+	s.MoreRows = len(matching) - shown
+	for _, e := range matching[:shown] {
+		s.Rows = append(s.Rows, s.rowOf(e))
+	}
+}
+
+// Longer returns the address at which the list has more rows.
+func (s screen) Longer() address { return s.At.WithRows(len(s.Rows) + 5*rowsAtOnce) }
+
+func (s *screen) rowOf(e entry) row {
+	if s.At.Tab != tabTools {
+		return row{entry: e}
+	}
+	return row{e, s.tokens[e.ID], s.findings[e.ID]}
+}
+
+func (s *screen) fillEntry(w *workspace) {
+	key := itemKey{s.At.Tab, s.At.Item}
+	at := place{address: address{Server: s.At.Server, Tab: key.tab, Item: key.id}, Of: ofDefinition}
+	s.Definition = at.link("part")
+	if e, isListed := s.find(key); isListed {
+		s.Entry = new(s.rowOf(e))
+		s.Form = w.draft(key).Form(e.schema(), "f")
+	}
+}
+
+// fillResult shows the run that the address names, or else the item's latest.
+func (s *screen) fillResult(w *workspace) {
+	runs := w.history(func(r *run) bool {
+		return r.ID == s.At.Run || s.At.Run == 0 && r.Tab == s.At.Tab && r.Item == s.At.Item
+	})
+	if len(runs) == 0 {
+		return
+	}
+	at := address{Server: s.At.Server, Run: runs[0].ID}
+	whole := place{address: at, Of: ofResult}
+	s.Result = &result{run: runs[0], Whole: whole.link("part"), Save: whole.link("bytes"), AsTests: whole.link("tests")}
+	if view := w.view.Load(); view != nil && view.run == runs[0].ID {
+		s.View = view.Path()
+	}
+	if s.At.Tab == tabHistory && runs[0].Given.Len() > 0 {
+		s.Result.Arguments = newTree(runs[0].Given, place{address: at, Of: ofArguments})
+	}
+}
+
+// General returns the findings of the server's overview: all errors and warnings, and notes on no tool.
+func (s screen) General() []check.Finding {
+	return slices.DeleteFunc(slices.Clone(s.Report.Findings), func(f check.Finding) bool {
+		return f.Rule.Level == check.Note && len(f.Tools()) > 0
+	})
+}

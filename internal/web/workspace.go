@@ -1,0 +1,213 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/wire"
+	"mcpry/internal/servers"
+	"mcpry/internal/session"
+	"mcpry/internal/watch"
+	"mcpry/internal/web/form"
+)
+
+// What a history keeps.
+const (
+	keptRuns     = 200
+	keptRunBytes = 128 << 20
+)
+
+// workspace is the work with one server.
+type workspace struct {
+	page    *Page
+	name    servers.Name
+	traffic *traffic
+	asker   *asker
+	watcher *watch.Watcher // nil without --watch
+	view    atomic.Pointer[shownView]
+
+	turn sync.Mutex // held by whoever follows the connection
+
+	mu         sync.Mutex
+	session    *session.Session   // nil until the name is resolved
+	stop       context.CancelFunc // ends the following of the connection
+	settled    chan struct{}      // closed once the lists are there, or cannot be had
+	connecting bool
+	failure    error
+	saved      *saved
+	catalog    *catalog // the last that was had, which outlasts a failure
+	drafts     map[itemKey]*form.Draft
+	runs       recent[run]
+}
+
+func (p *Page) newWorkspace(name servers.Name) *workspace {
+	return &workspace{
+		page: p, name: name, traffic: newTraffic(), asker: &asker{changed: p.changed}, stop: func() {},
+		catalog: new(catalog), drafts: map[itemKey]*form.Draft{},
+		runs: recent[run]{maxCount: keptRuns, maxSize: keptRunBytes},
+	}
+}
+
+// update changes the workspace, and has it shown.
+func (w *workspace) update(change func()) {
+	w.mu.Lock()
+	change()
+	w.mu.Unlock()
+	w.page.changed()
+}
+
+// note is a wire.Tap.
+func (w *workspace) note(e wire.Event) {
+	w.traffic.note(e)
+	if e.Kind == wire.Received {
+		w.asker.endLogin()
+	}
+	w.page.changed()
+}
+
+func (w *workspace) resolve(ctx context.Context, prompter servers.Prompter) error {
+	reach, options := w.page.options.Servers, w.page.options.Session
+	reach.Prompter, reach.Tap = prompter, wire.Join(reach.Tap, w.note)
+	server, err := reach.Resolve(ctx, w.name)
+	if err != nil {
+		return err
+	}
+	options.Prompter, options.OnLog = w.asker, nil
+	options.LogLevel = cmp.Or(options.LogLevel, "debug")
+	options.NewTap = func() wire.Tap { return wire.Join(w.page.options.Session.NewTap(), w.note) }
+	w.update(func() { w.session = session.New(server, options) })
+	return nil
+}
+
+// current returns the session, which may be nil, and its lists.
+func (w *workspace) current() (*session.Session, *catalog) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.session, w.catalog
+}
+
+// restart ends any connection, and opens a new one in the background. files are those whose change is the cause.
+func (w *workspace) restart(files []string) {
+	ctx, stop := context.WithCancel(w.page.life)
+	w.update(func() {
+		w.stop()
+		if !w.connecting {
+			w.settled = make(chan struct{})
+		}
+		w.stop, w.connecting = stop, true
+		w.failure, w.saved = nil, nil
+	})
+	go func() {
+		w.turn.Lock()
+		defer w.turn.Unlock()
+		err := w.follow(ctx, files)
+		w.traffic.endAll()
+		w.asker.endLogin()
+		w.settle(ctx, func() { w.failure = err })
+	}()
+}
+
+// settle ends the wait for a connection, unless a later restart has taken over.
+func (w *workspace) settle(ctx context.Context, change func()) {
+	w.update(func() {
+		if ctx.Err() != nil {
+			return
+		}
+		change()
+		if w.connecting {
+			close(w.settled)
+		}
+		w.connecting = false
+	})
+}
+
+// connected waits for a restart that is under way, so that no call reaches the old server. It tries a failed one again.
+func (w *workspace) connected(ctx context.Context) (*session.Session, error) {
+	w.mu.Lock()
+	hasFailed := w.failure != nil
+	w.mu.Unlock()
+	if hasFailed {
+		w.restart(nil)
+	}
+	w.mu.Lock()
+	settled := w.settled
+	w.mu.Unlock()
+	select {
+	case <-settled:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.session, w.failure
+}
+
+// follow connects, and keeps the lists fresh until the connection or ctx ends.
+func (w *workspace) follow(ctx context.Context, files []string) error {
+	if s, _ := w.current(); s == nil {
+		if err := w.resolve(ctx, w.asker); err != nil {
+			return err
+		}
+	}
+	s, _ := w.current()
+	defer s.Disconnect()
+	if w.watcher != nil {
+		if err := w.compareWithLast(ctx, files); err != nil {
+			return err
+		}
+	}
+	c, err := s.Client(ctx)
+	if err != nil {
+		return err
+	}
+	outdated := make(chan struct{}, 1)
+	go func() {
+		_ = s.Watch(ctx, nil, func(m *jsonrpc.Message) { // a failure of the connection is seen below
+			if view := w.view.Load(); view != nil {
+				view.Notify(m)
+			}
+			if slices.ContainsFunc(mcp.Lists, func(list *mcp.List) bool { return list.Changed == m.Method }) {
+				select {
+				case outdated <- struct{}{}:
+				default:
+				}
+			}
+		}, func() {})
+	}()
+	for {
+		if err := w.list(ctx, s); err != nil {
+			return err
+		}
+		select {
+		case <-outdated:
+		case <-c.Done():
+			return c.Err()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// list shows the lists at once, and what check makes of them when that is done.
+func (w *workspace) list(ctx context.Context, s *session.Session) error {
+	listed, err := newCatalog(ctx, s)
+	if err != nil {
+		return err
+	}
+	w.settle(ctx, func() { w.catalog = listed })
+	checked := listed.checked(s)
+	w.update(func() { w.catalog = checked })
+	return session.CheckGlobs(ctx, s)
+}
+
+func (w *workspace) close() {
+	w.update(func() { w.stop() })
+	if s, _ := w.current(); s != nil {
+		s.Close()
+	}
+}
