@@ -68,3 +68,28 @@ func TestBenchMasksSecrets(t *testing.T) {
 	newUser(t).Run("bench", server.URL(t), "lookup", "word=a", "-n", "1", "-H", "X-Api-Key: "+token, "--json").
 		Exit(1).Out("bad ***").Lacks(token)
 }
+
+func TestBenchGivesARowForEachCount(t *testing.T) {
+	u := newUser(t)
+	u.Pipe("hi", "bench", awkwardProgram, "echo", "text@=-", "--no-validate", "-c", "1,10,100", "-n", "200",
+		"--warmup", "5", "--jq", "map([.callers, .requests, .errors])").
+		Prints("[[1,200,0],[10,200,0],[100,200,0]]\n")
+	requireReceived(t, u, `"text":"hi"`, 605)
+	requireReceived(t, u, `"initialize"`, 1)
+	u.Run("bench", awkwardProgram, "echo", "-c", "10", "--jq", `has("callers")`).Prints("false\n")
+}
+
+func TestBenchHoldsEachRowToTheGates(t *testing.T) {
+	server := &faulty.Server{On: "tools/call", Answer: `{"result":{}}`}
+	newUser(t).Run("bench", server.URL(t), "lookup", "word=a", "-n", "5", "-c", "2,3").Exit(1).
+		Out("Calls/s", "\n      2         5 ", "\n      3         5 ", "5  malformed").
+		Err("with -c 2, 5 of 5 calls failed", "--max-errors")
+}
+
+func TestBenchRefusesABadCountBeforeAnyCall(t *testing.T) {
+	u := newUser(t)
+	for _, counts := range []string{"1,", "1,000", "1,x", "", "1,10001", "-1,2"} {
+		u.Run("bench", awkwardProgram, "echo", "-c", counts, "-v").Exit(2).Lacks("tools/call")
+	}
+	u.Run("bench", awkwardProgram, "echo", "-c", "4,1", "--connections", "2", "-v").Exit(2).Lacks("tools/call")
+}

@@ -1,5 +1,5 @@
-// Package bench loads a server with calls to one tool, and measures them. Run returns a Report, and Gates say
-// whether that is good enough.
+// Package bench loads a server with calls to one tool, and measures them. Run returns Reports, and Gates say
+// whether those are good enough.
 //
 // Callers share the connections, and each takes the next call of the Plan as soon as it is free or the call is due.
 // Outcomes go into a histogram, so a run of any length takes a fixed amount of memory.
@@ -8,6 +8,7 @@ package bench
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,7 +29,9 @@ const (
 // Options shape a run. The zero value makes 100 calls, one at a time.
 type Options struct {
 	Plan
-	Connections int
+	// CallerCounts says how many calls are in flight. The plan is carried out for each, on the same connections.
+	CallerCounts []int
+	Connections  int
 	// Warmup is how many calls on each connection are not measured. If it is nil, only a read-only tool gets a few.
 	Warmup *int
 	// OnProgress, if set, gets the figures so far a few times a second.
@@ -37,11 +40,12 @@ type Options struct {
 
 func (o *Options) fillIn() error {
 	o.Connections = cmp.Or(o.Connections, 1)
-	if o.Rate > 0 {
-		o.Callers = cmp.Or(o.Callers, defaultRateCallers)
+	if o.CallerCounts == nil && o.Rate > 0 {
+		o.CallerCounts = []int{defaultRateCallers}
+	} else if o.CallerCounts == nil {
+		o.CallerCounts = []int{o.Connections}
 	}
-	o.Callers = cmp.Or(o.Callers, o.Connections)
-	if o.Callers < o.Connections || o.Callers > maxCallers {
+	if slices.Min(o.CallerCounts) < o.Connections || slices.Max(o.CallerCounts) > maxCallers {
 		return fault.Usage.Errorf("-c must be from --connections to %d", maxCallers)
 	}
 	if o.Calls == 0 && o.Duration == 0 {
@@ -60,9 +64,9 @@ func (o *Options) warmupCalls(tool mcp.Item) int {
 	return 0
 }
 
-// Run makes one call over and over. A run that ends early, with ctx or its connection, returns both the report so
-// far and an error.
-func Run(ctx context.Context, s *session.Session, call session.Request, o Options) (*Report, error) {
+// Run makes one call over and over, and returns a report for each count of callers. A run that ends early, with
+// ctx or its connection, returns both the reports so far and an error.
+func Run(ctx context.Context, s *session.Session, call session.Request, o Options) ([]Report, error) {
 	if err := o.fillIn(); err != nil {
 		return nil, err
 	}
@@ -87,9 +91,20 @@ func Run(ctx context.Context, s *session.Session, call session.Request, o Option
 		l.clients = append(l.clients, c)
 		_, _ = c.List(ctx, mcp.Tools) // a connection learns a tool's headers from the list
 	}
-	report, err := l.measure(ctx, o)
-	report.StartupMs = inMilliseconds(startup)
-	return &report, err
+	var reports []Report
+	for _, callers := range o.CallerCounts {
+		report, err := l.measure(ctx, o, callers)
+		report.StartupMs = inMilliseconds(startup)
+		if len(o.CallerCounts) > 1 {
+			report.Callers = callers
+		}
+		reports = append(reports, report)
+		if err != nil {
+			return reports, err
+		}
+		o.Warmup = new(0) // the connections are warm by now
+	}
+	return reports, nil
 }
 
 // closeAllButFirst leaves the session's own connection open.
@@ -101,16 +116,15 @@ func (l *load) closeAllButFirst() {
 	closing.Wait()
 }
 
-func (l *load) measure(ctx context.Context, o Options) (Report, error) {
+func (l *load) measure(ctx context.Context, o Options, callers int) (Report, error) {
 	outcomes := newTally()
 	if calls := o.warmupCalls(l.call.Item); calls > 0 {
-		warmup := Plan{Callers: len(l.clients), Calls: calls * len(l.clients)}
-		if err := l.run(ctx, warmup, newTally()); err != nil {
+		if err := l.run(ctx, Plan{Calls: calls * len(l.clients)}, len(l.clients), newTally()); err != nil {
 			return outcomes.report(), err
 		}
 	}
 	finished := make(chan error)
-	go func() { finished <- l.run(ctx, o.Plan, outcomes) }()
+	go func() { finished <- l.run(ctx, o.Plan, callers, outcomes) }()
 	for ticks := time.Tick(250 * time.Millisecond); ; {
 		select {
 		case err := <-finished:

@@ -15,7 +15,6 @@ import (
 // Plan says how hard and how long to load a server. It ends at the first of
 // Calls and Duration that is set and reached.
 type Plan struct {
-	Callers  int
 	Calls    int
 	Duration time.Duration
 	Rate     float64 // calls a second; 0 sends each as soon as a caller is free
@@ -44,16 +43,16 @@ type load struct {
 	call    session.Step
 }
 
-// run carries out a plan, adding each outcome to tally. It ends early with an
+// run has count callers carry out a plan, adding each outcome to tally. It ends early with an
 // error when ctx ends or a connection is lost.
-func (l *load) run(ctx context.Context, plan Plan, tally *tally) error {
+func (l *load) run(ctx context.Context, plan Plan, count int, tally *tally) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	start := time.Now()
 	scheduled := plan.scheduled()
 	var next atomic.Int64
 	var callers sync.WaitGroup
-	for i := range plan.Callers {
+	for i := range count {
 		c := l.clients[i%len(l.clients)]
 		callers.Go(func() {
 			ctx, cancel := context.WithCancel(ctx) // of its own, so that callers share no lock

@@ -20,6 +20,7 @@ func (m Milliseconds) String() string {
 
 // Report is the outcome of a run, and the shape of its JSON.
 type Report struct {
+	Callers    int          `json:"callers,omitzero"` // set where a run has several counts of them
 	Requests   int64        `json:"requests"`
 	Errors     int64        `json:"errors"`
 	PerSecond  float64      `json:"perSecond"`
@@ -59,7 +60,18 @@ type Allowance struct {
 }
 
 // Check returns the first limit that a run has passed.
-func (g Gates) Check(r Report) error {
+func (g Gates) Check(reports []Report) error {
+	for _, r := range reports {
+		if err := g.check(r); err != nil && r.Callers > 0 {
+			return fault.Failed.Errorf("with -c %d, %w", r.Callers, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g Gates) check(r Report) error {
 	allowed := g.MaxErrors.Amount
 	if g.MaxErrors.IsPercent {
 		allowed *= float64(r.Requests) / 100

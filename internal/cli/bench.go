@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -27,13 +28,14 @@ func (a *app) benchCommands() []*cobra.Command {
 		Help: `The tool really runs, once for each call and each warm-up call. With --rate, a
 call that is sent late is timed from when it was due, so that a stall shows.
 It exits 1 when more calls fail than --max-errors allows, or p99 is over --max-p99.`,
-		Examples: []string{`bench demo echo message=hi`, `bench demo echo message=hi -c 10 -n 2000 --json`,
+		Examples: []string{`bench demo echo message=hi`, `bench demo echo message=hi -c 1,10,100 -n 2000`,
 			`bench demo get_time --rate 200 -d 1s --max-p99 2s`},
 		MinArgs:  1,
 		MaxArgs:  command.Unlimited,
 		Complete: command.Call.Complete,
 		Flags: func(flags *pflag.FlagSet, shared *command.Options) {
-			flags.VarP(count(&o.Callers), "callers", "c", "keep `N` calls in flight (default 1, or 100 with --rate)")
+			flags.VarP(counts(&o.CallerCounts), "callers", "c",
+				"keep `N` calls in flight (default 1, or 100 with --rate); 1,10,100 gives a row for each")
 			flags.VarP(count(&o.Calls), "calls", "n", "make `N` calls (default 100, without -d)")
 			flags.VarP(duration(&o.Duration), "duration", "d", "run for this `TIME`")
 			flags.Var(rate(&o.Rate), "rate", "start `N` calls a second")
@@ -48,13 +50,30 @@ It exits 1 when more calls fail than --max-errors allows, or p99 is over --max-p
 			if status := env.Console.Err; status.IsTerminal() {
 				o.OnProgress = func(soFar bench.Report) { view.Bench(soFar).ShowProgress(status) }
 			}
-			report, err := bench.Run(ctx, env.Session, env.Request(session.VerbCall, args, shared.NoValidate), o)
-			if report == nil {
+			reports, err := bench.Run(ctx, env.Session, env.Request(session.VerbCall, args, shared.NoValidate), o)
+			if reports == nil {
 				return nil, err
 			}
-			return view.Bench(*report), cmp.Or(err, gates.Check(*report))
+			err = cmp.Or(err, gates.Check(reports))
+			if len(o.CallerCounts) > 1 {
+				return view.BenchRows(reports), err
+			}
+			return view.Bench(reports[0]), err
 		},
 	})}
+}
+
+func counts(value *[]int) pflag.Value {
+	return parsed[[]int]{value, func(text string) (all []int, _ error) {
+		for word := range strings.SplitSeq(text, ",") {
+			var n int
+			if err := count(&n).Set(strings.TrimSpace(word)); err != nil {
+				return nil, fmt.Errorf("%w, or several with commas between them", err)
+			}
+			all = append(all, n)
+		}
+		return all, nil
+	}, func([]int) string { return "" }}
 }
 
 // warmup tells --warmup 0 from no --warmup.
