@@ -12,7 +12,7 @@ import (
 // BenchmarkFind searches servers whose lists each program already has: mcpry in its cache, and mcpc in its daemons.
 func BenchmarkFind(b *testing.B) {
 	mcpc := testkit.NodeProgram(b, "@apify/mcpc@0.2.6", "mcpc")
-	compare := func(job, query, expected string, commands [][]string) {
+	search := func(query, expected string, commands [][]string) []outcome {
 		u := testkit.NewUser(b)
 		file := hostFile(u, commands)
 		for i := range commands {
@@ -21,10 +21,11 @@ func BenchmarkFind(b *testing.B) {
 			defer func() { u.StartCommand(u.Command(mcpc, "close", "@"+name)).Wait() }()
 		}
 		u.Run("find", query, "--config", file).Exit(0)
-		standings(job, race(b, u, 11, has(expected),
-			mcpry("mcpry find", "find", query, "--config", file), run("mcpc grep", mcpc, "grep", query)))
+		return race(b, u, 11, has(expected),
+			mcpry("`mcpry find`", "find", query, "--config", file), run("`mcpc grep`", mcpc, "grep", query))
 	}
 
-	compare("search five real servers", "directory", "create_directory", realServers(b))
-	compare("search 5,000 tools", "4242", "tool_4242", [][]string{{server, "5000"}})
+	grid("a search, in ms",
+		timeOf("five real servers", search("directory", "create_directory", realServers(b))),
+		timeOf("5,000 small tools", search("4242", "tool_4242", [][]string{{server, "5000"}})))
 }

@@ -119,7 +119,7 @@ func openings(b *testing.B, job string, setups ...setup) {
 	}
 	heading(job, "tools", "ms to the full list", "MiB after it")
 	for i, s := range setups {
-		row("%s | %d | %.1f | %.0f", s.name, tools[i], 1000*median(times[i]).Seconds(), median(memory[i]))
+		row("%s | %d | %s | %.0f", s.name, tools[i], figure(1000*median(times[i]).Seconds()), median(memory[i]))
 	}
 }
 
@@ -166,18 +166,7 @@ func viaMcporter(b *testing.B, servers [][]string) setup {
 		"--config", hostFile(u, servers),
 	}
 	b.Cleanup(func() { _ = u.Command(mcporter[0], append(mcporter[1:], "daemon", "stop")...).Run() })
-	return setup{name: "mcporter serve, daemon up", u: u, entries: [][]string{append(mcporter, "serve")}}
-}
-
-func realServers(b *testing.B) [][]string {
-	node := func(name string) string {
-		return testkit.NodeProgram(b, "@modelcontextprotocol/server-"+name+"@2026.8.31", "mcp-server-"+name)
-	}
-	python := testkit.Python(b, "mcp-server-time==2026.10.19", "mcp-server-git==2026.10.19") + "/.venv/bin"
-	return [][]string{
-		{node("everything"), "stdio"}, {node("memory")}, {node("filesystem"), "."},
-		{filepath.Join(python, "mcp-server-time")}, {filepath.Join(python, "mcp-server-git")},
-	}
+	return setup{name: "`mcporter serve`, daemon up", u: u, entries: [][]string{append(mcporter, "serve")}}
 }
 
 func instantServers(count int) (servers [][]string) {
@@ -189,23 +178,28 @@ func instantServers(count int) (servers [][]string) {
 
 func BenchmarkGateway(b *testing.B) {
 	five := realServers(b)
-	openings(b, "five real servers",
-		setup{name: "direct", u: testkit.NewUser(b), entries: five},
-		viaGroup(b, "mcpry serve, cache empty", five).uncached(),
-		viaGroup(b, "mcpry serve, cache filled", five),
+	openings(b, "a host with five real servers",
+		setup{name: "the host starts them itself", u: testkit.NewUser(b), entries: five},
+		viaGroup(b, "`mcpry serve`, cache filled", five),
+		viaGroup(b, "`mcpry serve`, cache empty", five).uncached(),
 		viaMcporter(b, five))
-	openings(b, "members of 100 tools",
-		viaGroup(b, "5, cache empty", instantServers(5)).uncached(),
-		viaGroup(b, "50, cache empty", instantServers(50)).uncached(),
-		viaGroup(b, "5, cache filled", instantServers(5)),
-		viaGroup(b, "50, cache filled", instantServers(50)))
+	openings(b, "`mcpry serve` on instant servers",
+		viaGroup(b, "5 members, cache filled", instantServers(5)),
+		viaGroup(b, "50 members, cache filled", instantServers(50)),
+		viaGroup(b, "5 members, cache empty", instantServers(5)).uncached(),
+		viaGroup(b, "50 members, cache empty", instantServers(50)).uncached())
+}
 
-	two := instantServers(2)
-	heading("one caller on stdio", "median µs a call")
+func BenchmarkRelay(b *testing.B) {
+	u, two := testkit.NewUser(b), instantServers(2)
+	heading("a host's call to the instant server", "µs")
 	for _, s := range []setup{
-		{name: "direct", u: testkit.NewUser(b), entries: two[:1]}, viaGroup(b, "mcpry serve", two), viaMcporter(b, two),
+		{name: "direct", u: u, entries: two[:1]},
+		{name: "`mcpry serve` on one server", u: u, entries: [][]string{{"mcpry", "serve", server + " 100"}}},
+		viaGroup(b, "`mcpry serve` on a group", two),
+		viaMcporter(b, two),
 	} {
-		row("%s | %d", s.name, s.callTime(b).Microseconds())
+		row("%s | %s", s.name, figure(1e6*s.callTime(b).Seconds()))
 	}
 }
 

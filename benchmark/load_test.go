@@ -3,90 +3,105 @@
 package benchmark
 
 import (
-	"os/exec"
+	"bufio"
+	"bytes"
+	"fmt"
 	"regexp"
 	"strconv"
 	"testing"
+	"time"
 
 	"mcpry/internal/testkit"
 )
 
-// gauge is a load generator, and the pattern that finds a figure in its report.
-type gauge struct {
-	entrant
-	figure string
+const (
+	loadTime = time.Second
+	// echoCall is what mcpry sends, but for the ids.
+	echoCall = `{"jsonrpc":"2.0","id":1,"method":"tools/call",` +
+		`"params":{"name":"echo","arguments":{"message":"hi"},"_meta":{"progressToken":1}}}`
+)
+
+// gauge loads a server for loadTime, and returns the calls a second.
+type gauge func() float64
+
+// reportOf runs a load generator, and reads the figure after a label in its report.
+func reportOf(b *testing.B, u *testkit.User, label string, args ...string) gauge {
+	return func() float64 {
+		report := u.StartCommand(u.Command(args[0], args[1:]...)).Wait().Exit(0).Lacks("Non-2xx", "Socket errors").Stdout
+		match := regexp.MustCompile(label + `"?:\s*([\d.]+)`).FindStringSubmatch(report)
+		if match == nil {
+			b.Fatalf("%s reported no %s:\n%s", args[0], label, report)
+		}
+		perSecond, _ := strconv.ParseFloat(match[1], 64)
+		return perSecond
+	}
 }
 
-// compare runs each gauge in turn, five times, and returns their median figures.
-func compare(b *testing.B, u *testkit.User, gauges ...gauge) []float64 {
-	b.Helper()
-	readings := make([][]float64, len(gauges))
-	for range 5 {
-		for i, g := range gauges {
-			report := u.StartCommand(u.Command(g.args[0], g.args[1:]...)).
-				Wait().
-				Exit(0).
-				Lacks("Non-2xx", "Socket errors").
-				Stdout
-			match := regexp.MustCompile(g.figure + `"?:\s*([\d.]+)`).FindStringSubmatch(report)
-			if match == nil {
-				b.Fatalf("%s reported no %s:\n%s", g.name, g.figure, report)
+// bareLoop is the least that a client on stdio can do. It sends a fixed line for each line that it reads, from
+// the same goroutine, and parses nothing.
+func bareLoop(b *testing.B, u *testkit.User, inFlight int) gauge {
+	return func() float64 {
+		h, _ := host(u, []string{server, "3"})
+		defer h.close()
+		in, out := bufio.NewWriterSize(h.in, 64<<10), bufio.NewReaderSize(h.out, 64<<10)
+		for range inFlight {
+			_, _ = in.WriteString(echoCall + "\n")
+		}
+		for calls, start := 0, time.Now(); ; calls++ {
+			if out.Buffered() == 0 {
+				if elapsed := time.Since(start); elapsed > loadTime {
+					return float64(calls) / elapsed.Seconds()
+				}
+				_ = in.Flush()
 			}
-			figure, _ := strconv.ParseFloat(match[1], 64)
-			readings[i] = append(readings[i], figure)
+			if reply, err := out.ReadSlice('\n'); !bytes.Contains(reply, []byte(`"hi"`)) {
+				b.Fatalf("the bare loop read %q: %v", reply, err)
+			}
+			_, _ = in.WriteString(echoCall + "\n")
 		}
 	}
-	medians := make([]float64, len(gauges))
-	for i := range gauges {
-		medians[i] = median(readings[i])
+}
+
+// inTurns reads each gauge five times, and returns their medians.
+func inTurns(gauges ...gauge) (medians []float64) {
+	readings := make([][]float64, len(gauges))
+	for range 5 {
+		for i, read := range gauges {
+			readings[i] = append(readings[i], read())
+		}
+	}
+	for _, all := range readings {
+		medians = append(medians, median(all))
 	}
 	return medians
 }
 
-func throughput(b *testing.B, u *testkit.User, job string, gauges ...gauge) {
-	b.Helper()
-	figures := compare(b, u, gauges...)
-	heading(job, "calls a second", "mcpry's ratio to it")
-	for i, g := range gauges {
-		row("%s | %.0f | %.2f", g.name, figures[i], figures[0]/figures[i])
-	}
-}
-
-func bench(name, target, callers, figure string) gauge {
-	return gauge{mcpry(name, "bench", target, "echo", "message=hi", "-c", callers, "-d", "2s", "--json"), figure}
-}
-
 func BenchmarkLoad(b *testing.B) {
 	u := testkit.NewUser(b)
-	inspector := run("Inspector", testkit.NodeProgram(b, inspectorPackage, "mcp-inspector"), "--cli", server, "3").
+	inspector := run("", testkit.NodeProgram(b, inspectorPackage, "mcp-inspector"), "--cli", server, "3").
 		with("--method", "tools/call", "--tool-name", "echo", "--tool-arg", "message=hi", "--format", "json").
-		with("--load", "--load-concurrency", "10", "--load-duration", "2")
-	gauges := []gauge{bench("mcpry", server+" 3", "10", "perSecond"), {inspector, "okThroughput"}}
-	if _, err := exec.LookPath("mcpbench"); err == nil {
-		scenario := u.Write("scenario.yml", "name: echo\ntransport: {type: stdio, cmd: "+server+"}\n"+
-			"workload: {concurrency: 10, duration: 2s}\ntools: [{name: echo, args: {message: hi}}]\n")
-		mcpbench := run("mcpbench", "mcpbench", "run", "--scenario", scenario, "--output", "json")
-		gauges = append(gauges, gauge{mcpbench, "throughput_per_sec"})
-	}
-	throughput(b, u, "10 callers on stdio", gauges...)
-
+		with("--load", "--load-concurrency", "10", "--load-duration", fmt.Sprint(loadTime.Seconds()))
 	url := u.StartCommand(u.Command("instant-http")).URL()
 	script := u.Write("call.lua", `wrk.method = "POST"
 wrk.headers["Content-Type"] = "application/json"
 wrk.headers["Accept"] = "application/json, text/event-stream"
 wrk.headers["Mcp-Protocol-Version"] = "2025-11-25"
-wrk.body = '{"jsonrpc":"2.0","id":1,"method":"tools/call",' ..
-  '"params":{"name":"echo","arguments":{"message":"hi"},"_meta":{"progressToken":1}}}'`)
-	throughput(b, u, "10 callers on HTTP", bench("mcpry", url, "10", "perSecond"),
-		gauge{run("wrk", "wrk", "-t1", "-c10", "-d2s", "-s", script, url), "Requests/sec"})
-}
+wrk.body = '`+echoCall+`'`)
+	wrk := reportOf(b, u, "Requests/sec", "wrk", "-t1", "-c10", "-d"+loadTime.String(), "-s", script, url)
+	bench := func(target, callers string) gauge {
+		return reportOf(b, u, "perSecond",
+			"mcpry", "bench", target, "echo", "message=hi", "-c", callers, "-d", loadTime.String(), "--json")
+	}
+	compare := func(job, yardstick string, ours, theirs float64) {
+		row("%s | %s | %s | %s | %.0f%%", job, figure(ours), yardstick, figure(theirs), 100*ours/theirs)
+	}
 
-func BenchmarkProxy(b *testing.B) {
-	u := testkit.NewUser(b)
-	p50 := compare(b, u,
-		bench("direct", server+" 3", "1", "p50"),
-		bench("proxied", "mcpry serve '"+server+" 3'", "1", "p50"))
-	heading("one caller on stdio", "median µs a call")
-	row("direct | %.0f", 1000*p50[0])
-	row("through serve | %.0f", 1000*p50[1])
+	heading("calls a second", "`mcpry bench`", "compared with", "its figure", "mcpry's share")
+	few := inTurns(bench(server+" 3", "10"), bareLoop(b, u, 10), reportOf(b, u, "okThroughput", inspector.args...))
+	compare("stdio, 10 in flight", "the Inspector's `--load`", few[0], few[2])
+	compare("stdio, 10 in flight", "a bare loop", few[0], few[1])
+	many := inTurns(bench(server+" 3", "100"), bareLoop(b, u, 100))
+	compare("stdio, 100 in flight", "a bare loop", many[0], many[1])
+	overHTTP := inTurns(bench(url, "10"), wrk)
+	compare("HTTP, 10 in flight", "`wrk`", overHTTP[0], overHTTP[1])
 }

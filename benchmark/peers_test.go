@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"mcpry/internal/testkit"
 )
@@ -25,16 +27,17 @@ type peers struct {
 
 func installPeers(b *testing.B, u *testkit.User) peers {
 	u.Env = append(u.Env, "FASTMCP_CHECK_FOR_UPDATES=off")
-	crate := testkit.Install(
-		b,
-		[]string{"mcp-repl@0.3.9"},
-		[]string{"cargo", "install", "--quiet", "--locked", "--root", ".", "mcp-repl@0.3.9"},
-	)
 	return peers{u,
 		testkit.NodeProgram(b, inspectorPackage, "mcp-inspector"),
 		testkit.NodeProgram(b, "mcporter@0.12.3", "mcporter"),
 		filepath.Join(testkit.Python(b, "fastmcp==4.2.12"), ".venv", "bin", "fastmcp"),
-		filepath.Join(crate, "bin", "mcp-repl")}
+		installMcpRepl(b)}
+}
+
+func installMcpRepl(b *testing.B) string {
+	const crate = "mcp-repl@0.3.9"
+	dir := testkit.Install(b, []string{crate}, strings.Fields("cargo install --quiet --locked --root . "+crate))
+	return filepath.Join(dir, "bin", "mcp-repl")
 }
 
 func config(u *testkit.User, tools string) string {
@@ -50,15 +53,13 @@ func floor(u *testkit.User, tools string, requests ...string) entrant {
 	for i, request := range requests {
 		lines += fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,%s}`+"\n", i+1, request)
 	}
-	return run("floor", server, tools).fed(u.Write("requests", lines))
+	return run("the floor", server, tools).fed(u.Write("requests", lines))
 }
 
-// ifInstalled adds a peer that no registry has, when it is on PATH.
-func ifInstalled(entrants []entrant, e entrant) []entrant {
-	if _, err := exec.LookPath(e.args[0]); err != nil {
-		return entrants
-	}
-	return append(entrants, e)
+// installed leaves out mcptools, which the benchmark does not install, unless it is on PATH.
+func installed(entrants ...entrant) []entrant {
+	_, missing := exec.LookPath("mcptools")
+	return slices.DeleteFunc(entrants, func(e entrant) bool { return e.name == "mcptools" && missing != nil })
 }
 
 func (p peers) list(count int) []entrant {
@@ -67,45 +68,43 @@ func (p peers) list(count int) []entrant {
 	for start := 0; start < count; start += 100 {
 		pages = append(pages, fmt.Sprintf(`"method":"tools/list","params":{"cursor":"%d"}`, start))
 	}
-	return ifInstalled([]entrant{
-		mcpry("mcpry", "tools", server+" "+tools, "--json"),
+	return installed(
 		floor(p.u, tools, pages...),
-		run("Go SDK client", "sdkclient", server+" "+tools, "tools"),
+		mcpry("mcpry", "tools", server+" "+tools, "--json"),
+		run("a plain client on the Go SDK", "sdkclient", server+" "+tools, "tools"),
+		run("mcptools", "mcptools", "tools", "-f", "json", server, tools),
 		run("mcp-repl", p.mcpRepl, "--json", "-e", "tools", "--", server, tools),
 		run("Inspector", p.inspector, "--cli", server, tools, "--method", "tools/list"),
 		run("mcporter", p.mcporter, "--config", config(p.u, tools), "list", "s", "--json"),
 		run("fastmcp", p.fastmcp, "list", "--command", server+" "+tools, "--json"),
-	}, run("mcptools", "mcptools", "tools", "-f", "json", server, tools))
+	)
 }
 
 func (p peers) call(tool, arguments string, words ...string) []entrant {
-	return ifInstalled([]entrant{
-		mcpry("mcpry", "call", server+" 3", tool).with(words...),
-		mcpry("mcpry --json", "call", server+" 3", tool, "--json").with(words...),
+	return installed(
 		floor(p.u, "3", fmt.Sprintf(`"method":"tools/call","params":{"name":%q,"arguments":%s}`, tool, arguments)),
-		run("Go SDK client", "sdkclient", server+" 3", "call", tool, arguments),
+		mcpry("mcpry", "call", server+" 3", tool).with(words...),
+		run("a plain client on the Go SDK", "sdkclient", server+" 3", "call", tool, arguments),
+		run("mcptools", "mcptools", "call", tool, "-p", arguments, server, "3"),
 		run("mcp-repl", p.mcpRepl, "-e", tool+" "+strings.Join(words, " "), "--", server, "3"),
 		run("Inspector", p.inspector, "--cli", server, "3", "--method", "tools/call", "--tool-name", tool).
 			with("--tool-arg").with(words...),
 		run("mcporter", p.mcporter, "--config", config(p.u, "3"), "call", "s."+tool).with(words...),
 		run("fastmcp", p.fastmcp, "call", "--command", server+" 3", "--target", tool, "--input-json", arguments),
-	}, run("mcptools", "mcptools", "call", tool, "-p", arguments, server, "3"))
+	)
 }
 
 func BenchmarkPeers(b *testing.B) {
 	u := testkit.NewUser(b)
 	p := installPeers(b, u)
-	standings("list 3 tools", race(b, u, 21, has("echo", "big", "notify"), p.list(3)...))
-	standings(
-		"one call",
-		race(b, u, 21, has("hi-there"), p.call("echo", `{"message":"hi-there"}`, "message=hi-there")...),
-	)
-	standings("5,000 tools in 50 pages", race(b, u, 11, has("echo", "tool_2500", "tool_4999"), p.list(5000)...))
+	u.Lifetime = 15 * time.Second
 	whole := func(output string) bool { return strings.Count(output, "quick") == 32<<14 }
-	standings(
-		"32 MiB of text",
-		race(b, u, 7, whole, p.call("big", `{"mib":32,"kind":"text"}`, "mib=32", "kind=text")...),
-	)
+	short := race(b, u, 51, has("echo", "big", "notify"), p.list(3)...)
+	small := race(b, u, 51, has("hi-there"), p.call("echo", `{"message":"hi-there"}`, "message=hi-there")...)
+	long := race(b, u, 11, has("echo", "tool_2500", "tool_4999"), p.list(5000)...)
+	large := race(b, u, 11, whole, p.call("big", `{"mib":32,"kind":"text"}`, "mib=32", "kind=text")...)
+	grid("on the instant server, in ms", timeOf("list 3 tools", short), timeOf("one call", small),
+		timeOf("5,000 tools in 50 pages", long), timeOf("32 MiB of text", large), memoryOf("peak MB for that", large))
 }
 
 func BenchmarkWarm(b *testing.B) {
@@ -115,7 +114,7 @@ func BenchmarkWarm(b *testing.B) {
 	defer u.Run("down", "s")
 	u.StartCommand(u.Command(mcpdo, "connect", "s", "--config", config(u, "3"))).Wait().Exit(0)
 	defer func() { u.StartCommand(u.Command(mcpdo, "daemon", "stop")).Wait() }()
-	standings("one call, server kept running", race(b, u, 21, has("hi-there"),
+	standings("one call on a server that is up", race(b, u, 21, has("hi-there"),
 		mcpry("mcpry", "call", "@s", "echo", "message=hi-there"),
-		run("mcpdo", mcpdo, "@s", "tools/call", "echo", "message:=hi-there")))
+		run("the Inspector's `mcpdo`", mcpdo, "@s", "tools/call", "echo", "message:=hi-there")))
 }

@@ -1,6 +1,6 @@
 //go:build benchmark && linux
 
-// Package benchmark times whole processes side by side, and prints Markdown tables.
+// Package benchmark times whole processes side by side, and prints the tables of docs/performance.md.
 package benchmark
 
 import (
@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -28,6 +29,7 @@ type entrant struct {
 	stdin string // a file
 	exit  int
 	says  string // beside what all entrants must
+	after func() // follows each run, off the clock
 }
 
 func run(name string, args ...string) entrant { return entrant{name: name, args: args} }
@@ -49,15 +51,27 @@ func (e entrant) fed(file string) entrant {
 // outcome is how an entrant did.
 type outcome struct {
 	entrant
-	times    []time.Duration
-	memoryMB float64
-	failure  string
+	times      []time.Duration
+	memoryMB   float64
+	failure    string
+	wasStopped bool // at the end of the user's Lifetime
 }
 
 func (o outcome) milliseconds() float64 { return float64(median(o.times)) / float64(time.Millisecond) }
 
 func median[T time.Duration | float64](values []T) T {
 	return slices.Sorted(slices.Values(values))[len(values)/2]
+}
+
+// allowance is how long an entrant may run in all before it sits out the remaining rounds.
+const allowance = 4 * time.Second
+
+func (o outcome) isDone() bool {
+	var spent time.Duration
+	for _, elapsed := range o.times {
+		spent += elapsed
+	}
+	return o.failure != "" || spent >= allowance
 }
 
 // race checks each entrant's output once, then times them in turns with their
@@ -70,7 +84,7 @@ func race(b *testing.B, u *testkit.User, rounds int, correct func(output string)
 	}
 	for range rounds {
 		for i := range outcomes {
-			if o := &outcomes[i]; o.failure == "" {
+			if o := &outcomes[i]; !o.isDone() {
 				elapsed, code := o.time(b, u, nil, os.DevNull)
 				o.times = append(o.times, elapsed)
 				if code != o.exit {
@@ -80,7 +94,7 @@ func race(b *testing.B, u *testkit.User, rounds int, correct func(output string)
 		}
 	}
 	for _, o := range outcomes {
-		if o.failure != "" && o.args[0] == "mcpry" {
+		if o.failure != "" && slices.Contains(o.args, "mcpry") {
 			b.Fatalf("%v: %s", o.args, o.failure)
 		}
 	}
@@ -90,10 +104,16 @@ func race(b *testing.B, u *testkit.User, rounds int, correct func(output string)
 func verify(b *testing.B, u *testkit.User, e entrant, correct func(string) bool) outcome {
 	b.Helper()
 	o := outcome{entrant: e}
-	_, code := e.time(b, u, []string{"peakmemory", "peak"}, filepath.Join(u.Dir, "output"))
+	u.Write("peak", "")
+	elapsed, code := e.time(b, u, []string{"peakmemory", "peak"}, filepath.Join(u.Dir, "output"))
+	if elapsed >= allowance { // checking adds next to nothing to such a run, so it is not repeated
+		o.times = []time.Duration{elapsed}
+	}
 	kilobytes, _ := strconv.ParseFloat(u.Read("peak"), 64)
 	o.memoryMB = kilobytes * 1024 / 1e6
 	switch {
+	case u.Lifetime > 0 && elapsed >= u.Lifetime:
+		o.failure, o.wasStopped = fmt.Sprint("over ", figure(1000*u.Lifetime.Seconds())), true
 	case code != e.exit:
 		o.failure = fmt.Sprint("exit ", code)
 	case !correct(u.Read("output")) || !has(e.says)(u.Read("output")):
@@ -123,11 +143,16 @@ func (e entrant) time(b *testing.B, u *testkit.User, wrapper []string, output st
 	}
 	files := []*os.File{open(input, os.O_RDONLY), open(output, create), open(filepath.Join(u.Dir, "errors"), create)}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = files[0], files[1], files[2]
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that stopping the wrapper stops the entrant too
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	start := time.Now()
 	_ = cmd.Run()
 	elapsed := time.Since(start)
 	for _, file := range files {
 		_ = file.Close()
+	}
+	if e.after != nil {
+		e.after()
 	}
 	return elapsed, cmd.ProcessState.ExitCode()
 }
@@ -135,29 +160,5 @@ func (e entrant) time(b *testing.B, u *testkit.User, wrapper []string, output st
 func has(texts ...string) func(string) bool {
 	return func(output string) bool {
 		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(output, text) })
-	}
-}
-
-func heading(columns ...string) {
-	fmt.Printf("\n\n| %s |\n%s|\n", strings.Join(columns, " | "), strings.Repeat("|---", len(columns)))
-}
-
-func row(format string, args ...any) { fmt.Printf("| "+format+" |\n", args...) }
-
-// standings prints each entrant's time, and its ratio to the first's.
-func standings(job string, outcomes []outcome) {
-	heading(job, "ms", "times "+outcomes[0].name, "peak MB")
-	for _, o := range outcomes {
-		if o.failure != "" {
-			row("%s | fails: %s | |", o.name, o.failure)
-		} else {
-			row(
-				"%s | %.1f | %.2f | %.0f",
-				o.name,
-				o.milliseconds(),
-				o.milliseconds()/outcomes[0].milliseconds(),
-				o.memoryMB,
-			)
-		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dustin/go-humanize"
+
 	"mcpry/internal/testkit"
 	"mcpry/internal/testkit/fakemodel"
 )
@@ -36,7 +38,7 @@ func BenchmarkScale(b *testing.B) {
 	}
 	model := fakemodel.Start(b, fakemodel.Calling(fakemodel.Call{Name: "echo", Arguments: `{"message":"hi-there"}`})).
 		Flags("chat")
-	heading("job", "size", "ms", "ms at 10 times", "growth", "peak MB at 10 times")
+	heading("job, and the unit of its size", "size", "ms", "ms at 10 times", "peak MB at 10 times")
 	for _, j := range []job{
 		{"`tools`, tools", 5000, func(n int) (entrant, string) { return mcpry("", "tools", tools(n)), last(n) }},
 		{"`tools --json` on HTTP, tools", 5000, func(n int) (entrant, string) {
@@ -91,7 +93,8 @@ func BenchmarkScale(b *testing.B) {
 		}
 		outcomes := race(b, u, 5, has(), entrants...)
 		small, large := outcomes[0].milliseconds(), outcomes[1].milliseconds()
-		row("%s | %d | %.0f | %.0f | %.1f | %.0f", j.name, j.size, small, large, large/small, outcomes[1].memoryMB)
+		row("%s | %s | %s | %s | %.0f", j.name, humanize.Comma(int64(j.size)), figure(small), figure(large),
+			outcomes[1].memoryMB)
 	}
 }
 
@@ -131,12 +134,8 @@ func recording(b *testing.B, u *testkit.User, megabytes int) string {
 	defer file.Close()
 	const line = `{"time":"2030-01-01T00:00:00Z","connection":"c","kind":%q,` +
 		`"message":{"jsonrpc":"2.0","id":%d,%s}}` + "\n"
-	out, reply := bufio.NewWriter(
-		file,
-	), `"result":{"content":[{"type":"text","text":"`+strings.Repeat(
-		"padding ",
-		125,
-	)+`"}]}`
+	out := bufio.NewWriter(file)
+	reply := `"result":{"content":[{"type":"text","text":"` + strings.Repeat("padding ", 125) + `"}]}`
 	for id, size := 0, 0; size < megabytes*1e6; id++ {
 		request := fmt.Sprintf(`"method":"tools/call","params":{"name":"echo","arguments":{"message":"%d"}}`, id)
 		n, _ := fmt.Fprintf(out, line+line, "sent", id, request, "received", id, reply)
@@ -151,12 +150,10 @@ func recording(b *testing.B, u *testkit.User, megabytes int) string {
 func BenchmarkAsk(b *testing.B) {
 	u := testkit.NewUser(b)
 	model := fakemodel.Start(b, fakemodel.Calling(fakemodel.Call{Name: "echo", Arguments: `{"message":"hi-there"}`}))
-	entrants := []entrant{mcpry("call", "call", server+" 3", "echo", "message=hi-there")}
+	entrants := []entrant{mcpry("`call`, with no model", "call", server+" 3", "echo", "message=hi-there")}
 	for _, api := range []string{"chat", "responses", "anthropic"} {
-		entrants = append(
-			entrants,
-			mcpry("ask, "+api, append([]string{"ask", server + " 3", "Go.", "--yes"}, model.Flags(api)...)...),
-		)
+		entrants = append(entrants,
+			mcpry("`ask` on the "+api+" API", "ask", server+" 3", "Go.", "--yes").with(model.Flags(api)...))
 	}
 	standings("one call, with an instant model", race(b, u, 21, has("hi-there"), entrants...))
 }

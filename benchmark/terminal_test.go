@@ -79,6 +79,6 @@ func BenchmarkTerminal(b *testing.B) {
 	}
 	heading("on a terminal", "ms")
 	for _, name := range names {
-		row("%s | %.1f", name, outcome{times: times[name]}.milliseconds())
+		row("%s | %s", name, figure(outcome{times: times[name]}.milliseconds()))
 	}
 }
