@@ -16,6 +16,7 @@ import (
 )
 
 const orderTool = `{"name":"order","_meta":{"ui":{"resourceUri":"ui://order","visibility":["app"]}},
+	"execution":{"taskSupport":"forbidden"},
 	"inputSchema":{"type":"object","required":["to","lines","pay"],"properties":{
 		"to":{"type":"object","required":["name","zip"],
 			"properties":{"name":{"type":"string"},"zip":{"type":"string"},"floor":{"type":"integer"}}},
@@ -32,7 +33,7 @@ func TestToolsShowsVariantsAndViewsWithoutNoise(t *testing.T) {
 		Out("order (view: ui://order, visibility: app)", "format: date",
 			"    either kind=card\n      last4* (string)\n    or kind=bank\n      iban* (string)\n",
 			"lines.0.n=1 pay.last4=text pay.kind=card").
-		Lacks("pattern", "900719")
+		Lacks("pattern", "900719", "taskSupport")
 }
 
 func TestMissingObjectsAreAskedForFieldByField(t *testing.T) {
@@ -41,11 +42,21 @@ func TestMissingObjectsAreAskedForFieldByField(t *testing.T) {
 	tty.Type("order to.name=Ada\r").Expect("to.zip* (string): ").Type("01234\r").
 		Expect("lines.0.n* (integer): ").Type("x\r").Expect("expected integer", "lines.0.n*").Type("1\r").
 		Expect("Add lines.1?").Type("y\r").Expect("lines.1.n*").Type("2\r").Expect("Add lines.2?").Type("\r").
-		Expect("1) kind=card", "2) kind=bank", "pay*").Type("2\r").Expect("pay.iban*").Type("7\r").
+		Expect("1) kind=card", "2) kind=bank", "pay* (which form)").Type("2\r").Expect("pay.iban*").Type("7\r").
 		Expect(`{"to":{"name":"Ada","zip":"01234"},"lines":[{"n":1},{"n":2}],"pay":{"kind":"bank","iban":"7"}}`)
 	tty.Expect(replPrompt).Type("order to.name=A to.zip=1 lines.0.unit=kg pay.kind=card\r").
 		Expect("lines.0.n*").Type("3\r").Expect("pay.last4*").Type("4\r").
 		Expect(`"lines":[{"unit":"kg","n":3}],"pay":{"kind":"card","last4":"4"}}`)
+}
+
+func TestAMissingTagIsAskedForBeforeItsVariantsFields(t *testing.T) {
+	u := newUser(t)
+	s := chatServer(u, "s", `{"name":"pay","inputSchema":{"type":"object","oneOf":[
+		{"required":["kind","last4"],"properties":{"kind":{"const":"card"},"last4":{"type":"string"}}},
+		{"required":["kind","iban"],"properties":{"kind":{"const":"bank"},"iban":{"type":"string"}}}]}}`)
+	u.Run("call", s, "pay").Exit(2).Err("missing required argument kind (one of card, bank)")
+	replTerminal(t, u, "repl", s).Expect(replPrompt).Type("pay\r").Expect("2) bank", "kind*").Type("2\r").
+		Expect("iban*").Type("7\r").Expect(`ran pay {"kind":"bank","iban":"7"}`)
 }
 
 func TestItemsAndVariantsAreCompleted(t *testing.T) {
@@ -139,8 +150,8 @@ func TestAFailureShowsTheTracebackThatItCaused(t *testing.T) {
 	u.Run("call", raisingServer, "run", `log:=["Oops"]`, "end=refuse").Exit(1).Err("it broke", "  Oops\n")
 
 	flood := rawjson.From(append(slices.Repeat([]string{strings.Repeat("x", 600)}, 45), "the cause"))
-	got := u.Run("call", raisingServer, "run", "log:="+flood.Raw()).Exit(1).Err("the cause")
-	if lines := strings.Count(got.Stderr, "x…\n"); lines != 39 {
+	got := u.Run("call", raisingServer, "run", "log:="+flood.Raw()).Exit(1).Err("earlier lines", "the cause")
+	if lines := strings.Count(got.Stderr, "x…\n"); lines != 38 {
 		t.Errorf("%d long lines are shown before the last", lines)
 	}
 

@@ -69,7 +69,11 @@ func (l *stderrLog) note(e wire.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if line := strings.TrimRight(e.Text, " \t"); line != "" {
-		l.lines = append(l.lines[max(0, len(l.lines)+1-keptLines):], fault.Excerpt(line, keptWidth))
+		l.lines = append(l.lines, fault.Excerpt(line, keptWidth))
+		if len(l.lines) > keptLines {
+			l.lines = l.lines[1:]
+			l.lines[0] = "… (-v shows the earlier lines)"
+		}
 		l.latest = e.Time
 	}
 }

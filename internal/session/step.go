@@ -114,14 +114,14 @@ func (s *Session) arguments(ctx context.Context, r Request, wanted schema.Schema
 		return given, err
 	}
 	err = wanted.CheckArguments(given)
-	if !s.Options.AskMissing || !errors.Is(err, schema.ErrMissing) {
-		return given, err
+	for s.Options.AskMissing && errors.Is(err, schema.ErrMissing) { // a union's tag may bring more required fields
+		more, askErr := s.Options.Prompter.AskArguments(ctx, given, wanted.Narrow(given).Unfinished(given))
+		if askErr != nil || more.Equal(given) {
+			return given, cmp.Or(ctx.Err(), err)
+		}
+		given, err = more, wanted.CheckArguments(more)
 	}
-	all, askErr := s.Options.Prompter.AskArguments(ctx, given, wanted.Narrow(given).Unfinished(given))
-	if askErr != nil {
-		return given, cmp.Or(ctx.Err(), err)
-	}
-	return all, wanted.CheckArguments(all)
+	return given, err
 }
 
 // Run sends a step, and returns it with its result or error.

@@ -79,6 +79,9 @@ func (d Details) showItem(out *term.Stream, list *mcp.List, item mcp.Item) {
 		fields("Output:", schema.New(output))
 	}
 	notes := slices.Concat(item.Annotations().Members(), item.JSON.Get("execution").Members())
+	notes = slices.DeleteFunc(notes, func(m rawjson.Member) bool { // an SDK spells this default out on every tool
+		return m.Name == "taskSupport" && m.Value.Text() == "forbidden"
+	})
 	if len(notes) > 0 {
 		out.Printf("\n%s\n", term.Bold.Of("Annotations:"))
 		for _, note := range notes {

@@ -29,7 +29,10 @@ func (s Schema) CheckArguments(arguments rawjson.Value) error {
 	}
 	mistake := fault.Usage.Errorf("%s: %s", argumentName(violation.Path), violation.Reason)
 	if strings.Contains(violation.Reason, fitsNoForm) {
-		mistake.Hint = "where one form takes a string, name=5 is sent as one; name:=5 is the number"
+		_, got := locate(arguments.Tree(), violation.flaws[0].path)
+		if _, isText := got.(string); isText {
+			mistake.Hint = "where one form takes a string, name=5 is sent as one; name:=5 is the number"
+		}
 	}
 	return mistake
 }
@@ -116,6 +119,11 @@ func (s Schema) findFieldMistake(object rawjson.Value, path string) error {
 			return err
 		}
 	}
+	if tag, isMissing := s.missingTag(object); isMissing {
+		choices := fault.Excerpt(strings.Join(ChoiceTexts(tag.Choices()), ", "), 200)
+		return fault.Usage.Errorf("%w %s%s (one of %s)", ErrMissing, path, tag.Name, choices).
+			WithHint("add %s=...", dotted(path)+tag.Name)
+	}
 	missing := s.Missing(object)
 	if len(missing) == 0 {
 		return nil
@@ -123,11 +131,27 @@ func (s Schema) findFieldMistake(object rawjson.Value, path string) error {
 	described, wanted := make([]string, len(missing)), make([]string, len(missing))
 	for i, p := range missing {
 		described[i] = fmt.Sprintf("%s%s (%s)", path, p.Name, p.TypeName())
-		wanted[i] = strings.NewReplacer("[", ".", "]", "").Replace(path) + p.Name + "=..."
+		wanted[i] = dotted(path) + p.firstField() + "=..."
 	}
 	return fault.Usage.Errorf("%w %s", ErrMissing, strings.Join(described, ", ")).
 		WithHint("add %s", strings.Join(wanted, " "))
 }
+
+// firstField returns the name to type first for p: its own, or the dotted name of a field within it.
+func (p Property) firstField() string {
+	name, object := p.Name, p.Schema
+	if len(object.Properties()) == 0 {
+		name, object = name+".0", p.Items()
+	}
+	fields := append(object.Unfinished(rawjson.EmptyObject), object.Properties()...)
+	if len(fields) == 0 {
+		return p.Name
+	}
+	return name + "." + fields[0].Name
+}
+
+// dotted turns a path such as lines[0].label into the way it is typed.
+func dotted(path string) string { return strings.NewReplacer("[", ".", "]", "").Replace(path) }
 
 func argumentName(path string) string {
 	if path == "" {

@@ -92,6 +92,9 @@ func (s Schema) Missing(object rawjson.Value) []Property {
 
 // Unfinished returns the required fields that an object lacks, and the fields that lack one further down.
 func (s Schema) Unfinished(object rawjson.Value) []Property {
+	if tag, isMissing := s.missingTag(object); isMissing {
+		return []Property{tag}
+	}
 	return slices.DeleteFunc(s.Properties(), func(p Property) bool {
 		if value := object.Get(p.Name); value.Exists() {
 			return !errors.Is(p.findMistake(value, p.Name), ErrMissing)

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -43,9 +44,15 @@ func (s Schema) readVariants() (variants []Variant) {
 			shared = append(shared, rawjson.Object(slices.DeleteFunc(slices.Clone(p.node.Members()), isUnshared)...))
 		}
 	}
+	uses := map[string]int{}
 	for _, form := range forms {
 		whole := s.joined("allOf", append([]rawjson.Value{form.node}, shared...))
-		variants = append(variants, Variant{Schema: whole, Label: whole.label()})
+		label := whole.label()
+		uses[label]++
+		if uses[label] > 1 { // a person chooses a variant by its label
+			label = fmt.Sprintf("%s (%d)", label, uses[label])
+		}
+		variants = append(variants, Variant{Schema: whole, Label: label})
 	}
 	if !slices.ContainsFunc(variants, Variant.HasFields) {
 		return nil
@@ -70,7 +77,11 @@ func (s Schema) label() string {
 	if len(telling) == 0 {
 		telling = s.Properties()
 	}
-	return cmp.Or(s.Keyword("title").Text(), fault.Excerpt(strings.Join(names(telling), ", "), 60), s.TypeName())
+	described := s.TypeName()
+	if len(telling) > 0 {
+		described = "object with " + fault.Excerpt(strings.Join(names(telling), ", "), 60)
+	}
+	return cmp.Or(s.Keyword("title").Text(), described)
 }
 
 // withTag returns the variants with a field as their tag, if each that is an object has values of its own there.
@@ -102,6 +113,18 @@ func (s Schema) tag() (name string) {
 		name = cmp.Or(name, v.Tag.Name)
 	}
 	return name
+}
+
+// missingTag returns a union's tag if every variant requires it and an object lacks it. Until it is given, nobody
+// can say what else is missing.
+func (s Schema) missingTag(object rawjson.Value) (tag Property, isMissing bool) {
+	name := s.tag()
+	isOptional := func(v Variant) bool { return v.Tag.Name != "" && !slices.Contains(names(v.Missing(object)), name) }
+	if name == "" || slices.ContainsFunc(s.Variants(), isOptional) {
+		return tag, false
+	}
+	field, _ := s.Property(name)
+	return Property{Schema: field, Name: name, Required: true}, true
 }
 
 // Narrow returns the variant that a value's tag names. Without one it returns s, and so it never guesses.

@@ -23,6 +23,7 @@ var invoice = New(rawjson.MustParse(`{"type":"object","properties":{
 	"to":{"anyOf":[{"type":"string"},{"$ref":"#/$defs/Line"},{"type":"object","properties":{"x":{}}}]},
 	"shape":{"allOf":[{"properties":{"is":{"enum":["dot","box"]}},"required":["is"]},
 		{"oneOf":[{"properties":{"is":{"const":"dot"}}},{"properties":{"is":{"const":"box"},"side":{}}}]}]},
+	"twins":{"anyOf":[{"properties":{"a":{"type":"string"}}},{"properties":{"a":{"type":"boolean"}}}]},
 	"size":{"anyOf":[{"type":"integer"},{"type":"string"}]},
 	"maybe":{"anyOf":[{"$ref":"#/$defs/Line"},{"type":"null"}]}},
 	"$defs":{
@@ -37,9 +38,10 @@ var invoice = New(rawjson.MustParse(`{"type":"object","properties":{
 func TestVariantsHaveLabelsTagsAndRequiredFields(t *testing.T) {
 	for name, want := range map[string]string{
 		"pay":   `kind=card {kind "card"} [kind number]; kind=bank|giro {kind "bank"} [kind number iban]`,
-		"who":   `id { } [id]; mail { } [mail]`,
-		"to":    `string { } []; Line { } [label count]; x { } []`,
+		"who":   `object with id { } [id]; object with mail { } [mail]`,
+		"to":    `string { } []; Line { } [label count]; object with x { } []`,
 		"shape": `is=dot {is "dot"} [is]; is=box {is "box"} [is]`,
+		"twins": `object with a { } []; object with a (2) { } []`,
 		"size":  ``,
 		"maybe": ``,
 	} {
@@ -84,6 +86,7 @@ func TestWordsReachItemsAndVariants(t *testing.T) {
 		`lines.label=a`:                                    `add an index, as in lines.0.label`,
 		`lines.0.count=many`:                               `argument lines.0.count: expected integer`,
 		`lines.0.label=a`:                                  `add lines.0.count=...`,
+		`pays.0.iban=x`:                                    `argument pays[0].kind (one of card, bank, giro) add pays.0.kind=...`,
 		`pay.kind=bank pay.number=1`:                       `missing required argument pay.iban`,
 		`pay.kind=card pay.number=1 pay.iban=x`:            `unknown argument pay.iban`,
 	} {
@@ -98,6 +101,14 @@ func TestWordsReachItemsAndVariants(t *testing.T) {
 		if !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", line, got, want)
 		}
+	}
+}
+
+func TestAHintNamesAFieldOfAMissingObject(t *testing.T) {
+	strict := New(invoice.node.With("required", rawjson.From([]string{"lines", "grid", "pay"})))
+	_, hint := fault.Explain(strict.CheckArguments(rawjson.EmptyObject))
+	if want := "add lines.0.label=... grid=... pay.kind=..."; hint != want {
+		t.Errorf("got %q, want %q", hint, want)
 	}
 }
 

@@ -40,7 +40,7 @@ func complete(d *term.Dialog, field schema.Property, value rawjson.Value) (_ raw
 	case err != nil:
 		return value, err
 	case !value.Exists() && !byParts:
-		return askField(d, field)
+		return askField(d, field, field.TypeName())
 	case value.IsArray(), !value.Exists() && field.Items().HasFields():
 		return completeItems(d, field, value)
 	case value.Exists() && !value.IsObject():
@@ -64,7 +64,7 @@ func chooseVariant(d *term.Dialog, field schema.Property, value rawjson.Value) (
 		labels = append(labels, variant.Label)
 	}
 	field.Schema = schema.New(rawjson.Object(rawjson.Field("enum", rawjson.From(labels))))
-	label, err := askField(d, field)
+	label, err := askField(d, field, "which form")
 	if err != nil {
 		return field.Schema, value, err
 	}
@@ -98,11 +98,12 @@ func completeItems(d *term.Dialog, field schema.Property, array rawjson.Value) (
 	return rawjson.Array(items...), nil
 }
 
-func askField(d *term.Dialog, field schema.Property) (rawjson.Value, error) {
+// askField asks until the value is valid. kind says what to type.
+func askField(d *term.Dialog, field schema.Property, kind string) (rawjson.Value, error) {
 	if about := cmp.Or(field.Description(), field.Keyword("title").Text()); about != "" {
 		d.Paragraph(quoted, term.Dim, about)
 	}
-	choices, kind := field.Choices(), field.TypeName()
+	choices := field.Choices()
 	if several := field.Items().Choices(); several != nil {
 		choices, kind = several, "any of these, with commas"
 	}
