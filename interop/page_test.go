@@ -98,7 +98,8 @@ func TestPageOnServerEverything(t *testing.T) {
 	p := openPage(t, u, referenceServer(t, "everything")+" stdio")
 
 	// By keyboard alone: filter, open, fill in and call.
-	p.shows("list", "echo").do(chromedp.KeyEvent("/get-sum" + kb.Enter))
+	p.shows("list", "echo").do(chromedp.KeyEvent("/")).await("document.activeElement.id === 'filter'")
+	p.focus("#filter").do(chromedp.KeyEvent("get-sum" + kb.Enter)) // over the slash, which chromedp types regardless
 	p.await("document.activeElement.name === './a'").do(chromedp.KeyEvent("2" + kb.Tab + "40" + kb.Enter))
 	p.shows("result", "The sum of 2 and 40 is 42").shows("traffic", "tools/call get-sum")
 	p.do(chromedp.Reload()).shows("result", "is 42").await("document.querySelector('[name=\"./b\"]').value === '40'")
