@@ -40,7 +40,7 @@ func (s Schema) CheckArguments(arguments rawjson.Value) error {
 func (s Schema) breachAsArguments(arguments rawjson.Value) *Violation {
 	validator, err := validators.get(source{text: s.node.Raw(), forArguments: true})
 	if err != nil {
-		return nil // a schema that cannot be used stops no call
+		return nil //nolint:nilerr // a schema that cannot be used stops no call
 	}
 	return validator.breach(arguments)
 }

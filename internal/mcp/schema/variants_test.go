@@ -86,9 +86,10 @@ func TestWordsReachItemsAndVariants(t *testing.T) {
 		`lines.label=a`:                                    `add an index, as in lines.0.label`,
 		`lines.0.count=many`:                               `argument lines.0.count: expected integer`,
 		`lines.0.label=a`:                                  `add lines.0.count=...`,
-		`pays.0.iban=x`:                                    `argument pays[0].kind (one of card, bank, giro) add pays.0.kind=...`,
 		`pay.kind=bank pay.number=1`:                       `missing required argument pay.iban`,
 		`pay.kind=card pay.number=1 pay.iban=x`:            `unknown argument pay.iban`,
+
+		`pays.0.iban=x`: `argument pays[0].kind (one of card, bank, giro) add pays.0.kind=...`,
 	} {
 		value, err := Parser{Schema: invoice}.Parse(strings.Fields(line))
 		if err == nil {
@@ -143,7 +144,7 @@ func TestConstraintsLeaveOutGeneratedNoise(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"format":"date","pattern":"^\\d{4}-\\d\\d-\\d\\d$"}`:           `{"format":"date"}`,
 		`{"format":"email","pattern":"` + strings.Repeat("a", 90) + `"}`: `{"format":"email"}`,
-		`{"format":"email","pattern":"@example.com$"}`:                   `{"format":"email","pattern":"@example.com$"}`,
+		`{"format":"email","pattern":"@a.test$"}`:                        `{"format":"email","pattern":"@a.test$"}`,
 		`{"minimum":-9007199254740991,"maximum":9007199254740991}`:       `{}`,
 		`{"minimum":0,"maximum":1.8e308,"minItems":0}`:                   `{"minimum":0}`,
 
