@@ -105,6 +105,8 @@ func TestListedRemote(t *testing.T) {
 	u.Env = append(u.Env, "KEY=opensesame")
 	u.Run("tools", "server.json").Exit(2).Err("-e KEY=VALUE")
 	u.Run("tools", "server.json", "-e", "KEY", "--trace").Out("echo").Lacks("opensesame")
+	u.Run("tools", "server.json", "-e", "KEY", "-e", "keys=1", "-e", "region=eu").Exit(0).
+		Err("no setting keys; did you mean -e KEY?", "no setting region, so the server does not get it")
 	u.Run("check", "server.json", "-e", "KEY").Out("package-version", `"9"`)
 
 	u.Write("server.json", u.Run("members", "demo", "--json").Exit(0).Stdout)

@@ -59,7 +59,8 @@ func TestURLStartsOtherPeoplesServers(t *testing.T) {
 	u.Run(append([]string{"tools"}, everything...)...).Exit(3).Err("--url " + url)
 	u.Run(append([]string{"call", "echo", "message=hi", "--url", url}, everything...)...).Out("hi")
 
-	if err := os.Symlink(filepath.Join(testkit.Python(t, "fastmcp==4.1.6"), ".venv"), filepath.Join(u.Dir, ".venv")); err != nil {
+	venv := filepath.Join(testkit.Python(t, "fastmcp==4.1.6"), ".venv")
+	if err := os.Symlink(venv, filepath.Join(u.Dir, ".venv")); err != nil {
 		t.Fatal(err)
 	}
 	u.Write("server.py", "from fastmcp import FastMCP\nserver = FastMCP('notes')\n"+
@@ -67,4 +68,31 @@ func TestURLStartsOtherPeoplesServers(t *testing.T) {
 	url = "http://127.0.0.1:" + port + "/mcp"
 	u.Run("tools", "server.py").Exit(3).Err("--url " + url)
 	u.Run("call", "server.py", "greet", "--url", url).Prints("hi\n")
+}
+
+// expressServer has a route for POST alone, and prints an address without its path.
+const expressServer = `import express from "express";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+express().use(express.json()).post("/mcp", async (request, response) => {
+  const server = new McpServer({ name: "shop", version: "1.0.0" });
+  server.registerTool("greet", {}, () => ({ content: [{ type: "text", text: "hi" }] }));
+  const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+  await server.connect(transport);
+  await transport.handleRequest(request, response, request.body);
+}).listen(process.env.PORT, "127.0.0.1", () => console.log("Running at http://127.0.0.1:" + process.env.PORT));
+`
+
+func TestURLStartsAServerOnExpress(t *testing.T) {
+	u := testkit.NewUser(t)
+	modules := filepath.Join(testkit.NPM(t, "@modelcontextprotocol/sdk@1.32.3", "express@5.3.0"), "node_modules")
+	if err := os.Symlink(modules, filepath.Join(u.Dir, "node_modules")); err != nil {
+		t.Fatal(err)
+	}
+	u.Write("server.mjs", expressServer)
+	port := freePort(t)
+	url := "http://127.0.0.1:" + port + "/mcp"
+	u.Env = append(u.Env, "PORT="+port)
+	u.Run("tools", "server.mjs").Exit(3).Err("--url " + url)
+	u.Run("call", "server.mjs", "greet", "--url", url).Prints("hi\n")
 }

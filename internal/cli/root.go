@@ -42,6 +42,7 @@ A <server> is any of:
   server.py, ./server        a script or a program
   https://host/mcp           a URL
   "npx -y some-server"       a command in quotes, or at the end of the line after --
+  x.mcpb, server.json        a bundle, its manifest.json, or a registry's server.json
   github, cursor:github      a name that mcpry or another host has saved
   @name                      a server kept running by mcpry up
   trace.jsonl, api.json      a recording, or saved members --json output`,

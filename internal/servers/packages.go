@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/secret"
@@ -33,6 +34,7 @@ func (o Options) packaged(ctx context.Context, path string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.warnOfStraySettings(path, settings, p.Command == nil)
 	o.URL, o.Headers = cmp.Or(o.URL, p.URL), slices.Concat(p.Headers, o.Headers)
 	if p.SSE {
 		o.Binding = cmp.Or(o.Binding, transport.LegacySSE)
@@ -59,6 +61,20 @@ func (o Options) packaged(ctx context.Context, path string) (*Server, error) {
 	}
 	server.Package, server.Label = p, path
 	return server, nil
+}
+
+// warnOfStraySettings names each -e that looks like a mistyped setting, or that a server at a URL cannot get.
+func (o Options) warnOfStraySettings(path string, settings *packaged.Settings, isRemote bool) {
+	for _, variable := range o.Env {
+		name, _, _ := strings.Cut(variable, "=")
+		switch nearest := suggest.Nearest(name, settings.Names()); {
+		case settings.Took(name), o.NotAlone, o.RequiredOnly:
+		case nearest != "":
+			o.Tap.Warnf("%s has no setting %s; did you mean -e %s?", path, name, nearest)
+		case isRemote:
+			o.Tap.Warnf("%s has no setting %s, so the server does not get it", path, name)
+		}
+	}
 }
 
 func byName(variables []string) map[string][]string {

@@ -12,7 +12,8 @@ import (
 	"mcpry/internal/sys/textfile"
 )
 
-const expectedFile = "expected a file from --record, the output of `mcpry members <server> --json`, or a saved list"
+const expectedFile = "expected a file from --record, the output of `mcpry members <server> --json`, " +
+	"a saved list, or a package's manifest.json or server.json"
 
 // snapshot is a server's saved lists. It answers the requests for them.
 type snapshot struct {

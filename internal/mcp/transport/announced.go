@@ -93,21 +93,35 @@ func endpointAt(address *url.URL) string {
 	if slices.Contains(usualPaths, path.Base(address.Path)) {
 		return address.String()
 	}
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	client := &http.Client{Timeout: time.Second, CheckRedirect: stay}
 	for _, usual := range usualPaths {
 		endpoint := address.JoinPath(usual).String()
-		response, err := client.Get(endpoint)
-		if err != nil {
-			return ""
-		}
-		_ = response.Body.Close()
-		refusals := []int{http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusNotAcceptable}
-		if slices.Contains(refusals, response.StatusCode) || MediaType(response) == MediaEvents {
+		// A server without sessions often has a route for POST alone.
+		if answersAsMCP(http.MethodGet, endpoint) || answersAsMCP(http.MethodPost, endpoint) {
 			return endpoint
 		}
 	}
 	return ""
+}
+
+// answersAsMCP sends an empty request, which an MCP endpoint refuses or answers with a stream.
+func answersAsMCP(method, endpoint string) bool {
+	request, err := http.NewRequest(method, endpoint, nil)
+	if err != nil {
+		return false
+	}
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	response, err := (&http.Client{Timeout: 2 * time.Second, CheckRedirect: stay}).Do(request)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusBadRequest, http.StatusNotAcceptable, http.StatusUnsupportedMediaType:
+		return true
+	case http.StatusMethodNotAllowed: // which any site of pages says to a POST
+		return method == http.MethodGet
+	}
+	return MediaType(response) == MediaEvents
 }
 
 var localAddress = lazy.Regexp(`\b(https?)://(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):(\d+)((?:/[\w-]*)*)` +

@@ -62,14 +62,15 @@ func readBundle(path, wantDigest string, settings *Settings) (*Package, error) {
 		return nil, err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > MaxSize {
+		return nil, errTooLarge
+	}
 	hash := sha256.New()
-	size, err := io.Copy(hash, io.LimitReader(file, MaxSize+1))
+	size, err := io.Copy(hash, io.LimitReader(file, MaxSize))
 	digest := fmt.Sprintf("%x", hash.Sum(nil))
 	switch {
 	case err != nil:
 		return nil, err
-	case size > MaxSize:
-		return nil, errTooLarge
 	case wantDigest != "" && digest != wantDigest:
 		return nil, fmt.Errorf("its bundle has the SHA-256 %s, which is not its fileSha256", digest)
 	}
@@ -98,7 +99,7 @@ var errTooLarge = errors.New("it is past the limit for a bundle, of 1 GiB and 20
 func unpack(file io.ReaderAt, size int64, folder string) error {
 	archive, err := zip.NewReader(file, size)
 	if err != nil {
-		return err
+		return fmt.Errorf("it is not a whole ZIP file, as a bundle is: %w", err)
 	}
 	// Package zip fails on a file that is longer than it claims, so this bounds what is really written.
 	var total uint64

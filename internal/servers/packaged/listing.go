@@ -177,7 +177,7 @@ func (f *listingFiller) words(argument input) (words []string) {
 func (f *listingFiller) values(name string, in input) (values []string) {
 	parts := variables{}
 	for partName, part := range in.Variables {
-		part.IsSecret = part.IsSecret || in.IsSecret
+		part.IsSecret, part.IsRequired = part.IsSecret || in.IsSecret, part.IsRequired || in.IsRequired
 		part.Description = cmp.Or(part.Description, in.Description)
 		parts[partName] = f.values(partName, part)
 	}

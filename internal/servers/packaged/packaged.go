@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-
 	"github.com/tidwall/pretty"
 
 	"mcpry/internal/fault"

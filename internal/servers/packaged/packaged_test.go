@@ -100,6 +100,9 @@ func TestRead(t *testing.T) {
 		{`{"remotes":[{"url":"https://{team}.example/mcp","variables":{"team":{"isRequired":true}},"headers":[
 			{"name":"Authorization","value":"Bearer {key}","variables":{"key":{}}},{"name":"X-Unset"}]}]}`,
 			"team=a key=k", " [] https://a.example/mcp [Authorization: Bearer k]"},
+		{`{"remotes":[{"headers":[{"name":"A","isRequired":true,"value":"B {key}","variables":{"key":{}}}]}]}`,
+			"", "add -e key=VALUE"},
+		{`{"remotes":[{"headers":[{"name":"A","value":"${PATH} {PATH}"}]}]}`, "", "[A: ${PATH} {PATH}]"},
 		{`{"remotes":[]}`, "", "lists no package and no remote"},
 	} {
 		path := write(t, "server.json", []byte(c.file))
@@ -153,6 +156,15 @@ func TestRefusedBundleLeavesNothing(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestSignedBundle(t *testing.T) {
+	t.Setenv(userdir.Variable, t.TempDir())
+	signature := "MCPB_SIG_V1" + strings.Repeat("s", 3000) + "MCPB_SIG_END"
+	bundle := append(bundleWith(zip.FileHeader{Name: "x", UncompressedSize64: 1}, "x"), signature...)
+	if got := outcome(write(t, "a.mcpb", bundle), "key=k"); !strings.Contains(got, "[KEY=k LIMIT=10]") {
+		t.Error(got)
+	}
 }
 
 func TestLinkInABundleIsAPlainFile(t *testing.T) {

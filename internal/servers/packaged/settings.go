@@ -41,6 +41,9 @@ type setting struct {
 // Took reports whether a name is that of one of the package's settings.
 func (s *Settings) Took(name string) bool { return s.declared[name] }
 
+// Names returns the names of the package's settings, in order.
+func (s *Settings) Names() []string { return slices.Sorted(maps.Keys(s.declared)) }
+
 // values returns the user's values of a setting, or else its defaults. What is wrong is kept for done.
 func (s *Settings) values(wanted setting) []string {
 	if s.declared == nil {
