@@ -108,6 +108,22 @@ func TestURLStartsAfreshAfterACrash(t *testing.T) {
 	requireGone(t, u)
 }
 
+func TestURLRestartsOnASave(t *testing.T) {
+	u := newUser(t)
+	writeProgram(t, u, "wrapper", listeningProgram+"; exit")
+	u.Write("t.yaml", "url: "+withFreePort(t, u)+"\n"+suiteFile("./wrapper", `{call: header, expect: {equals: ""}}`))
+	watching := u.Start("test", "t.yaml", "--watch")
+	watching.Await(`(?s)1 passed in.*watching`)
+	writeProgram(t, u, "wrapper", "echo saved > mark; "+listeningProgram+"; exit")
+	watching.Await(`(?s)1 passed in.*1 passed in.*watching`)
+	watching.Signal(syscall.SIGINT)
+	watching.Wait().Exit(130)
+	if u.Read("mark") != "saved\n" {
+		t.Error("the saved program did not run")
+	}
+	requireGone(t, u)
+}
+
 func TestURLEndsTheTreeOnASignal(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {

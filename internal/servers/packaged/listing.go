@@ -86,11 +86,14 @@ func readListing(root rawjson.Value, settings *Settings) (*Package, error) {
 
 func (p listedPackage) whyNotRunnable() error {
 	r := runnerOf(p.RegistryType)
+	lacksName := func(argument input) bool { return argument.Type == "named" && argument.Name == "" }
 	switch {
 	case r.command == nil:
 		return fmt.Errorf("has the registryType %q; mcpry runs npm, pypi, nuget, oci and mcpb", p.RegistryType)
 	case p.Identifier == "" || p.Identifier[0] == '-':
 		return errors.New("has no valid identifier")
+	case slices.ContainsFunc(slices.Concat(p.RuntimeArguments, p.PackageArguments), lacksName):
+		return errors.New("has a named argument without a name")
 	case p.RegistryBaseURL != "" && !strings.HasPrefix(p.RegistryBaseURL+"/", r.registry+"/"):
 		return fmt.Errorf("is not at %s, where that name may be someone else's", r.registry)
 	case p.FileSHA256 != "":

@@ -8,6 +8,7 @@ package packaged
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,6 +63,9 @@ func isManifest(root rawjson.Value) bool {
 // Read reads the package at an absolute path, and unpacks any bundle.
 func Read(path string, settings *Settings) (*Package, error) {
 	p, err := read(path, settings)
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok { // whose own text speaks of Go's types
+		err = fmt.Errorf("the value at %s has the wrong type", wrong.JSONPointer)
+	}
 	if _, isExplained := errors.AsType[*fault.Error](err); err != nil && !isExplained {
 		err = fault.Usage.Errorf("cannot use %s: %w", filepath.Base(path), err)
 	}

@@ -76,7 +76,7 @@ func TestRead(t *testing.T) {
 		{notesManifest, "key=k limit=NaN", "limit must be a number"},
 		{`{"server":{"type":"uv","entry_point":"s.py"}}`, "", "uv|run|--quiet|s.py []"},
 		{`{"server":{"type":"node","entry_point":"s.js"}}`, "", "has no server.mcp_config.command"},
-		{`{"server":{"mcp_config":{"command":"a","args":"b"}}}`, "", "/server/mcp_config/args"},
+		{`{"server":{"mcp_config":{"command":"a","args":"b"}}}`, "", "/server/mcp_config/args has the wrong type"},
 		{`{"server":{"mcp_config":{"command":"a","args":["1"],"env":{"A":"1"},
 			"platform_overrides":{"` + system + `":{"command":"b","env":{"B":"2"}},"other":{"args":[]}}}}}`, "", "b|1 [B=2]"},
 
@@ -92,6 +92,7 @@ func TestRead(t *testing.T) {
 			{"type":"named","name":"-p","value":"{port}:80","variables":{"port":{}}}]`), "A=1 from=d",
 			"docker|run|-i|--rm|--init|-v|/here/d:{to}|-e|A|x:1 [A=1]"},
 		{`{"packages":[{"registryType":"oci","identifier":"ghcr.io/a/b:2","version":"2"}]}`, "", "--rm|ghcr.io/a/b:2 "},
+		{one(`"registryType":"npm","packageArguments":[{"type":"named","value":"1"}]`), "", "without a name"},
 		{one(`"registryType":"cargo"`), "", `has the registryType "cargo"`},
 		{one(`"registryType":"npm","registryBaseUrl":"https://registry.npmjs.org.example"`), "", "someone else's"},
 		{one(`"registryType":"npm","fileSha256":"ab"`), "", "npx cannot verify"},
