@@ -68,7 +68,10 @@ func Changes(ctx context.Context, trees ...Tree) (<-chan []string, error) {
 	}
 	w := &watcher{notifier: notifier, folders: map[string][]level{}}
 	for _, tree := range trees {
-		if err := w.add(filepath.Clean(tree.Folder), level{tree, 0}); err != nil {
+		// A folder must have one spelling, since its events come under the first that it was added by.
+		folder, _ := filepath.Abs(tree.Folder)
+		resolved, _ := filepath.EvalSymlinks(folder)
+		if err := w.add(cmp.Or(resolved, folder), level{tree, 0}); err != nil {
 			_ = notifier.Close()
 			return nil, fault.Failed.Errorf("cannot watch %s: %w", tree.Folder, err)
 		}

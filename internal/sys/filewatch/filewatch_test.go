@@ -9,7 +9,7 @@ import (
 )
 
 func TestChanges(t *testing.T) {
-	dir := t.TempDir()
+	dir, _ := filepath.EvalSymlinks(t.TempDir())
 	write := func(name string) string {
 		path := filepath.Join(dir, name)
 		if err := errors.Join(
