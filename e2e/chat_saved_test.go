@@ -82,6 +82,18 @@ func TestChatSendsASavedKeyToNoOtherEndpoint(t *testing.T) {
 	chatEqual(t, "the key", chatLastRequest(other).Header.Get("Authorization"), "")
 }
 
+func TestChatThatBeganLocallyStaysSo(t *testing.T) {
+	u := newUser(t)
+	local, vendor := fakemodel.Start(t, chatCounting), fakemodel.Start(t, chatCounting)
+	u.Env = append(u.Env, "MCPRY_LOCAL_URLS="+local.URL, "MCPRY_OPENAI_URL="+vendor.URL)
+	u.Pipe("q\n", "demo", "--chat").Exit(0)
+	u.Env = append(u.Env, "OPENAI_API_KEY=k")
+	u.Pipe("q\n", "chat", "--continue").Exit(0).Out("3 messages")
+	chatEqual(t, "requests to the vendor", len(vendor.Requests()), 0)
+	u.Pipe("q\n", "chat", "--continue", "--local=false").Exit(0).Out("5 messages")
+	chatEqual(t, "the vendor's model", chatLastRequest(vendor).Body.Get("model").Text(), "gpt-6-luna")
+}
+
 func TestChatRunsNothingThatAResumedFileNames(t *testing.T) {
 	u := newUser(t)
 	model := fakemodel.Start(t, chatCounting)
@@ -143,7 +155,9 @@ func TestChatOpensAJournalOfVersion1(t *testing.T) {
 	chatEqual(t, "the summary", chatLastRequest(model).Messages[1].Text, "We counted.")
 	chatEqual(t, "the offer", chatOffered(chatLastRequest(model)), "get_time")
 	continueFrom(strings.ReplaceAll(chatJournalVersion1, `"version":1`, `"version":2`)).Exit(2).Err("upgrade mcpry")
-	continueFrom(strings.Replace(chatJournalVersion1, `"covers":2`, `"covers":9`, 1)).Exit(2).Err("its summary")
+	continueFrom(strings.Replace(chatJournalVersion1, `"covers":2`, `"covers":9`, 1)).Exit(0)
+	chatEqual(t, "the first message beside a summary that fits none", chatLastRequest(model).Messages[0].Text, "one")
+	continueFrom(strings.Replace(chatJournalVersion1, "We counted.", "", 1)).Exit(0).Out("5 messages")
 	continueFrom(chatJournalVersion1+"\n").Exit(2).Err("cannot resume", "invalid JSON")
 	continueFrom("").Exit(2).Err("not a saved chat")
 }

@@ -36,10 +36,10 @@ import (
 // Demo is the name of the built-in server.
 const Demo = "demo"
 
-// Name is a server as it was typed: one word, or the words after "--".
+// Name is a server as it was typed: one word, or the words after "--". Saved chats store it.
 type Name struct {
-	Word    string
-	Command []string
+	Word    string   `json:"word,omitempty"`
+	Command []string `json:"command,omitzero"`
 }
 
 // String returns the name as one word that means the same.

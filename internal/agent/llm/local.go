@@ -25,6 +25,7 @@ type localServer struct {
 
 func (c Config) probeLocal(ctx context.Context, v Variables) []localServer {
 	addresses := strings.Split(cmp.Or(v.Environment("MCPRY_LOCAL_URLS"), localURLs), ",")
+	c.Local = true
 	servers := make([]localServer, len(addresses))
 	var probes sync.WaitGroup
 	for i, address := range addresses {

@@ -76,6 +76,9 @@ func (m *Model) String() string {
 	return m.name + " at " + m.address() + " (" + m.apiFor(m.form()).dialect().title + ")"
 }
 
+// IsLocal reports whether the model is one that --local finds.
+func (m *Model) IsLocal() bool { return m.config.Local }
+
 // MaxTokens returns the user's limit on a reply, and 0 for none.
 func (m *Model) MaxTokens() int { return m.config.MaxTokens }
 

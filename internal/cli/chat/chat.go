@@ -224,7 +224,7 @@ func (c *chat) keep() {
 	if c.Journal.Launch.Servers == nil || c.noSave {
 		return
 	}
-	c.Journal.Launch.Flags["model"] = []string{c.Agent.Model.Name()} // which may have been picked, or switched
+	c.Journal.Launch.noteModel(c.Agent.Model)
 	if err := c.Journal.save(c.Agent); err != nil {
 		c.Console.Warnf("the chat is not saved: %v; /save FILE writes it elsewhere", err)
 	}

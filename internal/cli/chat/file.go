@@ -2,7 +2,6 @@ package chat
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -157,9 +156,10 @@ func decodeChat(parsed rawjson.Value) (saved savedChat, _ error) {
 	if err := parsed.With("version", rawjson.Value{}).Compact().Decode(&saved); err != nil {
 		return saved, err
 	}
-	if covered := saved.Summary.Covers; covered < 0 || covered > len(saved.Messages) ||
-		0 < covered && covered < len(saved.Messages) && saved.Messages[covered].Role == llm.Tools {
-		return saved, errors.New("its summary does not end where a turn does")
+	end, count := saved.Summary.Covers, len(saved.Messages)
+	endsWithTurn := end == count || 0 < end && end < count && saved.Messages[end].Role != llm.Tools
+	if !endsWithTurn || strings.TrimSpace(saved.Summary.Text) == "" {
+		saved.Summary = agent.Summary{} // as after an edit by hand; the messages can make another
 	}
 	return saved, llm.CheckHistory(saved.Messages)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/pflag"
 
+	"mcpry/internal/agent/llm"
 	"mcpry/internal/fault"
 	"mcpry/internal/secret"
 	"mcpry/internal/servers"
@@ -15,14 +16,8 @@ import (
 
 // Launch is how a chat was started, with its secrets masked.
 type Launch struct {
-	Servers []server            `json:"servers"`
+	Servers []servers.Name      `json:"servers"`
 	Flags   map[string][]string `json:"flags,omitempty"`
-}
-
-// server is a servers.Name as it is stored.
-type server struct {
-	Word    string   `json:"word,omitempty"`
-	Command []string `json:"command,omitzero"`
 }
 
 // The flags that come back with a chat. Without them it might reach another server, offer more tools, or go to
@@ -42,7 +37,7 @@ func NewLaunch(names []servers.Name, flags *pflag.FlagSet) Launch {
 		if masked := secret.MaskCommand(words); !slices.Equal(masked, words) {
 			name = servers.Name{Word: strings.Join(masked, " ")}
 		}
-		l.Servers = append(l.Servers, server(name))
+		l.Servers = append(l.Servers, name)
 	}
 	for _, name := range slices.Concat(endpointFlags, otherFlags) {
 		for _, value := range givenValues(flags.Lookup(name)) {
@@ -56,6 +51,15 @@ func NewLaunch(names []servers.Name, flags *pflag.FlagSet) Launch {
 	return l
 }
 
+// noteModel keeps the model in use, which may have been found or switched to. A chat that began on this machine must
+// not go to a vendor because a key has been set since.
+func (l Launch) noteModel(model *llm.Model) {
+	l.Flags["model"] = []string{model.Name()}
+	if model.IsLocal() {
+		l.Flags["local"] = []string{"true"}
+	}
+}
+
 func givenValues(flag *pflag.Flag) []string {
 	if list, isList := flag.Value.(pflag.SliceValue); isList {
 		return list.GetSlice()
@@ -66,15 +70,14 @@ func givenValues(flag *pflag.Flag) []string {
 }
 
 // Names returns the servers, unless one of them cannot be reached without its secret.
-func (l Launch) Names() (names []servers.Name, _ error) {
+func (l Launch) Names() ([]servers.Name, error) {
 	for _, s := range l.Servers {
 		if strings.Contains(s.Word, secret.Masked) {
 			return nil, fault.Usage.Errorf("the secret in the chat's server %s was not saved", s.Word).
 				WithHint("name the servers again: mcpry chat --continue SERVER ...")
 		}
-		names = append(names, servers.Name(s))
 	}
-	return names, nil
+	return l.Servers, nil
 }
 
 // restore sets the saved flags, but for those that were given again.
