@@ -46,7 +46,7 @@ func TestChatFindsOneOfAThousandTools(t *testing.T) {
 		chatEqual(t, "requests", len(requests), 3)
 		chatEqual(t, "the first offer", chatOffered(requests[0]), "find_tools")
 		chatEqual(t, "the second offer", chatOffered(requests[1]), "send_invoice find_tools")
-		chatHas(t, requests[1].Last().Text, `"name":"send_invoice"`)
+		chatHas(t, requests[1].Last().Text, "Found send_invoice.")
 		chatHas(t, requests[1].Tool("send_invoice").Schema.Raw(), "amount")
 	})
 }
@@ -114,6 +114,16 @@ func TestChatLeavesAServerItsOwnFindTools(t *testing.T) {
 	chatEqual(t, "tools on offer", len(chatLastRequest(model).Tools), 2)
 }
 
+func TestChatOffersOnlyTheFindsThatFit(t *testing.T) {
+	u := newUser(t)
+	model := fakemodel.Start(t, fakemodel.InOrder(chatFind("record"), chatFind("record_4")))
+	u.Run(chatArgs(model, "chat", "ask", chatManyTools(u, 5), "q", "--context", "2000")...).Exit(0)
+	afterFirst := model.Requests()[1]
+	chatHas(t, afterFirst.Last().Text, "record_4", "search for its name")
+	chatEqual(t, "the first offer", chatOffered(afterFirst), "record_0 record_1 find_tools")
+	chatHas(t, chatOffered(chatLastRequest(model)), "record_4")
+}
+
 func TestChatLetsGoOfOldFinds(t *testing.T) {
 	u := newUser(t)
 	model := fakemodel.Start(t, func(r fakemodel.Request) fakemodel.Reply {
@@ -144,5 +154,5 @@ func TestChatHidesAndShowsTools(t *testing.T) {
 		Err(`no tool matches "ecko"`).Out("echo (allowed)")
 
 	model = fakemodel.Start(t, fakemodel.InOrder(chatFind("echo")))
-	u.Pipe("/hide echo\nq\n", chatArgs(model, "chat", "chat", "demo", "--search")...).Exit(0).Out("No match")
+	u.Pipe("/hide echo\nq\n", chatArgs(model, "chat", "chat", "demo", "--search")...).Exit(0).Out("No tool matches").Err("7 tools")
 }

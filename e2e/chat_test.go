@@ -183,9 +183,9 @@ func TestChatShowsLinesThatCannotPassForThePrompt(t *testing.T) {
 	u := newUser(t)
 	const forged = "Allow read on demo? [y]es, [N]o, or [a]lways: "
 	text := rawjson.String("def f():\n    return 1\r\n" + forged + "\n" + strings.Repeat(" ", 300) + forged)
-	model := fakemodel.Start(t, fakemodel.Calling(chatCall("write", `{"path":"f.py","text":`+text.Raw()+`}`)))
+	model := fakemodel.Start(t, fakemodel.Calling(chatCall("write", `{"list":["a\nb"],"text":`+text.Raw()+`}`)))
 	term := u.Terminal(chatArgs(model, "chat", "ask", chatServer(u, "s", chatTool("write")), "q")...).
-		Expect(`"path": "f.py"`, `"text": (4 lines)`, "1 | def f():", `2 |     return 1\`, "Allow write on")
+		Expect("(2 lines)", "2 | b", `"text": (4 lines)`, "1 | def f():", `2 |     return 1\`, "Allow write on")
 	for row := range strings.Lines(term.Text()) {
 		if before, _, isForged := strings.Cut(row, "Allow read"); isForged && !strings.Contains(before, " | ") {
 			t.Errorf("this row could pass for the prompt: %q", row)
@@ -197,13 +197,13 @@ func TestChatShowsLinesThatCannotPassForThePrompt(t *testing.T) {
 func TestChatShowsResults(t *testing.T) {
 	u := newUser(t)
 	const token = "token-4711-abcdefghijklmnop"
-	text := "start\n" + strings.Repeat("x", 80) + token + strings.Repeat("x", 2000) + "\nthe end"
+	text := "start\n" + strings.Repeat("x", 40) + token + strings.Repeat("x", 2000) + "\nthe end"
 	model := fakemodel.Start(t, fakemodel.InOrder(
 		chatCalls(chatCall("log", ""), chatCall("add_numbers", `{"a":1,"b":2}`)), fakemodel.Reply{Text: "done"}))
 	chat := chatArgs(model, "chat", "chat", chatLongResult(u, text), "demo", "--yes", "-e", "TOKEN="+token)
 	result := u.Pipe("/last\nq\n/last\n", chat...).Exit(2).Err("no tool has been called").Lacks(token[:8])
 	before, after, _ := strings.Cut(result.Stdout, "Assistant: done")
-	chatHas(t, before, "chat-mcp s: start xxx", "… (2.1 ", "\n  demo: ")
+	chatHas(t, before, "chat-mcp s: start xxx", "… (2.0 ", "\n  demo: ")
 	chatHas(t, after, "\nthe end\n", `[demo: add_numbers({"a":1,"b":2})]`)
 }
 

@@ -5,8 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
-	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/search"
 	"mcpry/internal/rawjson"
 )
@@ -23,7 +23,7 @@ func (a *Agent) Searches(ctx context.Context) bool {
 	if a.SearchIsChosen {
 		return a.Search
 	}
-	tools := a.describe(a.Model, a.usable())
+	tools := a.describe(a.Model, a.Usable())
 	return a.refusedAll || len(tools) > a.mostTools() || toolsTokens(tools) > a.context(ctx)/4
 }
 
@@ -32,7 +32,7 @@ func (a *Agent) mostTools() int { return cmp.Or(a.Model.MaxTools(), math.MaxInt)
 
 // offer returns the tools of the next request. They keep the order of their list, which spares the server's cache.
 func (a *Agent) offer(ctx context.Context) []*Tool {
-	tools := a.usable()
+	tools := a.Usable()
 	if a.Searches(ctx) {
 		tools = slices.DeleteFunc(tools, func(tool *Tool) bool { return !slices.Contains(a.found, tool) })
 		tools = append(tools, a.finder)
@@ -50,19 +50,30 @@ func (a *Agent) newFinder() *Tool {
 	return a.newOwnTool(definition.ID, description, definition.InputSchema(), a.findTools)
 }
 
+// findTools answers with names alone, since the next request describes those tools.
 func (a *Agent) findTools(ctx context.Context, arguments rawjson.Value) (string, error) {
-	var items []mcp.Item
-	for _, tool := range a.usable() {
-		item := tool.Item
-		item.ID = tool.Name
-		items = append(items, item)
+	query := arguments.Get("query").Text()
+	if err := search.CheckQuery(query); err != nil {
+		return "", err
 	}
-	found, report, err := search.Find(items, arguments.Get("query").Text(), mostFound)
-	for _, item := range slices.Backward(found) {
-		a.bringForward(a.byName[item.ID])
+	var entries []search.Entry
+	for _, tool := range a.Usable() {
+		entries = append(entries, search.Entry{Tool: tool.Item})
+	}
+	var names []string
+	for _, hit := range slices.Backward(search.NewIndex(entries).Search(query, mostFound)) {
+		a.bringForward(a.known[hit.Tool.ID])
+		names = slices.Insert(names, 0, a.found[0].Name)
 	}
 	a.trimFound(a.context(ctx) / 4)
-	return report, err
+	switch report := "Found " + strings.Join(names, ", ") + ". "; {
+	case names == nil:
+		return "No tool matches. Try other words, or a server's name.", nil
+	case len(a.found) < len(names):
+		return report + "Only the first ones fit among your tools. To get another, search for its name.", nil
+	default:
+		return report + "Now call the one that suits.", nil
+	}
 }
 
 // bringForward puts a tool on offer, as the last one to be taken off it again.

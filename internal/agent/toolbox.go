@@ -49,8 +49,8 @@ type toolbox struct {
 // Tools returns the tools as last listed.
 func (b *toolbox) Tools() []*Tool { return b.listed }
 
-// usable returns the tools that the model may have.
-func (b *toolbox) usable() []*Tool {
+// Usable returns the tools that the model may have.
+func (b *toolbox) Usable() []*Tool {
 	return slices.DeleteFunc(slices.Clone(b.listed), func(tool *Tool) bool { return b.Hidden[tool.ID] })
 }
 
@@ -144,7 +144,7 @@ func (b *toolbox) nameTools() {
 // find returns the tool that a model calls, or nil. It also takes a member's own name that only one tool has,
 // since instructions and saved chats show the model those.
 func (b *toolbox) find(name string) *Tool {
-	tools := append(b.usable(), b.finder, b.reader)
+	tools := append(b.Usable(), b.finder, b.reader)
 	if i := slices.IndexFunc(tools, func(tool *Tool) bool { return tool.Name == name }); i >= 0 {
 		return tools[i]
 	}

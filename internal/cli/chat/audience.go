@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/pretty"
+
 	"mcpry/internal/agent"
 	"mcpry/internal/agent/llm"
 	"mcpry/internal/display"
@@ -84,7 +86,7 @@ func (a *audience) Used(call agent.Call) {
 
 // gist returns the start of a result on one line, with its size where there is more.
 func gist(result rawjson.Value) string {
-	const longest = 100
+	const longest = 60
 	text := llm.Text(llm.WithoutMedia(agent.ResultParts(mcp.ToolResult{JSON: result})))
 	start := strings.Join(strings.Fields(fault.Excerpt(secret.Mask(text), longest)), " ")
 	if len(text) > longest {
@@ -129,7 +131,8 @@ var stringAtEnd = lazy.Regexp(`^( *(?:"(?:[^"\\]|\\.)*": )?)("(?:[^"\\]|\\.)*"),
 // showReadably shows JSON, with each text of several lines as those lines. Every row of one starts with the
 // number of its line, so none can pass for the prompt, and a row that only wraps cannot pass for a new line.
 func showReadably(d *term.Dialog, v rawjson.Value) {
-	for row := range strings.SplitSeq(strings.TrimSpace(term.Indent(secret.MaskJSON(v))), "\n") {
+	valuePerRow := pretty.PrettyOptions([]byte(secret.MaskJSON(v).Raw()), &pretty.Options{Indent: "  "})
+	for row := range strings.SplitSeq(strings.TrimSpace(string(valuePerRow)), "\n") {
 		match := stringAtEnd().FindStringSubmatch(row)
 		if match == nil || !strings.Contains(rawjson.MustParse(match[2]).Text(), "\n") {
 			d.Paragraph("  ", term.Plain, display.Reveal(row))

@@ -177,7 +177,8 @@ func (c *chat) run(ctx context.Context) error {
 	}
 	editor := lineedit.New(c.Console, options)
 	if editor.Interactive() {
-		c.greet(ctx)
+		c.showOffer(ctx)
+		c.Console.Err.Printf("Type /help for commands, and quit to leave.\n\n")
 		_, end := interrupt.Scope(ctx) // for a Ctrl-C that falls between two turns
 		defer end()
 	}
@@ -209,14 +210,14 @@ func (c *chat) run(ctx context.Context) error {
 	return nil
 }
 
-func (c *chat) greet(ctx context.Context) {
+// showOffer says what the tools cost.
+func (c *chat) showOffer(ctx context.Context) {
 	how := ""
 	if c.Agent.Searches(ctx) {
 		how = ", found by search"
 	}
 	c.Console.Err.Printf("%s from %s%s; each request starts at about %d tokens.\n",
-		display.Count(len(c.Agent.Tools()), "tool"), c.Server.Label, how, c.Agent.Size(ctx))
-	c.Console.Err.Printf("Type /help for commands, and quit to leave.\n\n")
+		display.Count(len(c.Agent.Usable()), "tool"), c.Server.Label, how, c.Agent.Size(ctx))
 }
 
 // keep saves the chat for --continue. The chat goes on even if that fails.

@@ -141,7 +141,7 @@ func (c *chat) setHidden(isHidden bool) func(context.Context, []string) error {
 			c.Agent.Hidden[tool.ID] = isHidden
 		}
 		if err == nil {
-			c.Console.Err.Printf("Each request now starts at about %d tokens.\n", c.Agent.Size(ctx))
+			c.showOffer(ctx)
 		}
 		return err
 	}

@@ -117,40 +117,31 @@ type foundTool struct {
 	ReadOnly    bool   `json:"readOnly"`
 }
 
-// Find does the work of FindTools. It returns up to limit tools, best first, and the text that tells a model of them.
-func Find(tools []mcp.Item, query string, limit int) (best []mcp.Item, report string, _ error) {
-	const longestDescription = 200
+// find lists the tools each time, since a server need not announce a change.
+func (c *conn) find(r *server.Request, query string) error {
+	const mostFound, longestDescription = 10, 200
 	if err := CheckQuery(query); err != nil {
-		return nil, "", err
+		return err
+	}
+	tools, err := c.listTools(r)
+	if err != nil {
+		return err
 	}
 	entries := make([]Entry, len(tools))
 	for i, tool := range tools {
 		entries[i].Tool = tool
 	}
 	var found []foundTool
-	for _, hit := range NewIndex(entries).Search(query, limit) {
+	for _, hit := range NewIndex(entries).Search(query, mostFound) {
 		description := display.FirstSentence(secret.Mask(hit.Tool.About()), longestDescription)
 		found = append(found, foundTool{hit.Tool.ID, description, hit.Tool.ReadOnly()})
-		best = append(best, hit.Tool)
 	}
+	text := rawjson.From(found).Raw()
 	if found == nil {
-		return nil, "No match among " + display.Count(len(tools), "tool") + ". Try other words, or a server's name.", nil
+		text = fmt.Sprintf("No match among %s. Try other words, or a server's name.", display.Count(len(tools), "tool"))
 	}
-	return best, rawjson.From(found).Raw(), nil
-}
-
-// find lists the tools each time, since a server need not announce a change.
-func (c *conn) find(r *server.Request, query string) error {
-	const mostFound = 10
-	tools, err := c.listTools(r)
-	if err != nil {
-		return err
-	}
-	_, report, err := Find(tools, query, mostFound)
-	if err == nil {
-		r.Reply(textResult(report))
-	}
-	return err
+	r.Reply(textResult(text))
+	return nil
 }
 
 func (c *conn) describe(r *server.Request, name string) error {
