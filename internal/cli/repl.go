@@ -26,6 +26,7 @@ Piped lines run as a script, which fails if any of them does.`,
 			}
 			options.Tracing = &a.tracing
 			options.Recording = a.recorder != nil
+			options.Models = &a.flags.models
 			options.Agent = a.newAgent()
 			for _, other := range cmd.Root().Commands() {
 				options.ShellCommands = append(options.ShellCommands, other.Name())

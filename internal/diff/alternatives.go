@@ -106,7 +106,7 @@ func (d *document) label(s *shape, kind kinds) label {
 		return label{name: say("another form of %s", kind)}
 	}
 	if t := d.tagOf(s); t.field != "" {
-		return label{say("an object with %s=%s", t.field, quote(t.value, 0)), t}
+		return label{say("an object with %s=%s", t.field, showList([]string{t.value})), t}
 	}
 	return label{name: say("an object with %s", showList(slices.Compact(slices.Sorted(slices.Values(s.required)))))}
 }

@@ -164,7 +164,8 @@ func tidy(findings []finding) []finding {
 		return findings
 	}
 	said, repeats := map[[2]string]bool{}, map[int]int{}
-	findings = breakingFirst(findings, func(f finding) bool { return f.breaking })
+	breaking := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return !f.breaking })
+	findings = append(breaking, findings...) // so they come first; their second mention is dropped below
 	return slices.DeleteFunc(findings, func(f finding) bool {
 		key := [2]string{f.path, f.message.whole}
 		if said[key] {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
@@ -28,37 +27,65 @@ func say(format string, args ...any) phrase {
 	return phrase{fmt.Sprintf(format, args...), fmt.Sprintf(format, briefArgs...)}
 }
 
-// quote returns a text whose brief form starts at an offset.
-func quote(text string, start int) phrase {
-	brief := text[start:]
-	if start > 0 {
-		brief = "…" + brief
+// quote returns a value, with this much of its text as the brief form.
+func quote(v rawjson.Value, text string) phrase {
+	brief := fault.Excerpt(text, excerptLength)
+	if v.IsString() {
+		brief = `"` + brief + `"`
 	}
-	return phrase{text, fault.Excerpt(brief, excerptLength)}
+	return phrase{v.OneLine(), brief}
 }
 
-// describe words the change of one value. Of two long ones, the brief form shows where they part.
+// textOf returns a value as people read it: a string without its escapes, and on one line.
+func textOf(v rawjson.Value) string {
+	if !v.IsString() {
+		return v.OneLine()
+	}
+	if words := strings.Fields(v.Text()); len(words) > 1 {
+		return strings.Join(words, " ")
+	}
+	return v.Text()
+}
+
+// describe words the change of one value. Of two long ones, the brief form shows only where they differ.
 func describe(name string, before, after rawjson.Value) phrase {
-	const context = 20
-	was, is := before.OneLine(), after.OneLine()
+	was, is := textOf(before), textOf(after)
 	switch {
-	case was == "":
-		return say("%s added: %s", name, quote(is, 0))
-	case is == "":
-		return say("%s removed; it was %s", name, quote(was, 0))
+	case !before.Exists():
+		return say("%s added: %s", name, quote(after, is))
+	case !after.Exists():
+		return say("%s removed; it was %s", name, quote(before, was))
+	case max(len(was), len(is)) > excerptLength:
+		was, is = differingParts([]rune(was), []rune(is))
 	}
-	common := 0
-	for common < min(len(was), len(is)) && was[common] == is[common] {
-		common++
+	message := say("%s changed from %s to %s", name, quote(before, was), quote(after, is))
+	if was == is && before.Kind() == after.Kind() {
+		message.brief = name + " changed only in its white space"
 	}
-	start := 0
-	if max(len(was), len(is)) > excerptLength {
-		start = max(common-context, 0)
+	return message
+}
+
+// differingParts cuts off what two texts start and end with alike, but for a few words.
+func differingParts(a, b []rune) (string, string) {
+	const context = 20
+	shorter, head, tail := min(len(a), len(b)), 0, 0
+	for head < shorter && a[head] == b[head] {
+		head++
 	}
-	for start > 0 && !utf8.RuneStart(was[start]) {
-		start--
+	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
 	}
-	return say("%s changed from %s to %s", name, quote(was, start), quote(is, start))
+	lead, trail := string(a[max(head-context, 0):head]), string(a[len(a)-tail:][:min(tail, context)])
+	if head > context {
+		lead = "…" + lead[strings.IndexByte(lead, ' ')+1:]
+	}
+	if tail > context {
+		if space := strings.LastIndexByte(trail, ' '); space >= 0 {
+			trail = trail[:space]
+		}
+		trail += "…"
+	}
+	return lead + string(a[head:len(a)-tail]) + trail, lead + string(b[head:len(b)-tail]) + trail
 }
 
 func showChoices(choices []choice) phrase {

@@ -24,22 +24,52 @@ import (
 
 // Report is all the differences between two servers.
 type Report struct {
-	Breaking int      `json:"breaking"` // how many of the changes break a client; they come first
+	Breaking int      `json:"breaking"`          // how many changes break a client, unaccepted; they come first
+	Accepted int      `json:"accepted,omitzero"` // how many more do, and were accepted; they come next
 	Changes  []Change `json:"changes"`
 }
 
 // Change is one difference.
 type Change struct {
 	Breaking bool   `json:"breaking"`
+	Accepted bool   `json:"accepted,omitzero"`
 	Subject  string `json:"subject"`
 	Message  string `json:"message"`
 	Brief    string `json:"-"` // Message with its long values cut
+	tool     string // the one that it concerns, if any
+}
+
+// Accept marks the changes to some tools as meant, and reports whether there are any.
+func (r *Report) Accept(matches func(tool string) bool) (found bool) {
+	for i, change := range r.Changes {
+		if change.tool != "" && matches(change.tool) {
+			r.Changes[i].Accepted = true
+			found = true
+		}
+	}
+	*r = reportOf(r.Changes)
+	return found
+}
+
+func reportOf(found changes) Report {
+	var breaking, accepted, compatible changes
+	for _, change := range found {
+		switch {
+		case !change.Breaking:
+			compatible = append(compatible, change)
+		case change.Accepted:
+			accepted = append(accepted, change)
+		default:
+			breaking = append(breaking, change)
+		}
+	}
+	return Report{len(breaking), len(accepted), append([]Change{}, slices.Concat(breaking, accepted, compatible)...)}
 }
 
 type changes []Change
 
 func (c *changes) add(breaking bool, subject string, message phrase) {
-	*c = append(*c, Change{breaking, subject, message.whole, message.brief})
+	*c = append(*c, Change{Breaking: breaking, Subject: subject, Message: message.whole, Brief: message.brief})
 }
 
 // Compare returns the changes from before to after.
@@ -55,13 +85,7 @@ func Compare(before, after Interface) Report {
 			found.list(list, before.Lists[list], after.Lists[list])
 		}
 	}
-	report := Report{Changes: breakingFirst(found, func(c Change) bool { return c.Breaking })}
-	for _, change := range found {
-		if change.Breaking {
-			report.Breaking++
-		}
-	}
-	return report
+	return reportOf(found)
 }
 
 // isSavedList reports whether all that is known of the server is some of its lists.
@@ -71,18 +95,6 @@ func (i Interface) has(list *mcp.List) bool { return !slices.Contains(i.failed, 
 
 func (i Interface) tellsOf(list *mcp.List) bool {
 	return !i.isSavedList() || i.Server.Supports(list.Capability)
-}
-
-func breakingFirst[T any](all []T, isBreaking func(T) bool) []T {
-	sorted := make([]T, 0, len(all))
-	for _, breaking := range []bool{true, false} {
-		for _, one := range all {
-			if isBreaking(one) == breaking {
-				sorted = append(sorted, one)
-			}
-		}
-	}
-	return sorted
 }
 
 func (c *changes) server(before, after mcp.Server) {
@@ -122,6 +134,7 @@ func (c *changes) list(list *mcp.List, before, after []mcp.Item) {
 	was, is := byID(before), byID(after)
 	for _, id := range unionOfKeys(was, is) {
 		subject := list.Noun + " " + cmp.Or(id, "without a "+list.Key)
+		start := len(*c)
 		for i := range max(len(was[id]), len(is[id])) {
 			if i > 0 {
 				subject = fmt.Sprintf("%s %s (duplicate %d)", list.Noun, id, i)
@@ -134,6 +147,9 @@ func (c *changes) list(list *mcp.List, before, after []mcp.Item) {
 			case was[id][i].Raw() != is[id][i].Raw():
 				c.item(list, subject, was[id][i], is[id][i])
 			}
+		}
+		for i := start; list == mcp.Tools && i < len(*c); i++ {
+			(*c)[i].tool = id
 		}
 	}
 }

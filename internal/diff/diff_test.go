@@ -89,7 +89,7 @@ func TestALongTextShowsWhereItChanged(t *testing.T) {
 	got := describe("description", parse(`'`+start+` old'`), parse(`'`+start+` new'`))
 	want := phrase{
 		whole: `description changed from "` + start + ` old" to "` + start + ` new"`,
-		brief: `description changed from …éééééééééé old" to …éééééééééé new"`,
+		brief: `description changed from "…old" to "…new"`,
 	}
 	if got != want {
 		t.Errorf("got %#v", got)

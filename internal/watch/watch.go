@@ -40,7 +40,7 @@ type Watcher struct {
 	session *session.Session
 
 	mu          sync.Mutex
-	first, last *session.Members // nil until the server has started once
+	first, last session.Members // without listings until the server has started once
 }
 
 // New returns a watcher. It contacts nobody yet.
@@ -49,14 +49,11 @@ func New(s *session.Session) *Watcher { return &Watcher{session: s} }
 // Begin notes what the server offers before any restart. If that fails, the first restart that works takes its place.
 func (w *Watcher) Begin(ctx context.Context) { _, _, _ = w.look(ctx) }
 
-// First returns what the server offered when it first started.
-func (w *Watcher) First() (members session.Members, ok bool) {
+// Offered returns what the server offered at its first start and at its latest.
+func (w *Watcher) Offered() (first, last session.Members) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.first == nil {
-		return members, false
-	}
-	return *w.first, true
+	return w.first, w.last
 }
 
 // Restart ends the server, starts it again, and compares its lists. If ctx ends first, the next restart reports
@@ -91,10 +88,10 @@ func (w *Watcher) look(ctx context.Context) (before, after session.Members, err 
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.first == nil {
-		w.first, w.last = &after, &after
+	if w.first.Listings == nil {
+		w.first, w.last = after, after
 	}
-	before, w.last = *w.last, &after
+	before, w.last = w.last, after
 	return before, after, nil
 }
 

@@ -56,17 +56,17 @@ func (r *REPL) reloadCommand() *command.Command {
 			if server := r.session.Server; server.Kind == servers.Kept {
 				r.console.Warnf("%s goes on running; to restart it, stop it first with mcpry down", server.Label)
 			}
-			r.stopBackground()
-			r.session.Disconnect()
+			r.stop()
 			return nil, r.connect(ctx)
 		},
 	}
 }
 
-// stopBackground ends all that uses the connection, ahead of a restart.
-func (r *REPL) stopBackground() {
+// stop ends the connection, after all that uses it in the background.
+func (r *REPL) stop() {
 	cancelJobs(r.jobs.running())
 	r.watching.pause()
+	r.session.Disconnect()
 }
 
 // noticeCrash reports the end of the connection while no command is there to do so.

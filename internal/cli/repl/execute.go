@@ -11,12 +11,14 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpry/internal/cli/command"
+	"mcpry/internal/diff"
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/servers/hosts"
 	"mcpry/internal/session"
+	"mcpry/internal/sys/lazy"
 	"mcpry/internal/sys/textfile"
 	"mcpry/internal/term/lineedit"
 )
@@ -44,7 +46,7 @@ func (r *REPL) execute(ctx context.Context, statement string) error {
 	}
 	return r.inTurn(ctx, func(ctx context.Context) error {
 		defer r.resumeWatching(ctx)
-		if v == nil {
+		if v == nil || r.meansTool(ctx, v, words) {
 			if err := r.findTool(ctx, words[0]); err != nil {
 				return err
 			}
@@ -91,6 +93,22 @@ func splitWords(statement string) (words []string, background bool, err error) {
 	}
 	return lineedit.Texts(placed), false, nil
 }
+
+// meansTool reports whether a line is for a tool that is named like a command. It is if it goes on with name=value
+// or JSON, which no command takes first.
+func (r *REPL) meansTool(ctx context.Context, v *verb, words []string) bool {
+	if len(words) > 1 && looksLikeArguments().MatchString(words[1]) {
+		return r.findTool(ctx, words[0]) == nil
+	}
+	_, offered := r.watcher.Offered()
+	if !v.hasWarned && slices.Contains(mcp.IDs(diff.Of(offered).Lists[mcp.Tools]), words[0]) {
+		v.hasWarned = true
+		r.console.Warnf("this runs the command %s; for the tool of that name, type: call %s", v.Name, words[0])
+	}
+	return false
+}
+
+var looksLikeArguments = lazy.Regexp(`^(\{|\w[\w.-]*[:@]?=)`)
 
 // findTool checks that a word which is no command is a tool's name.
 func (r *REPL) findTool(ctx context.Context, name string) error {

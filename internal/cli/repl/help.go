@@ -122,7 +122,7 @@ func (r *REPL) completeName(ctx context.Context, typed string) (candidates []com
 			candidates = append(candidates, command.Candidate{Value: name, Description: r.verbNamed(name).Summary})
 		}
 	}
-	if r.session.Connected() == nil { // a server that cannot start must not hold up "reload"
+	if r.session.Connected() == nil && len(candidates) > 0 { // a server that cannot start must not hold up "reload"
 		return candidates
 	}
 	tools := command.Call.Complete(ctx, r.session, nil, typed)

@@ -24,10 +24,11 @@ import (
 
 // Options are the flags of a REPL, and what the shell lends it.
 type Options struct {
-	Agent         *agent.Agent // the conversation of ask and chat
-	ShellCommands []string     // named in a hint when one is typed here
-	Tracing       *atomic.Bool // switches the log of --trace
-	Recording     bool         // --record is on
+	Agent         *agent.Agent  // the conversation of ask and chat
+	Models        *agent.Models // for test files that ask one
+	ShellCommands []string      // named in a hint when one is typed here
+	Tracing       *atomic.Bool  // switches the log of --trace
+	Recording     bool          // --record is on
 	Watch         watch.Options
 }
 
@@ -61,9 +62,7 @@ var errQuit = errors.New("quit")
 
 // New returns a REPL that has no session yet.
 func New(console *term.Console, options Options) *REPL {
-	r := &REPL{options: options, console: console, traffic: new(traffic), turn: make(chan struct{}, 1)}
-	r.commands = r.verbs()
-	return r
+	return &REPL{options: options, console: console, traffic: new(traffic), turn: make(chan struct{}, 1)}
 }
 
 // Observe adds to a session's options what lets the REPL follow it.
@@ -80,6 +79,7 @@ func (r *REPL) Observe(options session.Options) session.Options {
 func (r *REPL) Run(ctx context.Context, s *session.Session) error {
 	r.session = s
 	r.watcher = watch.New(s)
+	r.commands = r.verbs()
 	r.env = &command.Env{Session: s, Console: r.console, Agent: r.options.Agent, InREPL: true}
 	r.editor = lineedit.New(r.console, lineedit.Options{
 		Prompt: "mcp> ", History: "repl_history", Complete: r.complete, Incomplete: newCutter().incomplete,

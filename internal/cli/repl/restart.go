@@ -37,7 +37,7 @@ func (r *REPL) watchSource() error {
 // restart shows what a save has changed.
 func (r *REPL) restart(ctx context.Context, files []string) error {
 	r.console.Err.Printf("\n%s; restarting\n", term.Bold.Of(filewatch.Names(files)+" changed"))
-	r.stopBackground()
+	r.stop()
 	outcome := r.watcher.Restart(ctx, files)
 	r.resumeWatching(ctx)
 	if outcome.Err != nil {

@@ -104,7 +104,7 @@ func (t *traffic) stderrCommand() *command.Command {
 			switch {
 			case len(lines) > 0:
 				env.Console.Out.Lines(strings.Join(lines, "\n"))
-			case env.Server.Kind == servers.Process:
+			case env.Server.Command != nil && env.Server.Kind != servers.Kept:
 				env.Console.Err.Printf("%s has written nothing to its standard error\n", env.Server.Label)
 			default:
 				env.Console.Err.Printf("%s was not started here, so its standard error cannot be seen\n",

@@ -3,6 +3,8 @@ package repl
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,12 +18,14 @@ import (
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/session"
 )
 
 // verb is a command as the REPL offers it.
 type verb struct {
 	*command.Command
-	group string // its heading in help
+	group     string // its heading in help
+	hasWarned bool   // that it hides a tool
 }
 
 const (
@@ -37,18 +41,46 @@ var ofTheREPL = command.Traits{NoJSON: true, Foreground: true, Offline: true}
 func (r *REPL) verbs() (all []*verb) {
 	group := func(title string, commands ...*command.Command) {
 		for _, c := range commands {
-			all = append(all, &verb{c, title})
+			all = append(all, &verb{Command: c, group: title})
 		}
 	}
 	isWatch := func(c *command.Command) bool { return c == command.Watch }
 	group("Explore and call", slices.DeleteFunc(command.All(), isWatch)...)
+	diff := command.Diff(r.watcher)
+	diff.Help = "It compares the live server with a snapshot, or else with how it was at the start.\n\n" + diff.Help
+	group("Check your server", command.Check(), onFiles(r.testCommand()), onFiles(diff))
 	group("Use with a model", chat.Commands()...)
 	group("See what happens",
 		r.watchCommand(), r.traffic.lastCommand(), r.traceCommand(), r.traffic.stderrCommand(), logLevelCommand())
 	group("Background jobs (end a command with &)", r.jobsCommand(), r.awaitCommand(), r.cancelCommand())
-	group("Session", r.reloadCommand(), r.saveCommand(), r.helpCommand(),
+	group("Session", r.reloadCommand(), onFiles(r.saveCommand()), r.helpCommand(),
 		&command.Command{Name: quitName, Summary: "Leave; so do exit and Ctrl-D", Traits: ofTheREPL})
 	return all
+}
+
+// onFiles does for a command whose arguments are paths what a shell would: it completes them, and expands ~.
+func onFiles(c *command.Command) *command.Command {
+	c.Complete = func(_ context.Context, _ *session.Session, _ []string, typed string) []command.Candidate {
+		folder, _ := filepath.Split(typed)
+		entries, _ := os.ReadDir(cmp.Or(hosts.ExpandHome(folder), ".")) // a wrong folder has nothing to offer
+		var paths []string
+		for _, entry := range entries {
+			if entry.IsDir() {
+				paths = append(paths, folder+entry.Name()+"/")
+			} else {
+				paths = append(paths, folder+entry.Name())
+			}
+		}
+		return command.Choices(typed, paths...)
+	}
+	run := c.Run
+	c.Run = func(ctx context.Context, env *command.Env, paths []string, o command.Options) (view.Result, error) {
+		for i, path := range paths {
+			paths[i] = hosts.ExpandHome(path)
+		}
+		return run(ctx, env, paths, o)
+	}
+	return c
 }
 
 func (r *REPL) verbNamed(name string) *verb {
@@ -73,6 +105,19 @@ func choice(word string, choices ...string) (string, error) {
 		return lower, nil
 	}
 	return "", fault.Usage.Errorf("%q is not a choice here", word).WithHint("%s", suggest.Hint(word, choices))
+}
+
+func (r *REPL) testCommand() *command.Command {
+	c := command.Test(r.options.Models)
+	run := c.Run
+	c.Run = func(ctx context.Context, env *command.Env, paths []string, o command.Options) (view.Result, error) {
+		if env.Server.Options.URL != "" && env.Connected() != nil { // the tests' copy needs the port
+			r.console.Warnf("stopping %s for the tests; the next command starts it again", env.Server.Label)
+			r.stop()
+		}
+		return run(ctx, env, paths, o)
+	}
+	return c
 }
 
 func logLevelCommand() *command.Command {
@@ -112,7 +157,7 @@ func (r *REPL) saveCommand() *command.Command {
 		},
 		Traits: ofTheREPL,
 		Run: func(_ context.Context, env *command.Env, args []string, o command.Options) (view.Result, error) {
-			path := hosts.ExpandHome(args[0])
+			path := args[0]
 			steps, err := r.draft.Save(path, env.Session, o.Force)
 			if err == nil {
 				line := display.Quote([]string{"mcpry", "test", path})
