@@ -2,7 +2,12 @@ package watch
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"iter"
+	"os"
+	"sync/atomic"
+	"time"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/servers"
@@ -34,17 +39,64 @@ func Saves(ctx context.Context, server *servers.Server, paths []string) (iter.Se
 	if err != nil {
 		return nil, err
 	}
+	return (&saves{changes: changes, digests: map[string]string{}}).all(ctx), nil
+}
+
+// saves tells a person's saves from the files that a server writes as it starts, as "tsc && node dist" does.
+// Each start would otherwise cause the next.
+type saves struct {
+	changes  <-chan []string
+	digests  map[string]string // of each file when it last changed
+	starting atomic.Bool
+}
+
+func (s *saves) all(ctx context.Context) iter.Seq2[context.Context, []string] {
 	return func(yield func(context.Context, []string) bool) {
 		next := make(chan []string, 1)
-		for files := <-changes; files != nil; files = <-next {
+		for files := s.next(); files != nil; files = <-next {
 			current, supersede := context.WithCancel(ctx)
+			s.starting.Store(true)
 			go func() {
 				defer supersede()
-				next <- <-changes
+				next <- s.next()
 			}()
 			if !yield(current, files) {
 				return
 			}
+			select {
+			case <-current.Done():
+			case <-time.After(2 * filewatch.Settle): // the start's last write has been reported by then
+				s.starting.Store(false)
+			}
 		}
-	}, nil
+	}
+}
+
+// next passes over files that a start has only written again. It returns nil when the watching ends.
+func (s *saves) next() []string {
+	for files := range s.changes {
+		isSave := !s.starting.Load()
+		for _, path := range files {
+			digest := digestOf(path)
+			isSave = isSave || digest == "" || digest != s.digests[path]
+			s.digests[path] = digest
+		}
+		if isSave {
+			return files
+		}
+	}
+	return nil
+}
+
+// digestOf is empty for anything but a readable file of a size that source code has.
+func digestOf(path string) string {
+	const largest = 64 << 20
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
+		return ""
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(data))
 }

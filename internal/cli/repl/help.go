@@ -4,11 +4,13 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"mcpry/internal/cli/command"
 	"mcpry/internal/cli/view"
+	"mcpry/internal/mcp"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
 	"mcpry/internal/term"
@@ -89,6 +91,12 @@ func (r *REPL) describe(v *verb) {
 func (r *REPL) complete(ctx context.Context, line string) (int, []lineedit.Candidate) {
 	if isProse(line) && strings.Contains(strings.TrimLeft(line, " "), " ") {
 		return 0, nil
+	}
+	// Another program may have restarted a server at a URL, which leaves no trace on the connection.
+	if r.session.Server.Kind == servers.Remote && r.session.Connected() != nil {
+		asking, stop := context.WithTimeout(ctx, time.Second)
+		defer stop()
+		_, _ = r.session.Members(asking, mcp.Tools, mcp.Prompts) // if it fails, the older lists serve
 	}
 	return lineedit.CompleteWord(line, func(words []string, typed string) []command.Candidate {
 		return r.candidates(ctx, words, typed)

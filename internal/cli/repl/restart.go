@@ -39,6 +39,7 @@ func (r *REPL) restart(ctx context.Context, files []string) error {
 	r.console.Err.Printf("\n%s; restarting\n", term.Bold.Of(filewatch.Names(files)+" changed"))
 	r.stop()
 	outcome := r.watcher.Restart(ctx, files)
+	r.editor.DropCandidates()
 	r.resumeWatching(ctx)
 	if outcome.Err != nil {
 		return outcome.Err

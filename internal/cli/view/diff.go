@@ -71,26 +71,14 @@ func (d Diff) ForCI() CIReport {
 	return CIReport{Command: "diff", Summary: d.summary(), Groups: []CaseGroup{{Name: d.Label, Cases: cases}}}
 }
 
-// ShowRestart writes what a save has changed, in few lines, since it is read after each one.
+// ShowRestart writes what a save has changed, and the findings that came with it.
 func ShowRestart(out *term.Stream, outcome watch.Outcome) {
-	const shown = 20
-	out.Batch(func(out *term.Stream) {
-		changes := outcome.Diff.Changes
-		if len(changes) == 0 {
-			out.Printf("%s\n", term.Dim.Of("The interface is the same."))
-		}
-		for _, change := range changes[:min(shown, len(changes))] {
-			label := term.Green.Of("compatible")
-			if change.Breaking {
-				label = term.Red.Of("breaking  ")
-			}
-			out.Printf("  %s %s: %s\n", label, term.Bold.Of(change.Subject), change.Brief)
-		}
-		if len(changes) > shown {
-			out.Printf("  and %s\n", display.Count(len(changes)-shown, "more change"))
-		}
-		Findings{Verdict: check.Verdict{Findings: outcome.Findings}}.showFindings(out)
-	})
+	if len(outcome.Diff.Changes) == 0 {
+		out.Printf("%s\n", term.Dim.Of("The interface is the same."))
+		return
+	}
+	Diff{Report: outcome.Diff}.Show(out, out)
+	Findings{Verdict: check.Verdict{Findings: outcome.Findings}}.showFindings(out)
 }
 
 func showChanges(out *term.Stream, title term.Span, changes []diff.Change) {

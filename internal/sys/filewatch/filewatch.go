@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// settle lets an editor finish a save, which may be several writes and renames.
-	settle = 100 * time.Millisecond
+	// Settle lets an editor finish a save, which may be several writes and renames.
+	Settle = 100 * time.Millisecond
 	// The bounds keep a script in a home folder from having all of it watched.
 	maxDepth   = 4
 	maxFolders = 256
@@ -42,7 +42,8 @@ func Trees(paths []string) (trees []Tree, _ error) {
 			return nil, fault.Usage.Errorf("cannot watch %q, since it is not there", path).
 				WithHint("name a file or a folder that exists")
 		}
-		tree := Tree{Folder: filepath.Dir(target), Matches: func(name string) bool { return name == filepath.Base(target) }}
+		isTarget := func(name string) bool { return name == filepath.Base(target) }
+		tree := Tree{Folder: filepath.Dir(target), Matches: isTarget}
 		if isFolder(target) {
 			tree = Tree{Folder: target, Deep: true, Matches: func(string) bool { return true }}
 		}
@@ -155,7 +156,7 @@ func (w *watcher) run(ctx context.Context, changes chan<- []string) {
 		case event := <-w.notifier.Events:
 			if w.matters(event) {
 				first[event.Name] = cmp.Or(first[event.Name], event.Op)
-				settled, ready = time.After(settle), nil
+				settled, ready = time.After(Settle), nil
 			}
 		case <-w.notifier.Errors: // an overflow comes with events of its own
 		case <-settled:

@@ -17,7 +17,6 @@ type entry struct {
 	buffer   buffer
 	recalled int     // how many entries back in the history the text is from
 	draft    string  // what was typed before the first of those
-	menu     *menu   // while candidates are shown
 	search   *search // while the history is searched
 }
 
@@ -31,6 +30,7 @@ func (e *Editor) edit(ctx context.Context, display *term.Stream) (string, error)
 		return "", err
 	}
 	for {
+		t.menu = nil
 		current := &entry{Editor: e, display: display, terminal: t}
 		err := current.run(ctx)
 		if errors.Is(err, errEntered) {
@@ -52,7 +52,7 @@ func (e *entry) run(ctx context.Context) error {
 			e.terminal.screen.leave(e.options.Prompt, e.buffer.text()+"^C")
 			return nil
 		case e.search != nil && e.searchKey(k):
-		case e.menu != nil && e.menuKey(k):
+		case e.terminal.menu != nil && e.menuKey(k):
 		default:
 			err = e.editKey(ctx, k)
 		}
@@ -89,8 +89,8 @@ func (e *entry) frame(questionWaits bool) frame {
 	switch {
 	case e.search != nil:
 		f = e.search.frame()
-	case e.menu != nil:
-		f.below = e.menu.lines(e.display)
+	case e.terminal.menu != nil:
+		f.below = e.terminal.menu.lines(e.display)
 	}
 	if questionWaits {
 		notice := term.Yellow.Of("a question is waiting: finish this line, or clear it")

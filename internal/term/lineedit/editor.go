@@ -46,8 +46,9 @@ type Editor struct {
 
 // input is a console's standard input, with what has been read ahead of its use.
 type input struct {
-	terminal *os.File // nil for a pipe or a file
-	typed    []byte   // keys not yet used
+	terminal *os.File      // nil for a pipe or a file
+	typed    []byte        // keys not yet used
+	outdated chan struct{} // holds a signal while the candidates that are shown may be wrong
 
 	lines   *bufio.Reader
 	reading chan chunk // a read of lines that its caller stopped waiting for
@@ -67,7 +68,7 @@ var inputs sync.Map // *term.Console to *input
 func New(console *term.Console, options Options) *Editor {
 	in := &input{lines: bufio.NewReader(textfile.NewReader(console.In))}
 	if file, ok := console.In.(*os.File); ok && xterm.IsTerminal(int(file.Fd())) {
-		in = &input{terminal: file, lines: bufio.NewReader(file)}
+		in = &input{terminal: file, outdated: make(chan struct{}, 1), lines: bufio.NewReader(file)}
 	}
 	shared, _ := inputs.LoadOrStore(console, in)
 	if options.Incomplete == nil {
@@ -78,6 +79,14 @@ func New(console *term.Console, options Options) *Editor {
 
 // Interactive reports whether a person types the lines.
 func (e *Editor) Interactive() bool { return e.input.terminal != nil }
+
+// DropCandidates closes the list that Tab has opened, so that the next Tab asks again. Any goroutine may call it.
+func (e *Editor) DropCandidates() {
+	select {
+	case e.input.outdated <- struct{}{}:
+	default:
+	}
+}
 
 // LinesRead returns how many piped lines the console's editors have read.
 func (e *Editor) LinesRead() int { return e.input.count }

@@ -43,7 +43,7 @@ func (e *entry) complete(ctx context.Context) error {
 		m.typed = shared
 		e.buffer.replace(m.wordStart, shared)
 	}
-	e.menu = m
+	e.terminal.menu = m
 	return nil
 }
 
@@ -78,7 +78,7 @@ func (e *entry) accept(wordStart int, c Candidate) {
 
 // menuKey reports whether the key was the menu's. Any other closes it.
 func (e *entry) menuKey(k key) bool {
-	m := e.menu
+	m := e.terminal.menu
 	switch k.code {
 	case keyTab, keyDown:
 		m.chosen = (m.chosen + 1) % len(m.candidates)
@@ -89,7 +89,7 @@ func (e *entry) menuKey(k key) bool {
 		e.buffer.replace(m.wordStart, m.candidates[m.chosen].Value)
 		return true
 	}
-	e.menu = nil
+	e.terminal.menu = nil
 	switch {
 	case k.code == keyEnter && m.chosen >= 0:
 		e.accept(m.wordStart, m.candidates[m.chosen])

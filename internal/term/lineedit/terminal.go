@@ -19,6 +19,7 @@ type terminal struct {
 	*input
 	console *term.Console
 	screen  *screen
+	menu    *menu // while candidates are shown
 
 	chunks  chan chunk
 	resized chan os.Signal
@@ -116,6 +117,8 @@ func (t *terminal) wait(ctx context.Context, changed <-chan struct{}) error {
 		return read.err
 	case <-alone:
 		t.typed = []byte(ctrlG) // which does all that Escape does
+	case <-t.outdated:
+		t.menu = nil
 	case <-t.resized:
 	case <-changed:
 	case <-ctx.Done():
