@@ -101,8 +101,9 @@ func (a *app) runTests(ctx context.Context, plan *suite.Plan, options testOption
 
 // watchTests runs the tests after every change, until it is interrupted.
 func (a *app) watchTests(ctx context.Context, paths []string, options testOptions) error {
+	var detector watch.Detector
 	for {
-		changed, err := a.testUntilChange(ctx, paths, options)
+		changed, err := a.testUntilSave(ctx, &detector, paths, options)
 		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
@@ -110,9 +111,10 @@ func (a *app) watchTests(ctx context.Context, paths []string, options testOption
 	}
 }
 
-// testUntilChange runs the tests once and waits for a change. One that comes
-// sooner ends the run, since the last may have left a server that hangs.
-func (a *app) testUntilChange(ctx context.Context, paths []string, options testOptions) ([]string, error) {
+// testUntilSave runs the tests once and waits for a save. It finds the sources anew, since a test file names them.
+func (a *app) testUntilSave(
+	ctx context.Context, detector *watch.Detector, paths []string, options testOptions,
+) ([]string, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	trees, err := filewatch.Trees(options.watch.Paths)
@@ -128,17 +130,13 @@ func (a *app) testUntilChange(ctx context.Context, paths []string, options testO
 	if err != nil {
 		return nil, cmp.Or(failure, err)
 	}
-	next := make(chan []string, 1)
-	go func() {
-		next <- <-changes
-		cancel()
-	}()
-	if failure == nil {
-		failure = a.runTests(ctx, plan, options)
-	}
-	if ctx.Err() == nil {
-		a.console.Report(failure)
-		a.console.Err.Printf("%s\n", term.Dim.Of("watching for changes; Ctrl-C ends"))
-	}
-	return <-next, nil
+	return detector.Await(ctx, changes, func(ctx context.Context) {
+		if failure == nil {
+			failure = a.runTests(ctx, plan, options)
+		}
+		if ctx.Err() == nil {
+			a.console.Report(failure)
+			a.console.Err.Printf("%s\n", term.Dim.Of("watching for changes; Ctrl-C ends"))
+		}
+	}), nil
 }

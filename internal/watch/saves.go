@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,53 +40,72 @@ func Saves(ctx context.Context, server *servers.Server, paths []string) (iter.Se
 	if err != nil {
 		return nil, err
 	}
-	return (&saves{changes: changes, digests: map[string]string{}}).all(ctx), nil
-}
-
-// saves tells a person's saves from the files that a server writes as it starts, as "tsc && node dist" does.
-// Each start would otherwise cause the next.
-type saves struct {
-	changes  <-chan []string
-	digests  map[string]string // of each file when it last changed
-	starting atomic.Bool
-}
-
-func (s *saves) all(ctx context.Context) iter.Seq2[context.Context, []string] {
 	return func(yield func(context.Context, []string) bool) {
-		next := make(chan []string, 1)
-		for files := s.next(); files != nil; files = <-next {
-			current, supersede := context.WithCancel(ctx)
-			s.starting.Store(true)
-			go func() {
-				defer supersede()
-				next <- s.next()
-			}()
-			if !yield(current, files) {
-				return
-			}
-			select {
-			case <-current.Done():
-			case <-time.After(2 * filewatch.Settle): // the start's last write has been reported by then
-				s.starting.Store(false)
-			}
+		var detector Detector
+		ctx, leave := context.WithCancel(ctx)
+		defer leave()
+		for files := detector.next(ctx, changes); files != nil; {
+			files = detector.Await(ctx, changes, func(ctx context.Context) {
+				if !yield(ctx, files) {
+					leave()
+				}
+			})
 		}
-	}
+	}, nil
 }
 
-// next passes over files that a start has only written again. It returns nil when the watching ends.
-func (s *saves) next() []string {
-	for files := range s.changes {
-		isSave := !s.starting.Load()
-		for _, path := range files {
-			digest := digestOf(path)
-			isSave = isSave || digest == "" || digest != s.digests[path]
-			s.digests[path] = digest
-		}
-		if isSave {
-			return files
+// Detector tells a person's saves from the files that a server writes as it starts, as "tsc && node dist" does.
+// Each start would otherwise cause the next. The zero value is ready for use.
+type Detector struct {
+	digests map[string]string // of each file when it last changed
+	working atomic.Bool
+}
+
+// Await does some work that starts a server, and returns the files of the next save, or nil once ctx has ended.
+// A save that comes sooner ends the work's context.
+func (d *Detector) Await(ctx context.Context, changes <-chan []string, work func(context.Context)) []string {
+	current, supersede := context.WithCancel(ctx)
+	d.working.Store(true)
+	var files []string
+	var waiting sync.WaitGroup
+	waiting.Go(func() {
+		defer supersede()
+		files = d.next(ctx, changes)
+	})
+	work(current)
+	select {
+	case <-current.Done():
+	case <-time.After(2 * filewatch.Settle): // the work's last write has been reported by then
+		d.working.Store(false)
+	}
+	waiting.Wait()
+	if ctx.Err() != nil {
+		return nil
+	}
+	return files
+}
+
+// next passes over files that the work has only written again.
+func (d *Detector) next(ctx context.Context, changes <-chan []string) []string {
+	if d.digests == nil {
+		d.digests = map[string]string{}
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case files := <-changes:
+			isSave := files == nil || !d.working.Load()
+			for _, path := range files {
+				digest := digestOf(path)
+				isSave = isSave || digest == "" || digest != d.digests[path]
+				d.digests[path] = digest
+			}
+			if isSave {
+				return files
+			}
 		}
 	}
-	return nil
 }
 
 // digestOf is empty for anything but a readable file of a size that source code has.
