@@ -205,6 +205,8 @@ func (a *awkward) listTools(id string, cursor gjson.Result) {
 		a.reply(id, `{"tools":[{"name":"two"}],"nextCursor":"last"}`)
 	case a.has("pages"):
 		a.reply(id, `{"tools":[{"name":"three"}],"nextCursor":null}`)
+	case os.Getenv("AWKWARD_TOOLS") != "":
+		a.reply(id, `{"tools":[`+os.Getenv("AWKWARD_TOOLS")+`]}`)
 	case a.has("looping"):
 		a.reply(id, `{"tools":[{"name":"one"},{"name":"two"}],"nextCursor":"again"}`)
 	case a.has("endless-pages"):

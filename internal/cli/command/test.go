@@ -10,7 +10,6 @@ import (
 
 	"mcpry/internal/agent"
 	"mcpry/internal/cli/view"
-	"mcpry/internal/servers"
 	"mcpry/internal/suite"
 	"mcpry/internal/term"
 )
@@ -29,11 +28,6 @@ done here does not change its results. See mcpry test --help for the format.`,
 		Traits:  Traits{Foreground: true, Offline: true},
 		Flags:   func(flags *pflag.FlagSet, _ *Options) { tests.Bind(flags) },
 		Run: func(ctx context.Context, env *Env, paths []string, o Options) (view.Result, error) {
-			// Two copies of a server may fight over a port or a lock.
-			if env.Server.Command != nil && env.Server.Kind != servers.Kept && env.Connected() != nil {
-				env.Tap.Warnf("stopping %s for the tests; the next command starts it again", env.Server.Label)
-				env.Disconnect()
-			}
 			runner := &tests.Runner
 			runner.Server, runner.Options, runner.Session = env.Server.Name, env.Server.Options, env.Options
 			runner.Models, runner.Agent = models, env.Agent.Options

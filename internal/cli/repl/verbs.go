@@ -17,6 +17,7 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp"
+	"mcpry/internal/servers"
 	"mcpry/internal/servers/hosts"
 	"mcpry/internal/session"
 )
@@ -48,7 +49,7 @@ func (r *REPL) verbs() (all []*verb) {
 	group("Explore and call", slices.DeleteFunc(command.All(), isWatch)...)
 	diff := command.Diff(r.watcher)
 	diff.Help = "It compares the live server with a snapshot, or else with how it was at the start.\n\n" + diff.Help
-	group("Check your server", command.Check(), onFiles(r.testCommand()), onFiles(diff))
+	group("Check your server", r.alone(command.Check()), onFiles(r.alone(command.Test(r.options.Models))), onFiles(diff))
 	group("Use with a model", chat.Commands()...)
 	group("See what happens",
 		r.watchCommand(), r.traffic.lastCommand(), r.traceCommand(), r.traffic.stderrCommand(), logLevelCommand())
@@ -107,15 +108,15 @@ func choice(word string, choices ...string) (string, error) {
 	return "", fault.Usage.Errorf("%q is not a choice here", word).WithHint("%s", suggest.Hint(word, choices))
 }
 
-func (r *REPL) testCommand() *command.Command {
-	c := command.Test(r.options.Models)
+// alone stops the server ahead of a command that starts its own copy, since two may fight over a port or a lock.
+func (r *REPL) alone(c *command.Command) *command.Command {
 	run := c.Run
-	c.Run = func(ctx context.Context, env *command.Env, paths []string, o command.Options) (view.Result, error) {
-		if env.Server.Options.URL != "" && env.Connected() != nil { // the tests' copy needs the port
-			r.console.Warnf("stopping %s for the tests; the next command starts it again", env.Server.Label)
+	c.Run = func(ctx context.Context, env *command.Env, args []string, o command.Options) (view.Result, error) {
+		if server := env.Server; server.Command != nil && server.Kind != servers.Kept && env.Connected() != nil {
+			r.console.Warnf("stopping %s for the %s; the next command starts it again", server.Label, c.Name)
 			r.stop()
 		}
-		return run(ctx, env, paths, o)
+		return run(ctx, env, args, o)
 	}
 	return c
 }
