@@ -53,14 +53,17 @@ func (f *File) loadSnapshots(update bool) (*snapshots, error) {
 	if err != nil {
 		return nil, err
 	}
+	const repair = "restore it, or delete it and run the tests with --update"
+	if _, err := rawjson.ParseBytes(data); err != nil {
+		return nil, fault.Usage.Errorf("%s is damaged: %w", path, err).WithHint(repair)
+	}
 	err = json.Unmarshal(data, stored)
 	switch {
 	case stored.Version > snapshotVersion:
 		return nil, fault.Usage.Errorf("%s has format %d, and this mcpry reads up to %d",
 			path, stored.Version, snapshotVersion).WithHint("install a newer mcpry")
 	case err != nil || stored.Version < 1 || stored.Answers == nil:
-		return nil, fault.Usage.Errorf("%s is damaged, or holds no snapshots", path).
-			WithHint("restore it, or delete it and run the tests with --update")
+		return nil, fault.Usage.Errorf("%s is damaged, or holds no snapshots", path).WithHint(repair)
 	}
 	used := map[string]bool{}
 	for _, t := range f.tests {
@@ -108,7 +111,11 @@ func (r *fileRun) checkSnapshot(ctx context.Context, t *test, answer rawjson.Val
 		r.snapshots.Answers[key], r.snapshots.changed, r.updated = got, true, true
 		return nil
 	default:
-		failures[0].Hint = "if the answer is right, --update writes it to " + r.file.snapshotPath()
+		hint := "if the answer is right, --update writes it to " + r.file.snapshotPath()
+		if exists {
+			hint += "; if a value changes on each run, write snapshot: {ignore: [PATH]}"
+		}
+		failures[len(failures)-1].Hint = hint
 	}
 	return failures
 }
@@ -140,13 +147,15 @@ func (r *fileRun) snapshotOf(ctx context.Context, t *test, answer rawjson.Value)
 func deletion(path string) string { return "del(" + path + ")" }
 
 // withoutRepeats drops a text that repeats the structured content, so that a field is ignored once and differs once.
+// Python's SDKs put a list under "result" there, and leave it bare in the text.
 func withoutRepeats(answer rawjson.Value) rawjson.Value {
 	structured, blocks := answer.Get("structuredContent"), itemsOf(answer.Get("content"))
 	if !structured.Exists() || blocks == nil {
 		return answer
 	}
 	for i, block := range blocks {
-		if jsonIn(block.Get("text").Text()).Equal(structured) {
+		parsed := jsonIn(block.Get("text").Text())
+		if parsed.Equal(structured) || parsed.Exists() && parsed.Equal(structured.Get("result")) {
 			blocks[i] = block.With("text", rawjson.String("(the structured content)"))
 		}
 	}
