@@ -7,7 +7,8 @@ import (
 )
 
 func (a *app) diffCommands() []*cobra.Command {
-	c := command.Diff(nil)
+	var reports command.Reports
+	c := command.Diff(nil, &reports)
 	var options command.Options
 	cmd := &cobra.Command{
 		Use:   c.Name + " <old server> <new server>",
@@ -26,7 +27,7 @@ git as api.json, and run "mcpry diff api.json server.py" in CI.`,
 			a.flags.server.NotAlone = true
 			newer, err := a.open(cmd.Context(), names[1])
 			if err != nil {
-				return err
+				return reports.Abandon(c.Name, err)
 			}
 			return c.Execute(cmd.Context(), a.env(newer), args[:1], options)
 		},

@@ -18,8 +18,9 @@ import (
 
 // Diff returns the command that compares an older server with that of its session. The watcher stands in for the
 // older one where none is named, so the shell, which always names one, needs none.
-func Diff(watcher *watch.Watcher) *Command {
-	d := &differ{watcher: watcher}
+// The flags for reports are stored in reports.
+func Diff(watcher *watch.Watcher, reports *Reports) *Command {
+	d := &differ{watcher: watcher, reports: reports}
 	return &Command{
 		Name:    "diff",
 		Args:    "[snapshot or server]",
@@ -43,7 +44,7 @@ type differ struct {
 	watcher *watch.Watcher
 	strict  bool
 	accept  []string
-	reports Reports
+	reports *Reports
 }
 
 func (d *differ) run(ctx context.Context, env *Env, args []string, _ Options) (view.Result, error) {
@@ -52,8 +53,7 @@ func (d *differ) run(ctx context.Context, env *Env, args []string, _ Options) (v
 	}
 	before, after, err := d.read(ctx, env, args)
 	if err != nil {
-		_ = d.reports.Write(view.Unfinished("diff", err)) // the cause is what the user must hear of
-		return nil, err
+		return nil, d.reports.Abandon("diff", err)
 	}
 	result := view.Diff{Report: diff.Compare(before, after), Label: env.Server.Label, Strict: d.strict}
 	for _, glob := range d.accept {

@@ -47,8 +47,16 @@ func (r Reports) Prepare() error {
 	return nil
 }
 
-// Write writes the files. A command that ends without a result writes view.Unfinished, or CI would show the
-// report of an earlier run.
+// Abandon reports that a command ended without a result, or CI would show the report of an earlier run.
+// It returns the cause, which matters more to the user than a report that could not be written.
+func (r Reports) Abandon(command string, cause error) error {
+	if r.Prepare() == nil {
+		_ = r.Write(view.Unfinished(command, cause))
+	}
+	return cause
+}
+
+// Write writes the files.
 func (r Reports) Write(report view.CIReport) error {
 	return cmp.Or(r.write(r.junit, report.JUnit), r.write(r.markdown, report.Markdown))
 }

@@ -68,9 +68,9 @@ func (t *Tests) Plan(ctx context.Context, console *term.Console, paths []string)
 		plan, err = t.Runner.Plan(ctx, files)
 	}
 	if err != nil {
-		_ = t.Reports.Write(view.Unfinished("test", err)) // the mistake is what the user must hear of
+		return nil, t.Reports.Abandon("test", err)
 	}
-	return plan, err
+	return plan, nil
 }
 
 // Run shows each test as it ends, unless JSON is wanted, and writes the reports. It always returns a result.
