@@ -79,6 +79,12 @@ func TestSuiteShowsEachTracebackUnderItsOwnStep(t *testing.T) {
 	}
 }
 
+func TestSuiteNamesTheRevisionThatAStepNeeds(t *testing.T) {
+	u := newUser(t)
+	u.Write("t.yaml", "protocol: 2025-11-25\n"+suiteFile(puppetServer, `{raw: server/discover}`))
+	u.Run("test", "t.yaml").Exit(1).Out("try --protocol 2026-07-28")
+}
+
 func TestSuiteReadsAPipeOfVariablesOnce(t *testing.T) {
 	u := newUser(t)
 	if runtime.GOOS == "windows" {

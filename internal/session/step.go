@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/client"
@@ -51,6 +52,7 @@ type Step struct {
 	Reply    rawjson.Value // the whole response, of a raw step
 	Result   rawjson.Value
 	Answers  []client.Answer // to the server's questions on the way
+	Took     time.Duration   // from sending to the answer
 	Err      error
 	// Stderr is the masked end of what the server wrote to standard error during a step that failed. It is empty if
 	// another step ran at the same time.
@@ -130,8 +132,9 @@ func (s *Session) Run(ctx context.Context, step Step) Step {
 	if err == nil {
 		ctx, answers := client.NoteAnswers(ctx)
 		s.stderr.count(+1)
+		sent := time.Now()
 		err = step.send(ctx, c)
-		step.Revision, step.Answers = c.Server().Revision, answers()
+		step.Took, step.Revision, step.Answers = time.Since(sent), c.Server().Revision, answers()
 		if s.hasStderr() && (err != nil || step.Result.Get("isError").Bool()) {
 			step.Stderr = s.stderr.settled()
 		}

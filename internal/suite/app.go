@@ -61,7 +61,7 @@ func (r *fileRun) runApp(ctx context.Context, t *test) (failures []Failure, repe
 			return []Failure{failureOf(t.line, err)}
 		}
 		defer page.Close()
-		if failure := checkOutcome(t, page.Step, observe(page.Step, 0)); failure != nil {
+		if failure := checkOutcome(t, page.Step, observe(page.Step)); failure != nil {
 			return []Failure{*failure}
 		}
 		if failures := slices.Concat(checkOutput(t.line, page.Step), r.act(ctx, t, page)); failures != nil {

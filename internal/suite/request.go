@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
@@ -26,9 +25,8 @@ func (r *fileRun) runRequest(ctx context.Context, t *test) (failures []Failure, 
 		return []Failure{unsent(t, err)}, ""
 	}
 	failures = r.attempt(ctx, t, func(ctx context.Context) []Failure {
-		started := time.Now()
 		step = r.session.Run(ctx, step)
-		return r.checkRequest(ctx, t, step, observe(step, time.Since(started)))
+		return r.checkRequest(ctx, t, step, observe(step))
 	})
 	if len(failures) == 0 {
 		return nil, ""
@@ -141,8 +139,8 @@ func misspelling(arguments rawjson.Value, s schema.Schema) error {
 	return nil
 }
 
-func observe(step session.Step, took time.Duration) observation {
-	seen := observation{text: textOf(step), json: step.Result, took: took}
+func observe(step session.Step) observation {
+	seen := observation{text: textOf(step), json: step.Result, took: step.Took}
 	switch rpcErr := serverError(step.Err); {
 	case rpcErr != nil:
 		seen.json = rawjson.From(rpcErr)

@@ -10,7 +10,6 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"mcpry/internal/fault"
-	"mcpry/internal/mcp/wire"
 	"mcpry/internal/secret"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
@@ -44,7 +43,6 @@ func (r *fileRun) open(ctx context.Context) error {
 	options.Prompter = nil // a test asks nobody
 	options.Revision = r.revision
 	options.OnStep = r.activity.noteStep
-	options.NewTap = func() wire.Tap { return wire.Join(r.runner.Session.NewTap(), r.activity.noteEvent) }
 	for _, n := range r.file.roots {
 		root, err := session.NewRoot(r.path(n))
 		if err != nil {
