@@ -96,6 +96,9 @@ func TestPageCallsAToolAndSavesATestThatPasses(t *testing.T) {
 	p.await("?item=add_numbers", `value="5"`, "tools/call", "tokens")
 	p.post("do/again", "run=1")
 	p.await("?tab=history&run=2", "= 8")
+
+	p.post("do/form", "tab=prompts&item=greeting_prompt&typing=./name&./name=A")
+	p.await("?tab=prompts&item=greeting_prompt", "completion/complete", `data-fills="f./name"`)
 }
 
 func TestPageWeighsLittleAndLoadsNothingFromElsewhere(t *testing.T) {

@@ -117,6 +117,8 @@ func TestPageOnServerEverything(t *testing.T) {
 	p.open("trigger-elicitation-request").click("#send").fill("name", "tester"+kb.Enter).shows("result", "Name: tester")
 
 	p.click("#tab-prompts").open("args-prompt").fill("city", "Oslo"+kb.Enter).shows("result", "user", "Oslo")
+	p.open("completable-prompt").fill("department", "Eng").click("#suggestions [value=Engineering]")
+	p.fill("name", "A").shows("suggestions", "Alice") // which the server offers only for that department
 	p.click("#tab-history").shows("list", "args-prompt", "get-sum")
 }
 

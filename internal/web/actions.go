@@ -55,6 +55,11 @@ func (w *workspace) takeForm(at address, posted url.Values) (address, error) {
 	draft, wanted := w.draft(key), item.schema()
 	draft.Take(wanted, posted)
 	if !posted.Has("send") {
+		if item.list == mcp.Prompts || item.list == mcp.Templates {
+			if typed, all := draft.Typing(wanted, posted.Get("typing")); typed != nil {
+				w.suggest(key, item, typed, all)
+			}
+		}
 		return at, nil
 	}
 	arguments, fits := draft.Submit(wanted)

@@ -135,9 +135,10 @@ func (e entry) Verb() session.Verb {
 func (e entry) Hints() []string {
 	var hints []string
 	for _, m := range e.Annotations().Members() {
-		name := strings.TrimSuffix(m.Name, "Hint")
+		name := strings.NewReplacer("Hint", "", "Only", "-only", "World", " world").Replace(m.Name)
 		switch {
 		case m.Name == "title":
+		case e.ReadOnly() && (name == "idempotent" || name == "destructive"): // they then mean nothing
 		case m.Value.Kind() != rawjson.KindBool:
 			hints = append(hints, name+" "+m.Value.Text())
 		case m.Value.Bool():

@@ -90,6 +90,7 @@ type screen struct {
 	Entry      *row   // the one that is open
 	Definition string // a link
 	Form       *form.Form
+	Suggested  suggestions
 	Result     *result
 	View       string // the address of the result's view
 
@@ -132,6 +133,9 @@ func (w *workspace) screen(at address) screen {
 	w.mu.Lock()
 	s.catalog, s.Connecting, s.Failure = w.catalog, w.connecting, problemOf(w.failure)
 	s.Saved = w.saved
+	if w.suggested.item == (itemKey{at.Tab, at.Item}) {
+		s.Suggested = w.suggested
+	}
 	runs := len(w.runs.items)
 	w.mu.Unlock()
 

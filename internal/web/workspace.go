@@ -42,6 +42,7 @@ type workspace struct {
 	saved      *saved
 	catalog    *catalog // the last that was had, which outlasts a failure
 	drafts     map[itemKey]*form.Draft
+	suggested  suggestions
 	runs       recent[run]
 }
 

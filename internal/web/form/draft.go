@@ -72,6 +72,14 @@ func (d *Draft) Submit(s schema.Schema) (_ rawjson.Value, fits bool) {
 	return root.value, fits
 }
 
+// Typing returns the field that is posted under a name, or nil, and the value of the whole as it stands.
+func (d *Draft) Typing(s schema.Schema, input string) (*Field, rawjson.Value) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	root := d.layOut(s, "")
+	return root.find(func(f *Field) bool { return f.Input == input }), root.value
+}
+
 // Fill replaces the draft with a value.
 func (d *Draft) Fill(s schema.Schema, value rawjson.Value) {
 	d.mu.Lock()

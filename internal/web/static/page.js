@@ -35,6 +35,7 @@ function post(form, button) {
   for (const [name, value] of new FormData(form, button instanceof HTMLButtonElement ? button : null)) {
     body.append(name, String(value));
   }
+  body.set("typing", document.activeElement?.getAttribute("name") ?? "");
   if (button?.dataset.change) body.set("change", button.dataset.change);
   const action = button?.getAttribute("formaction") ?? form.getAttribute("action");
   return async () => (await request(action + location.search, body)).text();
@@ -86,6 +87,11 @@ addEventListener("click", (event) => {
   if (target.dataset.copy) {
     const copied = navigator.clipboard.writeText(target.dataset.copy);
     enqueue(() => copied.then(() => target.replaceChildren("Copied")));
+  } else if (target.dataset.fills) {
+    const control = /** @type {HTMLTextAreaElement} */ (document.getElementById(target.dataset.fills));
+    control.value = target.getAttribute("value") ?? "";
+    control.focus();
+    control.dispatchEvent(new Event("input", { bubbles: true }));
   } else if (target.dataset.without) {
     setParameter(target.dataset.without, "");
   } else if (link && !link.target && !link.hasAttribute("download") && !event.ctrlKey && !event.metaKey) {
