@@ -86,7 +86,7 @@ func (c catalog) checked(s *session.Session) *catalog {
 	}
 	for _, finding := range c.Report.Findings {
 		for _, place := range slices.CompactFunc(slices.Clone(finding.Places), isSameTool) {
-			finding.Subject, finding.Places = place.Subject, nil
+			finding.Subject, finding.Places = strings.TrimPrefix(place.Subject, place.Tool+": "), nil
 			c.findings[place.Tool] = append(c.findings[place.Tool], finding)
 		}
 	}
