@@ -72,7 +72,8 @@ func (r *fileRun) runApp(ctx context.Context, t *test) (failures []Failure, repe
 	if len(failures) == 0 {
 		return nil, ""
 	}
-	return failures, r.repeatLine(t, string(verbApp), append([]string{step.Name}, step.Schema().Words(step.Arguments)...)...)
+	words := append([]string{step.Name}, step.Schema().Words(step.Arguments)...)
+	return failures, r.repeatLine(t, string(verbApp), words...)
 }
 
 // act does a step's actions, and stops at a view that has failed.

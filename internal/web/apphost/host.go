@@ -121,5 +121,6 @@ func (v *View) servePost(w http.ResponseWriter, r *http.Request) {
 		go l.callOwnTool(value)
 	case "left":
 		l.violate(Violation{"navigation", value.Text(), "no _meta lets a view leave its frame; send ui/open-link"})
+		l.leave()
 	}
 }

@@ -282,3 +282,34 @@ func TestAToolWithoutAViewSaysWhy(t *testing.T) {
 		}
 	}
 }
+
+// Whatever a view posts, the host goes on answering, and the tool that is hidden from views does not run.
+func FuzzViewMessages(f *testing.F) {
+	for _, seed := range []string{
+		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"poll","name":"erase"}}`,
+		`{"jsonrpc":"2.0","id":2,"method":"ui/download-file","params":{"contents":[{"type":"resource"},7]}}`,
+		`{"jsonrpc":"2.0","id":2,"method":"ui/initialize","params":{"appCapabilities":{"availableDisplayModes":7}}}`,
+		`{"jsonrpc":"2.0","id":2,"method":"sampling/createMessage"}`,
+		`{"jsonrpc":"2.0","method":"ui/notifications/size-changed","params":{"height":1e999}}`,
+		`{"jsonrpc":"2.0","method":"mcpry/violation","params":{"directive":"img-src","blocked":"http://%"}}`,
+		`[]`, `null`, `{`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, message string) {
+		if strings.Contains(message, "teardown") {
+			t.Skip("it may ask to end")
+		}
+		s := newShop(t)
+		p := show(t, s, apphost.Options{Unattended: true}).initialize()
+		p.post("fromView", message)
+		p.post("fromView", `{"jsonrpc":"2.0","id":"last","method":"tools/list"}`)
+		for p.gets().Get("id").Text() != "last" {
+			continue
+		}
+		if _, wasCalled := s.asked.Load("tools/call erase"); wasCalled {
+			t.Errorf("%s runs the hidden tool", message)
+		}
+		p.reloaded() // which ends the load, so that Close waits for no answer
+	})
+}

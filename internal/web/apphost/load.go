@@ -17,12 +17,18 @@ import (
 // probePrefix starts the methods between Go and probe.js, which the view and the panel's log do not see.
 const probePrefix = "mcpry/"
 
+// maxHeight is the most that a view may ask for, in pixels. panel.js tells it so.
+const maxHeight = 4000
+
 // load is one life of a view in a browser. Its methods need the view's lock, but for those that wait for the view.
 type load struct {
 	view   *View
 	ctx    context.Context
 	end    context.CancelFunc
 	events chan event
+	// present ends sooner than ctx if the view leaves its frame, after which it can answer nothing.
+	present context.Context
+	leave   context.CancelFunc
 
 	asked     jsonrpc.Pending[chan *jsonrpc.Message] // our requests
 	running   jsonrpc.Pending[context.CancelFunc]    // the view's
@@ -39,6 +45,7 @@ type load struct {
 func newLoad(v *View) *load {
 	l := &load{view: v, events: make(chan event, 1024)}
 	l.ctx, l.end = context.WithCancel(v.ctx)
+	l.present, l.leave = context.WithCancel(l.ctx)
 	return l
 }
 
@@ -115,7 +122,7 @@ func (l *load) ask(ctx context.Context, method string, params rawjson.Value) (ra
 		l.locked(func() { l.log("→", method, reply) })
 		return reply.Result, reply.Err()
 	case <-ctx.Done():
-	case <-l.ctx.Done():
+	case <-l.present.Done():
 	}
 	return rawjson.Value{}, fault.Failed.Errorf("the view does not respond")
 }
@@ -151,7 +158,7 @@ func (l *load) notice(m *jsonrpc.Message) {
 	case "ui/notifications/initialized":
 		l.begin()
 	case "ui/notifications/size-changed":
-		l.report.Height = m.Params.Get("height").Float()
+		l.report.Height = min(max(m.Params.Get("height").Float(), 0), maxHeight)
 		l.emit(event{Height: l.report.Height})
 	case "ui/notifications/request-teardown":
 		go l.tearDown()

@@ -18,7 +18,7 @@ import (
 const patience = 10 * time.Second
 
 // The browser's window, for a view whose size is not given.
-const defaultWidth, defaultHeight, maxHeight = 800, 600, 4000
+const defaultWidth, defaultHeight = 800, 600
 
 // Page is a view in a browser of its own.
 type Page struct {
@@ -154,8 +154,8 @@ func (p *Page) Fill(ctx context.Context, label, value string) error {
 
 // Screenshot returns a PNG of the view. One whose size was not given is as high as it asks to be.
 func (p *Page) Screenshot(ctx context.Context) ([]byte, error) {
-	if wanted := p.view.Report().Height; p.options.Height == 0 && wanted >= 1 {
-		if err := p.resize(int(min(wanted, maxHeight))); err != nil {
+	if wanted := p.view.Report().Height; p.options.Height == 0 && wanted >= 1 && wanted != defaultHeight {
+		if err := p.resize(int(wanted)); err != nil {
 			return nil, err
 		}
 		p.settle(ctx)

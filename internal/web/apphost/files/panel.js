@@ -65,7 +65,7 @@ const handlers = {
     Object.assign(frame, { className: start.border ? "bordered" : "", allow: start.allow, src: start.url });
   },
   toView: (message) => frame.contentWindow?.postMessage(message, viewOrigin),
-  height: (height) => frame.style.setProperty("--wanted", `${Math.min(height, maxHeight)}px`),
+  height: (height) => frame.style.setProperty("--wanted", `${height}px`),
   problem: (line) => find("#problems", HTMLElement).append(row("li", "div", line)),
   message(line) {
     messages.append(row("details", "summary", line));
