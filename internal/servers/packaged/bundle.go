@@ -88,7 +88,7 @@ func readUnpacked(folder string, settings *Settings) (*Package, error) {
 	_ = os.Chtimes(folder, time.Time{}, time.Now()) // it is not abandoned
 	root, err := readJSON(filepath.Join(folder, "manifest.json"))
 	if err != nil {
-		return nil, fmt.Errorf("its manifest.json is missing or damaged: %v", err)
+		return nil, errors.New("its manifest.json is missing or damaged: " + err.Error())
 	}
 	return readManifest(root, folder, settings)
 }

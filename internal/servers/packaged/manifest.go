@@ -97,7 +97,8 @@ func readManifest(root rawjson.Value, dir string, settings *Settings) (*Package,
 		return nil, errors.New("it has no server.mcp_config.command")
 	}
 	for _, word := range c.Args {
-		if name := nameIn(word); word == "${"+name+"}" && m.UserConfig[strings.TrimPrefix(name, settingPrefix)].Multiple {
+		name := nameIn(word)
+		if word == "${"+name+"}" && m.UserConfig[strings.TrimPrefix(name, settingPrefix)].Multiple {
 			p.Command = append(p.Command, values[name]...)
 		} else {
 			p.Command = append(p.Command, values.fill(word, manifestVariable()))

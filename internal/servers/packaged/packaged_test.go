@@ -78,10 +78,12 @@ func TestRead(t *testing.T) {
 		{`{"server":{"type":"node","entry_point":"s.js"}}`, "", "has no server.mcp_config.command"},
 		{`{"server":{"mcp_config":{"command":"a","args":"b"}}}`, "", "/server/mcp_config/args has the wrong type"},
 		{`{"server":{"mcp_config":{"command":"a","args":["1"],"env":{"A":"1"},
-			"platform_overrides":{"` + system + `":{"command":"b","env":{"B":"2"}},"other":{"args":[]}}}}}`, "", "b|1 [B=2]"},
+			"platform_overrides":{"` + system + `":{"command":"b","env":{"B":"2"}},"other":{"args":[]}}}}}`,
+			"", "b|1 [B=2]"},
 
 		{notesListing, "KEY=k", "npx|-y|@a/notes@2.0.1|serve|--port|81 [KEY=k] http://localhost:81/mcp"},
-		{notesListing, "KEY=k port=82 mode=b dir=x dir=y", "--port|82|--mode|b|/here/x|/here/y [KEY=k] http://localhost:82/"},
+		{notesListing, "KEY=k port=82 mode=b dir=x dir=y",
+			"--port|82|--mode|b|/here/x|/here/y [KEY=k] http://localhost:82/"},
 		{notesListing, "KEY=k mode=c", "mode must be one of a, b"},
 		{notesListing, "", "[KEY: Your key] add -e KEY=VALUE"},
 		{one(`"registry_type":"pypi"`), "", "uvx|x@1 "},
@@ -205,7 +207,8 @@ func FuzzUnpack(f *testing.F) {
 		t.Setenv(userdir.Variable, home)
 		err := unpack(bytes.NewReader(data), int64(len(data)), filepath.Join(home, "whole"))
 		left, _ := os.ReadDir(home)
-		if isWhole := len(left) == 1 && left[0].Name() == "whole"; err == nil && !isWhole || err != nil && len(left) > 0 {
+		isWhole := len(left) == 1 && left[0].Name() == "whole"
+		if err == nil && !isWhole || err != nil && len(left) > 0 {
 			t.Errorf("after the error %v, there is %v", err, left)
 		}
 	})
