@@ -36,7 +36,7 @@ func BenchmarkApp(b *testing.B) {
 			}
 		}
 		standings(job, outcomes)
-		row("app -o over the sum of the others | | %.2f |",
+		row("app -o over the sum of the others | %.2f times |",
 			outcomes[0].milliseconds()/(outcomes[1].milliseconds()+outcomes[2].milliseconds()))
 	}
 

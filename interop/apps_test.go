@@ -49,6 +49,7 @@ func TestOfficialExampleApps(t *testing.T) {
 
 func TestAScreenshotHasTheThemeAndSize(t *testing.T) {
 	u := testkit.NewUser(t)
+	u.Env = append(u.Env, "TMPDIR="+u.Home)
 	shoot := func(flags ...string) (size image.Point, red uint32) {
 		u.Run(append([]string{"app", "demo", "get_current_weather", "city=London", "-o", "a.png", "--force", "--json"},
 			flags...)...).Exit(0).Out(`"initialized":true`, "18 °C", `"errors":[],"violations":[],"calls":[]`)
@@ -64,6 +65,11 @@ func TestAScreenshotHasTheThemeAndSize(t *testing.T) {
 	}
 	if size, red := shoot("--theme", "dark", "--size", "375x667"); size != image.Pt(375, 667) || red > 60 {
 		t.Errorf("with flags the size is %v, and the background's red %d", size, red)
+	}
+	for _, pattern := range []string{"*hrom*", "mcpry?*"} {
+		if left, _ := filepath.Glob(filepath.Join(u.Home, pattern)); len(left) > 0 {
+			t.Errorf("the browser leaves %v", left)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@
 package headless
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -55,19 +56,28 @@ func Launch(ctx context.Context, hosts ...string) (tab context.Context, stop fun
 	if err != nil {
 		return nil, nil, err
 	}
+	scratch, err := os.MkdirTemp("", "mcpry") // the browser is killed, so it cannot tidy up by itself
+	if err != nil {
+		return nil, nil, err
+	}
 	rules := append([]string{"MAP * ~NOTFOUND", "127.0.0.1", "localhost"}, hosts...)
-	ctx, stop = chromedp.NewExecAllocator(ctx, slices.Concat(chromedp.DefaultExecAllocatorOptions[:],
+	allocator, kill := chromedp.NewExecAllocator(ctx, slices.Concat(chromedp.DefaultExecAllocatorOptions[:],
 		[]chromedp.ExecAllocatorOption{
 			chromedp.ExecPath(path),
+			chromedp.Env("TMPDIR=" + scratch),
 			chromedp.Flag("host-resolver-rules", strings.Join(rules, ", EXCLUDE ")),
 			chromedp.Flag("no-proxy-server", true), // a proxy would resolve the names itself
 			chromedp.Flag("disable-component-update", true),
 		})...)
-	tab, _ = chromedp.NewContext(ctx, chromedp.WithLogf(func(string, ...any) {})) // it ends with its parent
+	stop = func() {
+		kill()
+		_ = os.RemoveAll(scratch)
+	}
+	tab, _ = chromedp.NewContext(allocator, chromedp.WithLogf(func(string, ...any) {})) // it ends with its parent
 	if err := chromedp.Do(tab); err != nil {
 		stop()
-		return nil, nil, fault.Unreachable.Errorf("cannot start %s: %w", path, err).
-			WithHint("name another Chrome, Chromium or Edge in %s", Variable)
+		return nil, nil, cmp.Or[error](ctx.Err(), fault.Unreachable.Errorf("cannot start %s: %w", path, err).
+			WithHint("name another Chrome, Chromium or Edge in %s", Variable))
 	}
 	return tab, stop, nil
 }
