@@ -81,6 +81,7 @@ func TestTestWatchOutlastsAServerThatBuildsItself(t *testing.T) {
 	u.Write("server.js", "echo built > built.js; sleep 0.5; exec "+awkwardProgram)
 	u.Write("t.yaml", suiteFile("server.js", `{call: argv}`))
 	watching := u.Start("test", "t.yaml", "--watch")
+	watching.Await(`built.js changed`) // once, since the file is new
 	watching.Await(`(?s)1 passed.*watching`)
 	watching.Signal(os.Interrupt)
 	watching.Wait().Exit(130)

@@ -49,7 +49,8 @@ func (r *REPL) verbs() (all []*verb) {
 	group("Explore and call", slices.DeleteFunc(command.All(), isWatch)...)
 	diff := command.Diff(r.watcher, new(command.Reports))
 	diff.Help = "It compares the live server with a snapshot, or else with how it was at the start.\n\n" + diff.Help
-	group("Check your server", r.alone(command.Check()), onFiles(r.alone(command.Test(r.options.Models))), onFiles(diff))
+	test := r.alone(command.Test(r.options.Models))
+	group("Check your server", r.alone(command.Check()), onFiles(test), onFiles(diff))
 	group("Use with a model", chat.Commands()...)
 	group("See what happens",
 		r.watchCommand(), r.traffic.lastCommand(), r.traceCommand(), r.traffic.stderrCommand(), logLevelCommand())
