@@ -74,8 +74,9 @@ func awaitScript(ctx context.Context, b *testing.B, script string) {
 
 // pageCost is what one opening took.
 type pageCost struct {
-	elapsed, filtering   time.Duration
-	memoryMiB, kilobytes float64
+	elapsed, filtering      time.Duration
+	residentMiB, privateMiB float64 // the second leaves out the mapped files of the program
+	kilobytes               float64
 }
 
 func (p webPage) open(browser context.Context, b *testing.B, server []string, tool string) (cost pageCost) {
@@ -98,15 +99,18 @@ func (p webPage) open(browser context.Context, b *testing.B, server []string, to
 		.filter(e => e.decodedBodySize && e.initiatorType !== "fetch").reduce((n, e) => n + e.decodedBodySize, 0) / 1000`))
 	time.Sleep(time.Second) // for work that goes on behind the list
 	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", process.Cmd.Process.Pid))
-	pages, _ := strconv.Atoi(strings.Fields(string(statm))[1])
-	cost.memoryMiB = float64(pages*os.Getpagesize()) / (1 << 20)
+	var size, resident, shared float64
+	_, _ = fmt.Sscan(string(statm), &size, &resident, &shared)
+	pageMiB := float64(os.Getpagesize()) / (1 << 20)
+	cost.residentMiB, cost.privateMiB = resident*pageMiB, (resident-shared)*pageMiB
 
 	awaitScript(tab, b, `(document.querySelector("#filter, input[placeholder^='Search tools']").focus(), true)`)
 	start = time.Now()
 	if err := chromedp.Do(tab, chromedp.KeyEvent("~")); err != nil {
 		b.Fatal(err)
 	}
-	awaitScript(tab, b, fmt.Sprintf("!document.querySelector('#list, body:not(:has(#list))').textContent.includes(%q)", tool))
+	const list = "document.querySelector('#list, body:not(:has(#list))')"
+	awaitScript(tab, b, fmt.Sprintf("!%s.textContent.includes(%q)", list, tool))
 	cost.filtering = time.Since(start)
 
 	process.Signal(syscall.SIGTERM)
@@ -123,7 +127,7 @@ func BenchmarkPage(b *testing.B) {
 	defer stop()
 	memory := testkit.NodeProgram(b, "@modelcontextprotocol/server-memory@2026.8.31", "mcp-server-memory")
 	pages := []webPage{ourPage(), inspectorPage(b)}
-	heading("from the command to the list", "ms", "ms to filter", "own MiB", "page KB")
+	heading("from the command to the list", "ms", "ms to filter", "resident MiB", "private MiB", "page KB")
 	for _, job := range []struct {
 		name   string
 		server []string
@@ -138,8 +142,9 @@ func BenchmarkPage(b *testing.B) {
 			}
 		}
 		for i, p := range pages {
-			row("%s, %s | %d | %d | %.0f | %.0f", job.name, p.name,
-				median(times[i]).Milliseconds(), median(filterings[i]).Milliseconds(), last[i].memoryMiB, last[i].kilobytes)
+			row("%s, %s | %d | %d | %.0f | %.0f | %.0f", job.name, p.name,
+				median(times[i]).Milliseconds(), median(filterings[i]).Milliseconds(),
+				last[i].residentMiB, last[i].privateMiB, last[i].kilobytes)
 		}
 	}
 }
