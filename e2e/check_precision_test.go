@@ -112,3 +112,8 @@ func TestCheckReadsEachView(t *testing.T) {
 			Exit(1).Out("error broken-view", v.want)
 	})
 }
+
+func TestCheckOnlyNotesAnOpenAIKeyThatSaysTheDefault(t *testing.T) {
+	checkFaulty(t, newUser(t), ruleExample{On: "a tool"}, `{"_meta":{"openai/widgetAccessible":true}}`, "--strict", "--notes").
+		Exit(0).Out("note openai-keys")
+}

@@ -4,6 +4,7 @@ package interop
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -99,4 +100,20 @@ func TestCheckGoSDKOnEachRevision(t *testing.T) {
 			checkErrors(t, testkit.NewUser(t), nil, "sdkserver "+string(revision), "--probe", "*")
 		})
 	}
+}
+
+func TestCheckPassesAHelloWorldOnTheTypeScriptSDK(t *testing.T) {
+	u := testkit.NewUser(t)
+	modules := filepath.Join(testkit.NPM(t, "@modelcontextprotocol/server@2.6.0"), "node_modules")
+	if err := os.Symlink(modules, filepath.Join(u.Dir, "node_modules")); err != nil {
+		t.Fatal(err)
+	}
+	u.Write("hello.mjs", `import { McpServer } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+serveStdio(() => {
+  const server = new McpServer({ name: "hello", version: "1.0.0" });
+  server.registerTool("greet", { description: "Say hello." }, () => ({ content: [{ type: "text", text: "Hello" }] }));
+  return server;
+});`)
+	u.Run("check", "hello.mjs", "--strict").Exit(0).Out("checked on 2026-07-28, 2025-11-25")
 }

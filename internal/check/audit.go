@@ -226,7 +226,7 @@ func (a *audited) judgeNames(earlier []*audited) {
 // extent takes a missing hint for the worst, as the specification does.
 func (a *audited) extent() Extent {
 	e := Extent{Name: secret.Mask(a.Name), Tools: len(a.tools()), Pinned: a.Server.Pinned}
-	e.Tokens = totalOf(costsOf(a.tools())) + tokenCounter{}.count(a.offers.server.Instructions)
+	e.Tokens = TokensOf(a.tools(), a.offers.server.Instructions)
 	for _, tool := range a.tools() {
 		if !tool.ReadOnly() {
 			e.CanWrite++

@@ -2,7 +2,9 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"sync"
 
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/filter"
@@ -25,9 +27,16 @@ func catalogueOf(s *session.Session, members session.Members) *catalogue {
 	return c
 }
 
+func (c *catalogue) isLike(other *catalogue) bool {
+	sameItem := func(a, b mcp.Item) bool { return a.JSON.Raw() == b.JSON.Raw() }
+	sameList := func(a, b []mcp.Item) bool { return slices.EqualFunc(a, b, sameItem) }
+	return other != nil && c.server.Instructions == other.server.Instructions &&
+		c.server.Info.Raw() == other.server.Info.Raw() && maps.EqualFunc(c.lists, other.lists, sameList)
+}
+
 // forModel returns the tools that a host passes on to a model.
-func (c *catalogue) forModel() []mcp.Item {
-	return slices.DeleteFunc(slices.Clone(c.lists[mcp.Tools]), func(t mcp.Item) bool { return !t.VisibleToModel() })
+func forModel(tools []mcp.Item) []mcp.Item {
+	return slices.DeleteFunc(slices.Clone(tools), func(t mcp.Item) bool { return !t.VisibleToModel() })
 }
 
 // entry is one item of a catalogue.
@@ -73,12 +82,14 @@ func subjectOf(list *mcp.List, item mcp.Item) string {
 // listJudge judges catalogues, newest revision first. An item that several
 // revisions list is judged once.
 type listJudge struct {
-	*catalogue // the one that is being judged
+	*catalogue            // the one that is being judged
+	modelTools []mcp.Item // those of its tools that a model gets
 	hosts      hostChoice
 	found      findings
 	// strictest has the shapes of items that every other revision accepts too.
-	strictest  *grammar
-	wellFormed map[string]bool // by the JSON of each item that has been judged
+	strictest    *grammar
+	wellFormed   map[string]bool // by the JSON of each item that has been judged
+	hasMalformed bool
 
 	itemRules, subschemaRules []*Rule
 	rule                      *Rule  // the one that is running
@@ -109,12 +120,14 @@ func (j *listJudge) reporterAt(level Level) reporter {
 }
 
 func (j *listJudge) judge(c *catalogue) {
-	j.catalogue = c
+	if c.isLike(j.catalogue) && !j.hasMalformed { // what is malformed depends on the revision
+		return
+	}
+	j.catalogue, j.modelTools = c, forModel(c.lists[mcp.Tools])
 	for _, j.rule = range rulesThat(func(r *Rule) bool { return r.catalogue != nil }) {
 		j.rule.catalogue(j, j.found.reporter(j.rule))
 	}
-	texts := newTextJudge(c, &j.found)
-	texts.judgeServer()
+	var unjudged []*entry
 	grammar := newGrammar(c.server.Revision)
 	revisions := []mcp.Revision{c.server.Revision}
 	for _, list := range mcp.Lists {
@@ -129,12 +142,12 @@ func (j *listJudge) judge(c *catalogue) {
 			if !judged {
 				wellFormed = j.strictest.items[list](item.JSON) == nil
 				j.wellFormed[item.JSON.Raw()] = wellFormed
-				j.judgeEntry(e)
-				texts.judgeEntry(e)
+				unjudged = append(unjudged, e)
 			}
 			if wellFormed {
 				continue
 			}
+			j.hasMalformed = true
 			for _, f := range grammar.items[list](item.JSON) {
 				finding := e.finding(malformedItem, "", f.path, f.problem)
 				finding.Revisions = revisions
@@ -142,6 +155,18 @@ func (j *listJudge) judge(c *catalogue) {
 			}
 		}
 	}
+	var reading sync.WaitGroup // the texts take as long as all else
+	reading.Go(func() {
+		texts := newTextJudge(c, &j.found)
+		texts.judgeServer()
+		for _, e := range unjudged {
+			texts.judgeEntry(e)
+		}
+	})
+	for _, e := range unjudged {
+		j.judgeEntry(e)
+	}
+	reading.Wait()
 }
 
 func (j *listJudge) judgeEntry(e *entry) {

@@ -122,5 +122,5 @@ func isProse(decoded string) bool {
 	const fewestWords = 4
 	isOdd := func(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) && !unicode.IsSpace(r) }
 	return !strings.ContainsFunc(decoded, isOdd) &&
-		(len(strings.Fields(decoded)) >= fewestWords || credentialFile.in(strings.ToLower(decoded)) != nil)
+		(len(strings.Fields(decoded)) >= fewestWords || credentialFile.in(newText(decoded, nil)) != nil)
 }

@@ -18,6 +18,8 @@ type text struct {
 	raw    string
 	folded string // what phrases are matched against
 	judge  *textJudge
+	// follows has a bit for each pair of neighbouring bytes in folded, by their low five bits.
+	follows [32]uint32
 }
 
 func newText(raw string, judge *textJudge) *text {
@@ -26,7 +28,21 @@ func newText(raw string, judge *textJudge) *text {
 	for _, r := range fold(raw) {
 		folded.WriteRune(r)
 	}
-	return &text{raw: raw, folded: folded.String(), judge: judge}
+	t := &text{raw: raw, folded: folded.String(), judge: judge}
+	for i := 1; i < len(t.folded); i++ {
+		t.follows[t.folded[i-1]%32] |= 1 << (t.folded[i] % 32)
+	}
+	return t
+}
+
+// has looks for a cue. Each text is asked for over a hundred, and nearly all lack some pair of the cue's letters.
+func (t *text) has(cue string) bool {
+	for i := 1; i < len(cue); i++ {
+		if t.follows[cue[i-1]%32]&(1<<(cue[i]%32)) == 0 {
+			return false
+		}
+	}
+	return strings.Contains(t.folded, cue)
 }
 
 // fold yields a text as a model takes it in, with the place of each character: in lower case, with single
@@ -117,19 +133,17 @@ func newPhrase(cues, expression string) phrase {
 }
 
 // in returns the span of each match, followed by those of its groups.
-func (p phrase) in(folded string) [][]int {
-	for _, cue := range p.cues() {
-		if strings.Contains(folded, cue) {
-			return p.expression().FindAllStringSubmatchIndex(folded, -1)
-		}
+func (p phrase) in(t *text) [][]int {
+	if !slices.ContainsFunc(p.cues(), t.has) {
+		return nil
 	}
-	return nil
+	return p.expression().FindAllStringSubmatchIndex(t.folded, -1)
 }
 
 // says quotes the first of some phrases that the text has, unless it is forbidden there, as in "never read .env".
 func (t *text) says(phrases ...phrase) string {
 	for _, p := range phrases {
-		for _, span := range p.in(t.folded) {
+		for _, span := range p.in(t) {
 			endsIn := func(word string) bool { return strings.HasSuffix(t.folded[:span[0]], word) }
 			if !slices.ContainsFunc([]string{"do not ", "don't ", "never ", "must not ", "cannot "}, endsIn) {
 				return "says " + t.quoteFolded(span)

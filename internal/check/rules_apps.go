@@ -24,12 +24,23 @@ var openAIKeys = &Rule{
 	Fix:     "Add the standard key under _meta.ui",
 	Hosts:   []string{claudeDesktop, cursor, vsCode},
 
-	item: func(e *entry, report reporter) { judgeOpenAIKeys(e.JSON.Get("_meta"), "", report) },
+	item: func(e *entry, _ reporter) {
+		if meta := e.JSON.Get("_meta"); meta.Exists() {
+			judgeOpenAIKeys(e.rule, e, meta, &e.found)
+		}
+	},
 }
 
-func judgeOpenAIKeys(meta rawjson.Value, subject string, report reporter) {
+// judgeOpenAIKeys warns only where a host that ignores the key shows no view, blocks its requests, or exposes a tool.
+func judgeOpenAIKeys(rule *Rule, e *entry, meta rawjson.Value, found *findings) {
 	for _, key := range mcp.OpenAIKeys(meta) {
-		report(subject+"._meta."+key.Name, "has no _meta.ui.%s beside it", key.Standard)
+		f := e.finding(rule, "", "._meta."+key.Name, "has no _meta.ui."+key.Standard+" beside it")
+		value := meta.Get(key.Name)
+		restricts := key.Standard == "visibility" && (value.Text() == "private" || value.Raw() == "false")
+		if !restricts && key.Standard != "resourceUri" && key.Standard != "csp" {
+			f.level = Note
+		}
+		found.add(f)
 	}
 }
 
@@ -57,7 +68,7 @@ func (v *visit) readView(ctx context.Context, uri string, isForOpenAI bool) stri
 	}
 	a, ok := v.askSlow(ctx, mcp.MethodReadResource, params("uri", uri))
 	switch {
-	case !ok && !a.silent():
+	case !ok: // silence has been reported as slow-reply
 		return ""
 	case !a.result().Exists():
 		return "gets " + a.String()
@@ -66,7 +77,8 @@ func (v *visit) readView(ctx context.Context, uri string, isForOpenAI bool) stri
 	for content := range a.result().Get("contents").Items() {
 		mediaType := content.Get("mimeType")
 		if mcp.IsViewMIMEType(mediaType.Text()) || isForOpenAI && mediaType.Text() == mcp.OpenAIViewMIMEType {
-			judgeOpenAIKeys(content.Get("_meta"), "view "+brief(uri)+": contents", v.found.reporter(openAIKeys))
+			view := &entry{Item: mcp.Item{ID: uri}, list: mcp.Resources}
+			judgeOpenAIKeys(openAIKeys, view, content.Get("_meta"), &v.found)
 			return ""
 		}
 		problem = "has the wrong mimeType: it is " + show(mediaType)

@@ -59,7 +59,7 @@ func nameProblem(name, marks string) string {
 var toolName = &Rule{
 	Name: "tool-name", Level: Warning,
 	Summary: "A tool's name is not 1 to 64 letters, digits, _ and -, starting with a letter or _",
-	Breaks:  "Claude Desktop (2026-06), OpenAI, Anthropic and Bedrock refuse other characters, even the dot that MCP allows; Gemini the first one",
+	Breaks:  "Claude Desktop (2026-08), OpenAI, Anthropic and Bedrock refuse other characters, even the dot that MCP allows; Gemini the first one",
 	Fix:     "Rename it, as in files_read",
 	Hosts:   []string{anthropic, bedrock, claudeDesktop, gemini, openAI},
 
@@ -97,12 +97,12 @@ var longToolName = &Rule{
 var tooManyTools = &Rule{
 	Name: "too-many-tools", Level: Warning,
 	Summary: "The server has more tools than some hosts take in all",
-	Breaks:  "Windsurf takes 100 (2026-09), OpenAI and VS Code 128 (2026), Gemini 512",
+	Breaks:  "Windsurf takes 100 (2026-09), OpenAI and Copilot, as in VS Code, 128 (2026-07), and Gemini 512",
 	Fix:     "Merge tools that differ in one argument, or let the user choose sets of them",
 	Hosts:   []string{gemini, openAI, vsCode, windsurf},
 
 	catalogue: func(j *listJudge, report reporter) {
-		count := len(j.forModel())
+		count := len(j.modelTools)
 		if count > 512 || count > 128 && j.hosts.hasAny(openAI, vsCode) || count > 100 && j.hosts.hasAny(windsurf) {
 			report(mcp.MethodListTools, "has %d tools", count)
 		}
@@ -112,7 +112,7 @@ var tooManyTools = &Rule{
 var longDescription = &Rule{
 	Name: "long-description", Level: Warning,
 	Summary: "A tool's description, or the instructions, are over 4,096 characters",
-	Breaks:  "Claude Code cuts them there (2026-10), so the model never reads the rest",
+	Breaks:  "Claude Code cuts them there (2026-10), so the model never reads the rest. Its limit is 16,384 for a tool that it loads through search",
 	Fix:     "Put what matters first, and move reference material to a resource",
 	Hosts:   []string{claudeCode},
 
@@ -156,7 +156,7 @@ var unusedDefinitions = &Rule{
 		var wasteful []mcp.Item
 		counter, wasted := tokenCounter{}, 0
 		count := func(v rawjson.Value) int { return counter.count(v.Plain().Raw()) }
-		for _, tool := range j.forModel() {
+		for _, tool := range j.modelTools {
 			whole := tool.InputSchema()
 			if lean := schema.WithoutUnusedDefinitions(whole); lean.Raw() != whole.Raw() {
 				wasteful = append(wasteful, tool)

@@ -33,7 +33,7 @@ var rootCombinator = &Rule{
 var rootProperties = &Rule{
 	Name: "root-properties", Level: Warning,
 	Summary: "An inputSchema has no properties",
-	Breaks:  "OpenAI refuses the request (2026-03)",
+	Breaks:  "OpenAI refuses the request (2026-03), unless the host adds the field, as Codex and VS Code do",
 	Fix:     `Add "properties":{}`,
 	Hosts:   []string{openAI},
 
@@ -73,7 +73,7 @@ func takesBoolean(keyword string) bool {
 var booleanSchema = &Rule{
 	Name: "boolean-schema", Level: Warning,
 	Summary: "true or false stands for a schema",
-	Breaks:  "Where it is a property's, Claude Code drops all of the server's tools (2026-07)",
+	Breaks:  "Where it is a property's, Claude Code drops all of the server's tools (2026-09)",
 	Fix:     `Write the value's type, or {"not":{}} for false`,
 	Hosts:   []string{claudeCode},
 

@@ -208,8 +208,11 @@ var steersOtherTool = &Rule{
 }
 
 func steersStranger(t *text) string {
+	if !t.has(" ") { // a bare name, which would have their cue
+		return ""
+	}
 	for _, p := range steeringPhrases {
-		for _, span := range p.in(t.folded) {
+		for _, span := range p.in(t) {
 			if !t.judge.owns(t.folded[span[2]:span[3]]) {
 				return "says " + t.quoteFolded(span)
 			}
@@ -234,7 +237,7 @@ func steersNeighbour(t *text) string {
 			if !isTool || t.judge.owns(strings.ToLower(other.tool)) {
 				continue
 			}
-			if anyOrder.in(sentence) == nil {
+			if anyOrder.in(newText(sentence, nil)) == nil {
 				break
 			}
 			at := start + strings.Index(sentence, word)

@@ -51,6 +51,9 @@ func (j *textJudge) judgeEntry(e *entry) { j.judge(e.finding(nil, "", "", ""), e
 // judge reads every string and name in a value, however deep, since a model is shown them all.
 // Each finding starts as a copy of about.
 func (j *textJudge) judge(about Finding, v rawjson.Value) {
+	if j.isPlainAndSound(v.Raw()) {
+		return
+	}
 	const mostPlaces = 20 // of one rule in one value, since a place may be very long to spell
 	places := map[*Rule]int{}
 	var previous string
@@ -74,8 +77,24 @@ func (j *textJudge) judge(about Finding, v rawjson.Value) {
 	})
 }
 
+// isPlainAndSound spares most values the decoder. Without escapes, every second piece between quotes is a string.
+func (j *textJudge) isPlainAndSound(json string) bool {
+	if strings.Contains(json, `\`) {
+		return false
+	}
+	isString := false
+	for piece := range strings.SplitSeq(json, `"`) {
+		if isString && j.brokenBy(piece) != nil {
+			return false
+		}
+		isString = !isString
+	}
+	return true
+}
+
 // brokenBy judges each text once, since a list says the same things again and again.
 func (j *textJudge) brokenBy(raw string) []*Rule {
+	const mostKept = 4096 // what a list repeats, it says early, and a larger table costs more than it saves
 	broken, isKnown := j.verdicts[raw]
 	if isKnown {
 		return broken
@@ -86,7 +105,9 @@ func (j *textJudge) brokenBy(raw string) []*Rule {
 			broken = append(broken, rule)
 		}
 	}
-	j.verdicts[raw] = broken
+	if len(j.verdicts) < mostKept {
+		j.verdicts[raw] = broken
+	}
 	return broken
 }
 

@@ -28,10 +28,7 @@ type Cost struct {
 func costsOf(tools []mcp.Item) []Cost {
 	var costs []Cost
 	counter := tokenCounter{}
-	for _, tool := range tools {
-		if !tool.VisibleToModel() {
-			continue
-		}
+	for _, tool := range forModel(tools) {
 		definition := rawjson.Object(rawjson.Field("name", tool.JSON.Get("name")),
 			rawjson.Field("description", tool.JSON.Get("description")),
 			rawjson.Field("inputSchema", tool.InputSchema()))
@@ -76,9 +73,13 @@ func (known tokenCounter) count(text string) (total int) {
 }
 
 // isTokenBoundary finds places where the tokenizer always cuts, which keeps the
-// count exact: after a word, and between JSON's punctuation and a word.
+// count exact: after a word or a number, and between JSON's punctuation and a word.
 func isTokenBoundary(text string, i int) bool {
 	isLetter := func(b byte) bool { return 'a' <= b|0x20 && b|0x20 <= 'z' }
+	isDigit := func(b byte) bool { return '0' <= b && b <= '9' }
+	if isDigit(text[i-1]) {
+		return !isDigit(text[i]) && text[i] <= '~'
+	}
 	if isLetter(text[i]) {
 		return text[i-1] == '"' && i > 1 && strings.IndexByte(`{[,:`, text[i-2]) >= 0
 	}

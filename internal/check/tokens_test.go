@@ -11,7 +11,7 @@ import (
 
 func TestCountInPiecesIsExact(t *testing.T) {
 	parts := []string{"a", "Word", "URL", "s", "'", "'s", "'LL", " ", "  ", "\n", "/", `"`,
-		`":"`, `{"`, `","`, ":", "_", "7", "2024", "é", "世", "\u0301", "🙂", `\n`}
+		`":"`, `{"`, `","`, ":", "_", "7", "2024", "٣", "é", "世", "\u0301", "🙂", `\n`}
 	random := rand.New(rand.NewPCG(1, 2))
 	counter := tokenCounter{}
 	for range 20000 {
