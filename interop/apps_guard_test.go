@@ -40,7 +40,8 @@ send({ method: "ui/notifications/initialized" });
 // which is for the model alone.
 func viewServer(t *testing.T, html string, origins ...string) (url string, erased *atomic.Int32) {
 	server, erased := sdk.NewServer(&sdk.Implementation{Name: "views", Version: "1"}, nil), new(atomic.Int32)
-	for name, ui := range map[string]sdk.Meta{"show": {"resourceUri": "ui://v"}, "erase": {"visibility": []any{"model"}}} {
+	tools := map[string]sdk.Meta{"show": {"resourceUri": "ui://v"}, "erase": {"visibility": []any{"model"}}}
+	for name, ui := range tools {
 		sdk.AddTool(server, &sdk.Tool{Name: name, Meta: sdk.Meta{"ui": ui}},
 			func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
 				if name == "erase" {
@@ -96,10 +97,11 @@ say("link: " + (await ask("ui/open-link", { url: other })).result.isError);
 
 func TestABrokenViewFails(t *testing.T) {
 	other, visits := countingOrigin(t)
+	submit := fmt.Sprintf("document.forms[0].submit()</script><form action=%q>", other)
 	for want, html := range map[string]string{
 		"the view failed: Uncaught Error: boom": handshake + `setTimeout(() => { throw new Error("boom") })</script>`,
 		"the view never initialised":            "<p>Hello",
-		"blocked " + other:                      handshake + fmt.Sprintf("document.forms[0].submit()</script><form action=%q>", other),
+		"blocked " + other:                      handshake + submit,
 		"navigation blocked " + other:           handshake + fmt.Sprintf("location = %q</script>", other),
 	} {
 		server, _ := viewServer(t, html)

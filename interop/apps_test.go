@@ -23,7 +23,8 @@ var exampleApps = []struct{ name, program, tool, rest string }{
 		`do: [{fill: {Marketing: 40}}], expect: {contains: "Allocated: $115,000 / $100,000"}`},
 	{"cohort-heatmap", "mcp-cohort-heatmap-server", "get-cohort-data",
 		`do: [{fill: {Period: Weekly}}], expect: {calls: [{tool: get-cohort-data, args: {periodType: weekly}}]}`},
-	{"customer-segmentation", "mcp-customer-segmentation-server", "get-customer-data", `expect: {contains: Mid-Market}`},
+	{"customer-segmentation", "mcp-customer-segmentation-server", "get-customer-data",
+		`expect: {contains: Mid-Market}`},
 	{"scenario-modeler", "mcp-scenario-modeler-server", "get-scenario-data", `expect: {contains: $63.4K}`},
 	{"system-monitor", "mcp-system-monitor-server", "get-system-info",
 		`do: [{click: Stop}], expect: {contains: Stopped, calls: [{tool: poll-system-stats}]}`},
@@ -93,5 +94,6 @@ tests:
 `)
 	u.Run("test", "t.yaml").Exit(1).Out("3 passed", "4 failed", "t.yaml:12: the server answered with an error",
 		`t.yaml:13: the view has nothing named "Delete"`, "t.yaml:14: the text does not contain",
-		"the view did not make an expected call", "mcpry app demo get_current_weather city=London", "get_time has no view")
+		"the view did not make an expected call", "mcpry app demo get_current_weather city=London",
+		"get_time has no view")
 }

@@ -103,7 +103,7 @@ func (v *View) servePost(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // what is cut short does not parse
 	post, err := rawjson.Parse(string(body))
 	if err != nil {
-		http.Error(w, "mcpry could not read a message from the view. It takes JSON of up to 64 MiB.", http.StatusBadRequest)
+		http.Error(w, "A view's message must be JSON of up to 64 MiB.", http.StatusBadRequest)
 		return
 	}
 	v.mu.Lock()

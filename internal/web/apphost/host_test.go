@@ -208,8 +208,8 @@ func TestAViewReachesOnlyWhatIsForIt(t *testing.T) {
 			t.Errorf("the server got %s", request)
 		}
 	}
-	const want = `[{"tool":"poll","arguments":{"b":2},"refused":false},{"tool":"erase","arguments":{},"refused":true},` +
-		`{"tool":"unlisted","arguments":{},"refused":true}]`
+	const want = `[{"tool":"poll","arguments":{"b":2},"refused":false},` +
+		`{"tool":"erase","arguments":{},"refused":true},{"tool":"unlisted","arguments":{},"refused":true}]`
 	if got := rawjson.From(p.view.Report().Calls).Raw(); got != want {
 		t.Errorf("the calls are %s", got)
 	}
@@ -277,7 +277,8 @@ func TestProblemsAreMaskedAndFailTheView(t *testing.T) {
 
 func TestAToolWithoutAViewSaysWhy(t *testing.T) {
 	for tool, want := range map[string]string{"poll": "has no view", "older": "only for OpenAI's Apps SDK"} {
-		if _, _, err := newShop(t).open(t, tool, apphost.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		_, _, err := newShop(t).open(t, tool, apphost.Options{})
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", tool, err)
 		}
 	}

@@ -71,6 +71,7 @@ func (l *load) initialize(app rawjson.Value) rawjson.Value {
 
 	text, _ := fs.ReadFile(files, "files/host.json")
 	fixed := rawjson.MustParse(string(text))
+	hostContext := rawjson.Object(slices.Concat(fixed.Get("context").Members(), l.context.Members())...)
 	granted, _ := permissions(v.meta.Get("permissions"))
 	return rawjson.Object(
 		rawjson.Field("protocolVersion", rawjson.String(protocolVersion)),
@@ -78,7 +79,7 @@ func (l *load) initialize(app rawjson.Value) rawjson.Value {
 		rawjson.Field("hostCapabilities", fixed.Get("capabilities").
 			With("viewState", object("maxBytes", rawjson.Int(maxState))).
 			With("sandbox", object("csp", rawjson.From(v.policy)).With("permissions", granted))),
-		rawjson.Field("hostContext", rawjson.Object(slices.Concat(fixed.Get("context").Members(), l.context.Members())...).
+		rawjson.Field("hostContext", hostContext.
 			With("toolInfo", object("tool", v.tool.JSON)).
 			With("availableDisplayModes", rawjson.From(modes)).
 			With("viewState", v.state.Or(rawjson.MustParse("null")))))
@@ -86,7 +87,7 @@ func (l *load) initialize(app rawjson.Value) rawjson.Value {
 
 func (v *View) saveState(state rawjson.Value) error {
 	if state.IsSet() && !state.IsObject() || len(state.Raw()) > maxState {
-		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "state must be null, or an object of up to 1 MiB"}
+		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "state must be null or an object up to 1 MiB"}
 	}
 	v.state = state
 	return nil
@@ -136,7 +137,7 @@ func (l *load) perform(ctx context.Context, m *jsonrpc.Message, call Call) (rawj
 	case "ui/download-file":
 		return outcome(l.offerFiles(ctx, mcp.Contents(m.Params.Get("contents"))))
 	}
-	return rawjson.Value{}, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "mcpry does not offer " + m.Method}
+	return rawjson.Value{}, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "mcpry has no " + m.Method}
 }
 
 func callTool(ctx context.Context, s *session.Session, call Call) (rawjson.Value, error) {
@@ -173,7 +174,8 @@ func (l *load) offerLink(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	return l.offer(ctx, question{Text: "The view wants to open " + page.Host + ": " + page.String(), Link: page.String()})
+	text := "The view wants to open " + page.Host + ": " + page.String()
+	return l.offer(ctx, question{Text: text, Link: page.String()})
 }
 
 func (l *load) offerFiles(ctx context.Context, contents []mcp.Content) error {
@@ -184,7 +186,8 @@ func (l *load) offerFiles(ctx context.Context, contents []mcp.Content) error {
 		} else if err == nil {
 			name := path.Base(c.URI)
 			link := "data:application/octet-stream;base64," + base64.StdEncoding.EncodeToString(data)
-			err = l.offer(ctx, question{fmt.Sprintf("The view wants to save %q (%d bytes).", name, len(data)), link, name})
+			text := fmt.Sprintf("The view wants to save %q (%d bytes).", name, len(data))
+			err = l.offer(ctx, question{text, link, name})
 		}
 		if err != nil {
 			return err

@@ -106,7 +106,8 @@ func (v *View) read(ctx context.Context) error {
 	contents := resource.Contents()
 	i := slices.IndexFunc(contents, func(c mcp.Content) bool { return mcp.IsViewMIMEType(c.MIMEType) })
 	if i < 0 {
-		return fault.Failed.Errorf("%s is not a view", uri).WithHint("the server must give it the type %s", mcp.ViewMIMEType)
+		return fault.Failed.Errorf("%s is not a view", uri).
+			WithHint("the server must give it the type %s", mcp.ViewMIMEType)
 	}
 	v.meta = contents[i].JSON.Get("_meta", "ui")
 	if !v.meta.IsSet() {

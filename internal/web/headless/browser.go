@@ -31,7 +31,9 @@ func Find() (string, error) {
 		}
 		return path, nil
 	}
-	names := []string{"google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge", "chrome"}
+	names := []string{
+		"google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge", "chrome",
+	}
 	for _, app := range []string{"Google Chrome", "Chromium", "Microsoft Edge"} {
 		names = append(names, "/Applications/"+app+".app/Contents/MacOS/"+app)
 	}
