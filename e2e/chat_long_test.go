@@ -34,7 +34,8 @@ func TestChatPagesThroughALongResult(t *testing.T) {
 			said, offset := r.Last().Text, "0"
 			if r.Last().Role == "user" {
 				return chatCalls(chatCall("log", ""))
-			} else if id == "" {
+			}
+			if id == "" {
 				chatHas(t, said, "línea 0 €", "línea 999 €")
 				id = chatResultID.FindStringSubmatch(said)[1]
 			} else {
@@ -47,7 +48,8 @@ func TestChatPagesThroughALongResult(t *testing.T) {
 			}
 			return chatCalls(chatCall("read_result", `{"id":`+id+`,"offset":`+offset+`}`))
 		})
-		u.Run(chatArgs(model, api, "ask", chatLongResult(u, log.String()), "q", "--allow", "log", "--max-result", "1000",
+		server := chatLongResult(u, log.String())
+		u.Run(chatArgs(model, api, "ask", server, "q", "--allow", "log", "--max-result", "1000",
 			"--jq", `.answer + " after calls of " + ([.calls[].tool] | join(" "))`)...).
 			Prints("true after calls of log\n")
 	})
@@ -80,7 +82,7 @@ func chatWantsSummary(r fakemodel.Request) bool { return strings.HasPrefix(r.Las
 
 var chatTurnMark = regexp.MustCompile(`#(\d+)(?:-(\d+))?#`)
 
-// chatTurnsIn returns the last turn that a text tells of, by marks such as #7# and #1-6#. None before it may be missing.
+// chatTurnsIn returns the last turn that a text tells of, by marks such as #7# and #1-6#. It allows no gap.
 func chatTurnsIn(t testing.TB, text string) (last int) {
 	for _, mark := range chatTurnMark.FindAllStringSubmatch(text, -1) {
 		first, _ := strconv.Atoi(mark[1])

@@ -124,6 +124,15 @@ func TestChatOffersOnlyTheFindsThatFit(t *testing.T) {
 	chatHas(t, chatOffered(chatLastRequest(model)), "record_4")
 }
 
+func TestChatGoesOnAfterFindingAToolThatCannotFit(t *testing.T) {
+	u := newUser(t)
+	model := (&fakemodel.Model{Context: 4000,
+		Script: fakemodel.InOrder(chatFind("huge"), fakemodel.Reply{Text: "Still here."})}).Start(t)
+	server := chatServer(u, "s", chatTool("huge", `"description":"`+strings.Repeat("word ", 4000)+`"`))
+	u.Pipe("one\ntwo\n", chatArgs(model, "chat", "chat", server, "--context", "4000")...).Exit(1).
+		Err("larger context").Out("Still here.")
+}
+
 func TestChatLetsGoOfOldFinds(t *testing.T) {
 	u := newUser(t)
 	model := fakemodel.Start(t, func(r fakemodel.Request) fakemodel.Reply {
@@ -154,5 +163,6 @@ func TestChatHidesAndShowsTools(t *testing.T) {
 		Err(`no tool matches "ecko"`).Out("echo (allowed)")
 
 	model = fakemodel.Start(t, fakemodel.InOrder(chatFind("echo")))
-	u.Pipe("/hide echo\nq\n", chatArgs(model, "chat", "chat", "demo", "--search")...).Exit(0).Out("No tool matches").Err("7 tools")
+	u.Pipe("/hide echo\nq\n", chatArgs(model, "chat", "chat", "demo", "--search")...).Exit(0).
+		Out("No tool matches").Err("7 tools")
 }

@@ -33,8 +33,8 @@ func TestChatKeepsItsHistory(t *testing.T) {
 		})
 		u.Pipe("call\n\nfail\n/nonsense\nnothing\n/etc/hosts?\n/usage\n/clear\nagain\nquit\nnever\n",
 			append([]string{"demo", "--chat"}, model.Flags(api)...)...).Exit(1).
-			Out("You: call\n"+`[Used echo({"message":"hi"})]`+"\n  demo: hi\nAssistant: 3 messages\n", "Assistant: 7 messages",
-				"4 requests", "28 out", "You: again\nAssistant: 1 messages").
+			Out("You: call\n"+`[Used echo({"message":"hi"})]`+"\n  demo: hi\nAssistant: 3 messages\n",
+				"Assistant: 7 messages", "4 requests", "28 out", "You: again\nAssistant: 1 messages").
 			Err("error: fake-model: not that", "no command /nonsense", "empty answer").Lacks("never")
 	})
 }

@@ -22,7 +22,8 @@ func choreOf(turn int, folder string) chore {
 	return []chore{
 		{"write a file", "mcp-server-filesystem__write_file",
 			fmt.Sprintf(`{"path":%s,"content":"note %d"}`, path, turn), "Successfully wrote"},
-		{"read a text file", "mcp-server-filesystem__read_text_file", `{"path":` + path + `}`, fmt.Sprint("note ", turn-1)},
+		{"read a text file", "mcp-server-filesystem__read_text_file",
+			`{"path":` + path + `}`, fmt.Sprint("note ", turn-1)},
 		{"sum of two numbers", "mcp-server-everything__get-sum",
 			fmt.Sprintf(`{"a":%d,"b":1000}`, turn), strconv.Itoa(turn + 1000)},
 		{"create entities", "mcp-server-memory__create_entities",

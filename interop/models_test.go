@@ -53,8 +53,8 @@ func TestRealModel(t *testing.T) {
 		t.Run(search, func(t *testing.T) {
 			u := testkit.NewUser(t)
 			u.Lifetime = 10 * testkit.Patience
-			report := u.Run("ask", "demo", weatherQuestion, search, "--base-url", address, "--max-steps", "4", "--json").
-				Exit(0).JSON()
+			report := u.Run("ask", "demo", weatherQuestion, search, "--base-url", address, "--max-steps", "4",
+				"--json").Exit(0).JSON()
 			calls, answer := slices.Collect(report.Get("calls").Items()), report.Get("answer").Text()
 			if len(calls) == 0 || calls[0].Get("result", "structuredContent", "city").Text() != "London" ||
 				!strings.Contains(answer, "cloudy") {

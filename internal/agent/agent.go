@@ -141,7 +141,7 @@ const maxFlawedSteps = 3
 // that were made, and the history is fit to go on from.
 func (a *Agent) Ask(ctx context.Context, audience Audience, messages ...llm.Message) (answer Answer, err error) {
 	before, used := a.memory, a.Usage
-	a.trimFound(min(carriedTokens, a.context(ctx)/4))
+	a.trimFound(min(carriedTokens, a.context(ctx)/4), 0)
 	a.beginTurn(slices.Concat(a.attached, messages))
 	answer.Model = a.Model.Name()
 	answer.Text, err = a.converse(ctx, audience, &answer)

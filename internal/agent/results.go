@@ -78,7 +78,7 @@ func (a *Agent) newReader() *Tool {
 	const input = `{"type":"object","required":["id"],"properties":{
 		"id":{"type":"string","description":"As the note at the end of the result gives it."},
 		"offset":{"type":"integer","minimum":0,"description":"The byte to start at."},
-		"search":{"type":"string","description":"Show only the places that have this exact text, in any letter case."}}}`
+		"search":{"type":"string","description":"Show only the places with this exact text, in any letter case."}}}`
 	return a.newOwnTool("read_result", "Read or search a long result that was cut, without calling its tool again.",
 		rawjson.MustParse(input).Compact(), a.readResult)
 }

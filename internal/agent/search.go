@@ -65,7 +65,7 @@ func (a *Agent) findTools(ctx context.Context, arguments rawjson.Value) (string,
 		a.bringForward(a.known[hit.Tool.ID])
 		names = slices.Insert(names, 0, a.found[0].Name)
 	}
-	a.trimFound(a.context(ctx) / 4)
+	a.trimFound(a.context(ctx)/4, 1)
 	switch report := "Found " + strings.Join(names, ", ") + ". "; {
 	case names == nil:
 		return "No tool matches. Try other words, or a server's name.", nil
@@ -82,11 +82,11 @@ func (b *toolbox) bringForward(tool *Tool) {
 	b.found = slices.Insert(others, 0, tool)
 }
 
-// trimFound keeps the tools that were found or used last, within a number of tokens, and always the first.
-func (a *Agent) trimFound(room int) {
+// trimFound keeps as many of the tools last found or used as a number of tokens holds, but no fewer than least.
+func (a *Agent) trimFound(room, least int) {
 	for i := range a.found {
 		room -= toolsTokens(a.describe(a.Model, a.found[i:i+1]))
-		if i > 0 && (room < 0 || i >= a.mostTools()) {
+		if i >= least && (room < 0 || i >= a.mostTools()) {
 			a.found = a.found[:i]
 			return
 		}

@@ -100,7 +100,8 @@ func transcript(messages []llm.Message) string {
 			fmt.Fprintf(&text, "[%s]\n%s\n", message.Role, llm.Text(llm.WithoutMedia(message.Parts)))
 		}
 		for _, call := range message.Calls {
-			fmt.Fprintf(&text, "[call of %s]\n%s\n", call.Name, display.StartAndEnd(call.Arguments.Raw(), longestResult))
+			arguments := display.StartAndEnd(call.Arguments.Raw(), longestResult)
+			fmt.Fprintf(&text, "[call of %s]\n%s\n", call.Name, arguments)
 		}
 		for _, result := range message.Results {
 			said := display.StartAndEnd(llm.Text(llm.WithoutMedia(result.Parts)), longestResult)
