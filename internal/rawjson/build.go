@@ -14,7 +14,7 @@ var (
 	Null        = Value{raw: "null"}
 	True        = Value{raw: "true"}
 	False       = Value{raw: "false"}
-	EmptyObject = Value{raw: "{}", members: []Member{}}
+	EmptyObject = Value{raw: "{}", members: indexOf([]Member{})}
 )
 
 // String returns s as a JSON string. Broken UTF-8 becomes U+FFFD.
@@ -77,7 +77,7 @@ func (v Value) Or(fallback Value) Value {
 // build takes ownership of members.
 func build(opener byte, members []Member, closer byte) Value {
 	members = slices.DeleteFunc(members, func(m Member) bool { return !m.Value.Exists() })
-	return Value{raw: encode(opener, members, closer), members: members}
+	return Value{raw: encode(opener, members, closer), members: indexOf(members)}
 }
 
 func encode(opener byte, members []Member, closer byte) string {

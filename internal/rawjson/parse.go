@@ -62,7 +62,7 @@ func MustParse(text string) Value {
 // Indexed returns v with its children found. Call it before reading several
 // parts of a value from deep in a message, or each read scans the value anew.
 func (v Value) Indexed() Value {
-	if v.members != nil || !v.IsObject() && !v.IsArray() {
+	if v.members.isKnown() || !v.IsObject() && !v.IsArray() {
 		return v
 	}
 	indexed, err := parse(v.raw, MaxDepth)
@@ -187,7 +187,7 @@ func (x *indexer) container(depth int, closer jsontext.Kind) (Value, error) {
 	}
 	v := Value{raw: x.text[start:x.decoder.InputOffset()]}
 	if !tooWide {
-		v.members = append([]Member{}, x.stack[base:]...)
+		v.members = indexOf(append([]Member{}, x.stack[base:]...))
 	}
 	clear(x.stack[base:])
 	x.stack = x.stack[:base]

@@ -17,9 +17,23 @@ import (
 // Value is one valid JSON value, or absent when zero. It is immutable, and
 // its parts share its memory.
 type Value struct {
+	_       [0]func() // forbids ==, where Equal is meant
 	raw     string
-	members []Member // the children of an object or array, where already found
+	members index // the children of an object or array, where already found
 }
+
+// index is a slice of members without its capacity. That keeps a Value to four words, which is the most that the
+// compiler holds in registers. A larger one is copied through memory at every method call.
+type index struct {
+	first *Member
+	count int
+}
+
+func indexOf(members []Member) index { return index{unsafe.SliceData(members), len(members)} }
+
+func (i index) isKnown() bool { return i.first != nil }
+
+func (i index) all() []Member { return unsafe.Slice(i.first, i.count) }
 
 // Member is a name and value in an object.
 type Member struct {
@@ -103,10 +117,10 @@ func (v Value) Members() []Member {
 	if !v.IsObject() {
 		return nil
 	}
-	if v.members != nil {
-		return v.members
+	if v.members.isKnown() {
+		return v.members.all()
 	}
-	return v.Indexed().members
+	return v.Indexed().members.all()
 }
 
 // Items yields an array's items.
@@ -115,10 +129,10 @@ func (v Value) Items() iter.Seq[Value] {
 		if !v.IsArray() {
 			return
 		}
-		if v.members == nil {
+		if !v.members.isKnown() {
 			scanItems(v.raw, yield)
 		}
-		for _, m := range v.members {
+		for _, m := range v.members.all() {
 			if !yield(m.Value) {
 				return
 			}
@@ -128,8 +142,8 @@ func (v Value) Items() iter.Seq[Value] {
 
 // Len counts an object's members or an array's items.
 func (v Value) Len() (n int) {
-	if v.members != nil {
-		return len(v.members)
+	if v.members.isKnown() {
+		return v.members.count
 	}
 	for range v.Items() {
 		n++
