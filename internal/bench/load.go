@@ -50,6 +50,7 @@ func (l *load) run(ctx context.Context, plan Plan, count int, tally *tally) erro
 	defer stop(nil)
 	start := time.Now()
 	scheduled := plan.scheduled()
+	params := client.CallParams(l.call.Item, l.call.Arguments)
 	var next atomic.Int64
 	var callers sync.WaitGroup
 	for i := range count {
@@ -70,13 +71,13 @@ func (l *load) run(ctx context.Context, plan Plan, count int, tally *tally) erro
 						sent = time.Since(start) // we were free: oversleeping is not the server's fault
 					}
 				}
-				result, err := c.CallTool(ctx, l.call.Item, l.call.Arguments)
+				result, err := c.CallWith(ctx, l.call.Item, params)
 				if ctx.Err() != nil {
 					return
 				}
 				now = time.Since(start)
 				outcome := l.call
-				outcome.Result, outcome.Err = result.JSON, err
+				outcome.Result, outcome.Err = result, err
 				tally.add(now, now-sent, failureOf(outcome))
 				if err != nil && c.Err() != nil {
 					stop(c.Err())

@@ -13,9 +13,10 @@ import (
 
 // outcome is a reply, or the reason that there will be none.
 type outcome struct {
-	reply   *jsonrpc.Message
-	err     error
-	notUTF8 error // set if bytes of the reply had to be replaced
+	reply     *jsonrpc.Message
+	err       error
+	notUTF8   error // set if bytes of the reply had to be replaced
+	isOverdue bool  // err is a limit on time, and the server is still at work
 }
 
 // result returns a reply's result, and its error as a *jsonrpc.Error.
@@ -68,22 +69,17 @@ func (c *Client) send(ctx context.Context, k call, method string, params rawjson
 // await waits for a reply within the operation's limits, and tells the server
 // when it gives up.
 func (c *Client) await(op *operation, k call) outcome {
-	timer := time.NewTimer(min(c.options.Timeout, c.options.MaxTime))
-	defer timer.Stop()
-	for {
-		select {
-		case result := <-k.done:
-			op.touch()
-			return result
-		case <-op.ctx.Done():
-			return c.abandon(k, op.ctx.Err())
-		case <-timer.C:
-			left, err := c.timeLeft(op)
-			if err != nil {
-				return c.abandon(k, err)
-			}
-			timer.Reset(left)
+	op.touch()
+	op.awaited.Store(k.number)
+	defer op.awaited.Store(0)
+	select {
+	case result := <-k.done:
+		if result.isOverdue {
+			c.withdraw(k, result.err)
 		}
+		return result
+	case <-op.ctx.Done():
+		return c.abandon(k, op.ctx.Err())
 	}
 }
 
@@ -91,12 +87,16 @@ func (c *Client) abandon(k call, reason error) outcome {
 	if _, wasOpen := c.calls.Take(k.id); !wasOpen {
 		return <-k.done // it arrived after all
 	}
+	c.withdraw(k, reason)
+	return outcome{err: reason}
+}
+
+func (c *Client) withdraw(k call, reason error) {
 	text := "cancelled by the user"
 	if fault.KindOf(reason) == fault.Timeout {
 		text = "timed out"
 	}
 	c.sendLast(mcp.Cancellation(k.id, text))
-	return outcome{err: reason}
 }
 
 // partingTime bounds a courtesy to the server after the user has given up.

@@ -141,6 +141,7 @@ func connect(ctx context.Context, dialer transport.Dialer, options Options, prob
 	c := &Client{options: options, dialed: make(chan struct{})}
 	c.ctx, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.meta.Store(new([]rawjson.Member))
+	go c.enforceLimits()
 
 	ctx, stop := c.startDeadline(ctx)
 	defer stop()

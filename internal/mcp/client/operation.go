@@ -8,6 +8,7 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/jsonrpc"
+	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
 )
 
@@ -20,6 +21,7 @@ type operation struct {
 	token   atomic.Pointer[rawjson.Value] // one that the user chose instead
 	started time.Duration
 	active  atomic.Int64 // the last sign of life, on the clock
+	awaited atomic.Int64 // the number of the call that it waits for, or 0
 }
 
 var epoch = time.Now()
@@ -111,6 +113,25 @@ func (c *Client) timeLeft(op *operation) (time.Duration, error) {
 			WithHint("allow longer with --timeout")
 	}
 	return min(overall, silence), nil
+}
+
+// enforceLimits ends each awaited call that runs out of time, until the connection ends. A timer for each call would
+// take a tenth of a quick call's time.
+func (c *Client) enforceLimits() {
+	const precision = 5 * time.Millisecond               // calls that expire together share one pass
+	soonest := min(c.options.Timeout, c.options.MaxTime) // for a call that has not begun yet
+	for pause := soonest; transport.Sleep(c.ctx, max(pause, precision)); {
+		pause = soonest
+		for _, op := range c.operations.Values() {
+			number := op.awaited.Load()
+			switch left, err := c.timeLeft(op); {
+			case err == nil:
+				pause = min(pause, left)
+			case number != 0:
+				c.settle(rawjson.Int(number), outcome{err: err, isOverdue: true})
+			}
+		}
+	}
 }
 
 // startDeadline bounds the handshake by the start timeout.

@@ -134,9 +134,13 @@ func (c *Client) afterURLElicitation(op *operation, err error, params rawjson.Va
 
 // CallTool calls a tool. One that was never listed needs only its ID.
 func (c *Client) CallTool(ctx context.Context, tool mcp.Item, arguments rawjson.Value) (mcp.ToolResult, error) {
-	params := rawjson.Object(textField("name", tool.ID), rawjson.Field("arguments", arguments.Or(rawjson.EmptyObject)))
-	result, err := c.CallWith(ctx, tool, params)
+	result, err := c.CallWith(ctx, tool, CallParams(tool, arguments))
 	return mcp.ToolResult{JSON: result}, err
+}
+
+// CallParams returns the params of a call, for CallWith.
+func CallParams(tool mcp.Item, arguments rawjson.Value) rawjson.Value {
+	return rawjson.Object(textField("name", tool.ID), rawjson.Field("arguments", arguments.Or(rawjson.EmptyObject)))
 }
 
 // CallWith is CallTool with the whole params. Whether the call is a task is for this connection to say.
