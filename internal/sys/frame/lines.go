@@ -11,6 +11,7 @@ import (
 	"io"
 	"iter"
 	"runtime"
+	"sync"
 )
 
 // ErrTooLarge means that a frame is longer than the limit.
@@ -76,13 +77,20 @@ func (p *pieces) Write(data []byte) (int, error) {
 // join returns the whole frame, given its last part.
 func (p *pieces) join(last []byte) []byte {
 	const worthCollecting = 16 << 20
-	whole := allocate(p.size + len(last))
-	for _, buffer := range p.buffers {
-		whole = append(whole, buffer...)
+	if p.buffers == nil {
+		return append(allocate(len(last)), last...)
 	}
+	whole := allocate(p.size + len(last))
+	var copying sync.WaitGroup // the kernel clears each new page as it is touched, and all cores can share that
+	for _, buffer := range p.buffers {
+		place := whole[len(whole) : len(whole)+len(buffer)]
+		whole = whole[:len(whole)+len(buffer)]
+		copying.Go(func() { copy(place, buffer) })
+	}
+	copying.Wait()
 	p.buffers = nil
 	if p.size >= worthCollecting {
-		runtime.GC() // so that decoding the frame reuses the pieces' memory
+		go runtime.GC() // so that decoding the frame reuses the pieces' memory
 	}
 	return append(whole, last...)
 }
