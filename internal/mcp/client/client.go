@@ -146,7 +146,8 @@ func connect(ctx context.Context, dialer transport.Dialer, options Options, prob
 	ctx, stop := c.startDeadline(ctx)
 	defer stop()
 	t, err := dialer.Dial(ctx, transport.Link{Receiver: receiver{c}, Tap: options.Tap, MaxMessage: options.MaxMessage,
-		Patient: options.Patient, Waiting: c.waitForUser, WrapHTTP: options.WrapHTTP, Carrier: &c.carrier})
+		Patient: options.Patient, InFlight: c.calls.Len, Waiting: c.waitForUser, WrapHTTP: options.WrapHTTP,
+		Carrier: &c.carrier})
 	c.transport = t
 	close(c.dialed)
 	if err == nil {

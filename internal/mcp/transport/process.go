@@ -103,7 +103,8 @@ func (p *Process) Send(ctx context.Context, m *jsonrpc.Message) error {
 	if !p.needsFullTime.Load() && !changesNothing(m) {
 		p.AllowFullTime()
 	}
-	return p.Stream.Send(ctx, m)
+	const crowd = 16 // with so many replies on their way, more requests will follow this one at once
+	return p.send(ctx, m, p.link.InFlight != nil && p.link.InFlight() > crowd)
 }
 
 // AllowFullTime has Close wait as long as it does after a tool call.

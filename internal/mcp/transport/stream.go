@@ -41,9 +41,14 @@ func NewStream(w io.WriteCloser, tap wire.Tap) *Stream {
 }
 
 // Send writes or queues a message. A failure to write shows at the reading end.
-func (s *Stream) Send(ctx context.Context, m *jsonrpc.Message) error {
+func (s *Stream) Send(ctx context.Context, m *jsonrpc.Message) error { return s.send(ctx, m, false) }
+
+func (s *Stream) send(ctx context.Context, m *jsonrpc.Message, moreFollow bool) error {
 	s.tap.Message(wire.Sent, m)
-	line, done := s.tryWrite(m.JSON.OneLine())
+	line, done := m.JSON.OneLine(), false
+	if !moreFollow {
+		line, done = s.tryWrite(line)
+	}
 	if done {
 		return nil
 	}

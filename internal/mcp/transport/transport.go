@@ -74,6 +74,8 @@ type Link struct {
 	MaxMessage int64
 	// Patient gives a process its full time to exit, even if it has only been asked for lists.
 	Patient bool
+	// InFlight, if set, counts the requests that await a reply. Among many, messages are written in batches.
+	InFlight func() int
 	// Waiting, if set, is told of time spent on the user, such as in a login.
 	Waiting func() (done func())
 	// WrapHTTP, if set, gets between a connection over HTTP and the network.
