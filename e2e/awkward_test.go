@@ -100,7 +100,7 @@ func (a *awkward) start() {
 		os.Exit(7)
 	}
 	if a.has("banner") {
-		a.say("Listening on stdio!\n\n%s", `{"level":"error","method":"GET","error":"only a log line"}`)
+		a.say("\nListening on stdio!\n\n%s", `{"level":"error","method":"GET","error":"only a log line"}`)
 	}
 	if a.has("blabs") {
 		a.say("using %s and %s", os.Getenv("API_TOKEN"), a.quirks[len(a.quirks)-1])

@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
@@ -28,6 +29,9 @@ func (r receiver) Receive(m *jsonrpc.Message, during rawjson.Value) {
 }
 
 func (r receiver) Stray(text string) {
+	if strings.TrimSpace(text) == "" { // the one warning is kept for a line that says something
+		return
+	}
 	r.warn("stray", "%s wrote text that is not MCP, which was skipped: %q; logs belong on standard error",
 		r.options.Label, fault.Excerpt(text, 200))
 }
