@@ -50,7 +50,8 @@ func (o Options) Validate() error {
 	for _, ignored := range o.Ignore {
 		name, glob, hasGlob := strings.Cut(ignored, ":")
 		if hasGlob && glob == "" {
-			return fault.Usage.Errorf("--ignore %s has no glob", ignored).WithHint("write one, as in '%sget_*'", ignored)
+			return fault.Usage.Errorf("--ignore %s has no glob", ignored).
+				WithHint("write one, as in '%sget_*'", ignored)
 		}
 		const retired = "unanchored-pattern" // a script that ignores it has nothing to change
 		if !slices.Contains(RuleNames(), name) && name != retired {

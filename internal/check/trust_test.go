@@ -18,7 +18,8 @@ import (
 func judgeTool(tool rawjson.Value) []Finding {
 	var found findings
 	own := mcp.Tools.Item(rawjson.MustParse(`{"name":"t","inputSchema":{"properties":{"sort_by":{}}}}`))
-	newTextJudge(&catalogue{lists: map[*mcp.List][]mcp.Item{mcp.Tools: {own}}}, &found).judge(Finding{Subject: "t"}, tool)
+	offers := &catalogue{lists: map[*mcp.List][]mcp.Item{mcp.Tools: {own}}}
+	newTextJudge(offers, &found).judge(Finding{Subject: "t"}, tool)
 	list, _ := found.snapshot()
 	return list
 }
