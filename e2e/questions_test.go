@@ -48,7 +48,7 @@ func TestWaitingForTheUserIsNoTimeout(t *testing.T) {
 	time.Sleep(1500 * time.Millisecond)
 	term.Type("Ada\r").Expect("[30]").Type("-1\r").Expect("minimum").Type("\r").Expect("tea").Type("\r").
 		Expect("Send this").Type("y\r")
-	term.Expect(`{"action":"accept","content":{"name":"Ada","age":30}}`).Wait().Exit(0)
+	term.Expect(`{ "action": "accept", "content": { "name": "Ada", "age": 30 } }`).Wait().Exit(0)
 }
 
 func TestSamplingWithoutAModel(t *testing.T) {
