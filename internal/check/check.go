@@ -53,8 +53,7 @@ func (o Options) Validate() error {
 			return fault.Usage.Errorf("--ignore %s has no glob", ignored).
 				WithHint("write one, as in '%sget_*'", ignored)
 		}
-		const retired = "unanchored-pattern" // a script that ignores it has nothing to change
-		if !slices.Contains(RuleNames(), name) && name != retired {
+		if !slices.Contains(RuleNames(), name) {
 			return fault.Usage.Errorf("--ignore: there is no rule %q", name).
 				WithHint("%s", suggest.Hint(name, RuleNames()))
 		}
