@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -42,7 +41,9 @@ func (s *Session) Watch(ctx context.Context, uris []string, each func(*jsonrpc.M
 	if err != nil {
 		return err
 	}
-	err = c.SetLogLevel(ctx, cmp.Or(s.LogLevel(), "info"))
+	if s.LogLevel() == "" { // a connection has any other level already
+		err = c.SetLogLevel(ctx, "info")
+	}
 	if err != nil && !errors.Is(err, client.ErrUnsupported) {
 		s.Tap.Warnf("cannot set the log level: %v", err)
 	}
