@@ -281,6 +281,9 @@ func (a *awkward) call(id string, params gjson.Result) {
 			a.say(`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":%d}}`, n)
 		}
 		a.text(id, "dry land")
+	case "blocks":
+		block := `{"type":"text","text":"` + strings.Repeat("b", 60_000) + `"},`
+		a.reply(id, `{"content":[`+strings.Repeat(block, 40)+`{"type":"text","text":"the last"}]}`)
 	case "count":
 		a.count++
 		a.text(id, strconv.Itoa(a.count))

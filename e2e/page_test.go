@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"html"
 	"io"
 	"net/http"
@@ -105,7 +106,8 @@ func TestPageWeighsLittleAndLoadsNothingFromElsewhere(t *testing.T) {
 	p := startPage(t, newUser(t), "demo")
 	source := p.await("", "add_numbers")
 	weight := len(source)
-	for _, match := range regexp.MustCompile(`<(?:link|script)[^>]*(?:href|src)="([^"]*)"`).FindAllStringSubmatch(source, -1) {
+	loaded := regexp.MustCompile(`<(?:link|script)[^>]*(?:href|src)="([^"]*)"`)
+	for _, match := range loaded.FindAllStringSubmatch(source, -1) {
 		response, text := p.fetch(http.MethodGet, match[1], "")
 		if response.StatusCode != http.StatusOK {
 			t.Errorf("%s: %s", match[1], response.Status)
@@ -128,13 +130,16 @@ func TestPageKeepsAServersTextAsText(t *testing.T) {
 	}
 
 	p := startPage(t, u, awkwardWith(), "-e", "API_TOKEN="+token)
-	source = p.await(p.call("env", ""), "API_TOKEN=")
+	source = p.await(p.call("env", ""), "Run again", "API_TOKEN=")
 	if whole := p.await(p.link(source, `bytes\?`), "API_TOKEN="); strings.Contains(source+whole, token) {
 		t.Error("the page shows a secret")
 	}
 	image, _ := p.fetch(http.MethodGet, p.link(p.await(p.call("mixed", ""), "9007199254740993"), `bytes\?`), "")
 	if policy := image.Header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "sandbox") {
 		t.Errorf("a server's bytes are sent under the policy %q", policy)
+	}
+	if image.Header.Get("Accept-Ranges") != "bytes" {
+		t.Error("a browser could not wind through a server's audio")
 	}
 }
 
@@ -169,7 +174,9 @@ func TestPageAnswersAFormAndCancelsACall(t *testing.T) {
 
 	p.await(p.call("hang", ""), "Running", `class="waiting"`)
 	p.post("do/cancel", "run=2")
-	p.await("", "notifications/cancelled")
+	if source := p.await("?item=hang", "notifications/cancelled", "Cancelled"); strings.Contains(source, "context") {
+		t.Errorf("a cancelled call is shown as Go's error:\n%s", source)
+	}
 
 	p.await(p.call("crash", ""), "out of cheese", "press Restart")
 	p.await(p.call("count", ""), "Result") // a call starts a failed server again
@@ -192,6 +199,95 @@ func TestPageStaysSmallUnderAFlood(t *testing.T) {
 		t.Errorf("the page has grown to %d and %d bytes", len(big), len(flood))
 	}
 	p.await(p.link(big, `part\?[^"]*from=6`), "0123456789abcde")
+}
+
+func TestPageStaysSmallWhateverAServerLists(t *testing.T) {
+	u := newUser(t)
+	long := strings.Repeat("word ", 200_000)
+	var annotations, properties, tools strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&annotations, `"an annotation with a long name %d":true,`, i)
+		fmt.Fprintf(&properties, `"p%d":{"type":"wrong%[1]d"},`, i)
+		fmt.Fprintf(&tools, `,{"name":"t%d","inputSchema":{"type":"object","required":["r%[1]d"],"properties":{}}}`, i)
+	}
+	u.Write("tools.json", fmt.Sprintf(`{"tools":[{"name":"huge","title":%q,"description":%[1]q,"annotations":{%s"z":1},
+		"inputSchema":{"type":"object","properties":{%s"z":{}}}}%s]}`, long, &annotations, &properties, &tools))
+	p := startPage(t, u, "tools.json")
+	for _, address := range []string{"", "?item=huge"} {
+		if source := p.await(address, `class="finding"`); len(source) > 200_000 {
+			t.Errorf("the page at %q has %d bytes", address, len(source))
+		}
+	}
+}
+
+func TestPageSendsLaterBlocksOnRequest(t *testing.T) {
+	u := newUser(t)
+	u.Env = append(u.Env, `AWKWARD_TOOLS={"name":"blocks"}`)
+	p := startPage(t, u, awkwardWith())
+	source := p.await(p.call("blocks", ""), "bbbb")
+	if len(source) > 200_000 {
+		t.Errorf("the page has grown to %d bytes", len(source))
+	}
+	p.await(p.link(source, `part\?[^"]*of=40`), "the last")
+}
+
+func TestPageKeepsASecretOutOfItsAddresses(t *testing.T) {
+	const token = "sk-page-0123456789abcdef"
+	u := newUser(t)
+	u.Env = append(u.Env, `AWKWARD_TOOLS={"name":"get_`+token+`"}`)
+	p := startPage(t, u, awkwardWith(), "-e", "API_TOKEN="+token)
+	if source := p.await(p.call("get_***", ""), "Run again"); strings.Contains(source, token) {
+		t.Errorf("the page holds a secret:\n%s", source)
+	}
+	requireReceived(t, u, `"name":"get_`+token, 1)
+}
+
+func TestPageIsQuietAboutAnOrdinaryServer(t *testing.T) {
+	u := newUser(t)
+	source := startPage(t, u, awkwardWith()).await("", "in all", `class="unsupported"`)
+	if strings.Contains(source, "log level") {
+		t.Errorf("a server without a log earns a warning:\n%s", source)
+	}
+	source = startPage(t, u, awkwardWith("initialize-or-die")).await("", "in all", `class="unanswered"`)
+	if strings.Contains(source, `class="waiting"`) {
+		t.Errorf("a request of an ended connection still waits:\n%s", source)
+	}
+}
+
+func TestPageAsksForEachListOnceAfterASave(t *testing.T) {
+	t.Parallel()
+	for _, era := range []string{"stateful", "stateless"} {
+		u := testkit.NewUser(t)
+		replFakeNode(t, u)
+		saveServer(t, u, era, readingTool)
+		p := startPage(t, u, "server.js", "--watch")
+		p.await("", "in all")
+		saveServer(t, u, era, readingTool, `{"name":"added"}`)
+		p.await("", "row-added", "Restarted at")
+		requireReceived(t, u, "tools/list", 2)
+	}
+}
+
+func TestPageFollowsAListThatChanges(t *testing.T) {
+	u := newUser(t)
+	u.Env = append(u.Env, `AWKWARD_TOOLS={"name":"announce"}`)
+	p := startPage(t, u, awkwardWith())
+	p.await(p.call("announce", ""), "announced")
+	if !testkit.Eventually(func() bool { return strings.Count(u.Read("received.jsonl"), "tools/list") > 1 }) {
+		t.Error("the list was not fetched again")
+	}
+}
+
+func TestPageSetsTheLogLevelOnce(t *testing.T) {
+	t.Parallel()
+	for level, flags := range map[string][]string{"debug": nil, "error": {"--log-level", "error"}} {
+		u := testkit.NewUser(t)
+		p := startPage(t, u, append(flags, "demo", "--protocol", "2025-11-25", "--record", "r.jsonl")...)
+		p.await(p.call("add_numbers", "./a=5&./b=3"), "= 8")
+		if sent := u.Read("r.jsonl"); strings.Count(sent, "logging/setLevel") != 1 || !strings.Contains(sent, level) {
+			t.Errorf("the level was not set once to %s:\n%s", level, sent)
+		}
+	}
 }
 
 func TestPageEndsItsServer(t *testing.T) {

@@ -153,6 +153,31 @@ func TestPageOnNestedModels(t *testing.T) {
 	p.click("#cancel").shows("traffic", "cancelled")
 }
 
+func TestPageLosesNoKeyAndCallsOnce(t *testing.T) {
+	t.Parallel()
+	p := openPage(t, testkit.NewUser(t), "demo")
+	p.open("add_numbers").fill("a", "1").fill("b", "x")
+
+	// The form is drawn again with its mistake, just after more was typed.
+	p.focus("[name='./a']").await(`(a => {
+		document.getElementById("send").click();
+		a.value = "123";
+		a.setSelectionRange(2, 2);
+		a.dispatchEvent(new Event("input", {bubbles: true}));
+		return true;
+	})(document.activeElement)`)
+	p.await("document.querySelector('[aria-invalid]')")
+	p.await("(a => a.value === '123' && a.selectionStart === 2)(document.getElementById('f./a'))")
+
+	p.fill("b", "4").await(`(send => {
+		document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter", repeat: true, bubbles: true}));
+		for (const detail of [1, 2]) send.dispatchEvent(new MouseEvent("click", {detail, bubbles: true, cancelable: true}));
+		return true;
+	})(document.getElementById("send"))`)
+	p.shows("result", "= 127").do(chromedp.KeyEvent(kb.Escape)).await("document.activeElement.id === 'row-add_numbers'")
+	p.click("#tab-history").shows("list", "123").await("document.querySelectorAll('#list .row').length === 1")
+}
+
 func TestPageShowsAView(t *testing.T) {
 	t.Parallel()
 	p := openPage(t, testkit.NewUser(t), "demo")

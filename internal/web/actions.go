@@ -162,7 +162,7 @@ func sendBlock(w *workspace, response http.ResponseWriter, request *http.Request
 	}
 	block, exists := r.block(at.Of)
 	if !exists {
-		sendBytes(response, []byte(secret.MaskJSON(r.Step.Result).Raw()), "application/json", "result.json")
+		sendBytes(response, request, []byte(secret.MaskJSON(r.Step.Result).Raw()), "application/json", "result.json")
 		return nil
 	}
 	data, err := block.Bytes()
@@ -174,7 +174,7 @@ func sendBlock(w *workspace, response http.ResponseWriter, request *http.Request
 	if block.IsText() {
 		data, name = []byte(secret.Mask(string(data))), mcp.FileName(cmp.Or(block.MIMEType, "text/plain"))
 	}
-	sendBytes(response, data, mediaType, name)
+	sendBytes(response, request, data, mediaType, name)
 	return nil
 }
 
@@ -192,7 +192,7 @@ func sendTests(w *workspace, response http.ResponseWriter, request *http.Request
 	}
 	text, _, err := draft.YAML(".", s)
 	if err == nil {
-		sendBytes(response, text, "application/yaml", "server.test.yaml")
+		sendBytes(response, request, text, "application/yaml", "server.test.yaml")
 	}
 	return err
 }

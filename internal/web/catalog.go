@@ -14,6 +14,7 @@ import (
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/mcp/skill"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 	"mcpry/internal/session"
 )
 
@@ -29,12 +30,18 @@ const (
 // catalog is what a server offers. It is never changed once it is shown.
 type catalog struct {
 	session.Members
-	Report *check.Report // nil until the lists are checked
+	Report  *check.Report   // nil until the lists are checked
+	General []check.Finding // for the overview: all errors and warnings, and notes on no tool
 
-	entries  map[string][]entry // by tab
+	entries  map[string][]*entry // by tab
 	failures map[string]error
-	tokens   map[string]int             // by tool
-	findings map[string][]check.Finding // by tool
+	reviews  map[string]review // by tool
+}
+
+// review is what check makes of one tool.
+type review struct {
+	Tokens        int
+	Faults, Notes []check.Finding // the worst first
 }
 
 // itemKey names an entry across restarts.
@@ -43,23 +50,20 @@ type itemKey struct{ tab, id string }
 // entry is a tool, resource, template, prompt or skill.
 type entry struct {
 	mcp.Item
+	ID             string // masked, since it goes into addresses
 	Label, Summary string
 	list           *mcp.List
 	words          string // what a filter looks in
 }
 
-func newCatalog(ctx context.Context, s *session.Session) (*catalog, error) {
-	members, err := s.Members(ctx, mcp.Lists...)
-	if err != nil {
-		return nil, err
-	}
+func newCatalog(ctx context.Context, s *session.Session, members session.Members) *catalog {
 	skills, err := s.Skills(ctx)
-	c := &catalog{Members: members, entries: map[string][]entry{}, failures: map[string]error{}}
+	c := &catalog{Members: members, entries: map[string][]*entry{}, failures: map[string]error{}}
 	c.add(tabSkills, session.Listing{List: skill.List, Items: skills, Err: err})
 	for _, listing := range members.Listings {
 		c.add(listing.List.Capability, listing)
 	}
-	return c, nil
+	return c
 }
 
 func (c *catalog) add(tab string, listing session.Listing) {
@@ -67,7 +71,8 @@ func (c *catalog) add(tab string, listing session.Listing) {
 		c.failures[tab] = cmp.Or(c.failures[tab], listing.Err)
 	}
 	for _, item := range listing.Items {
-		e := entry{Item: item, Label: cmp.Or(item.Name(), item.ID, "(malformed)"), Summary: item.About(), list: listing.List}
+		e := &entry{Item: item, ID: secret.Mask(item.ID), list: listing.List}
+		e.Label, e.Summary = cmp.Or(item.Name(), item.ID, "(malformed)"), item.About()
 		if tab == tabSkills {
 			listed, _ := skill.Parse(item.JSON) // an invalid one is refused when it is read
 			e.Label, e.Summary = cmp.Or(listed.Name, e.Label), listed.Description
@@ -80,14 +85,24 @@ func (c *catalog) add(tab string, listing session.Listing) {
 // checked returns a copy that also has each tool's cost and findings.
 func (c catalog) checked(s *session.Session) *catalog {
 	c.Report = check.Lists(s, c.Members, check.Options{})
-	c.tokens, c.findings = map[string]int{}, map[string][]check.Finding{}
+	c.reviews = map[string]review{}
 	for _, cost := range c.Report.ToolTokens {
-		c.tokens[cost.Name] = cost.Tokens
+		c.reviews[cost.Name] = review{Tokens: cost.Tokens}
 	}
 	for _, finding := range c.Report.Findings {
+		isNote := finding.Rule.Level == check.Note
+		if !isNote || finding.Tools() == nil {
+			c.General = append(c.General, finding)
+		}
 		for _, place := range slices.CompactFunc(slices.Clone(finding.Places), isSameTool) {
 			finding.Subject, finding.Places = strings.TrimPrefix(place.Subject, place.Tool+": "), nil
-			c.findings[place.Tool] = append(c.findings[place.Tool], finding)
+			r := c.reviews[place.Tool]
+			if isNote {
+				r.Notes = append(r.Notes, finding)
+			} else {
+				r.Faults = append(r.Faults, finding)
+			}
+			c.reviews[place.Tool] = r
 		}
 	}
 	return &c
@@ -95,18 +110,18 @@ func (c catalog) checked(s *session.Session) *catalog {
 
 func isSameTool(a, b check.Place) bool { return a.Tool == b.Tool }
 
-func (c *catalog) find(key itemKey) (entry, bool) {
-	i := slices.IndexFunc(c.entries[key.tab], func(e entry) bool { return e.ID == key.id })
+func (c *catalog) find(key itemKey) (*entry, bool) {
+	i := slices.IndexFunc(c.entries[key.tab], func(e *entry) bool { return e.ID == key.id })
 	if i < 0 || key.id == "" {
-		return entry{}, false
+		return nil, false
 	}
 	return c.entries[key.tab][i], true
 }
 
 // matching returns a tab's entries that hold the words of a filter, first those that hold them in their name.
-func (c *catalog) matching(tab, filter string) []entry {
+func (c *catalog) matching(tab, filter string) []*entry {
 	matches := matcher(filter)
-	var named, described []entry
+	var named, described []*entry
 	for _, e := range c.entries[tab] {
 		if matches(e.Label) {
 			named = append(named, e)
@@ -118,7 +133,7 @@ func (c *catalog) matching(tab, filter string) []entry {
 }
 
 // Brief returns the start of the description.
-func (e entry) Brief() string { return display.FirstSentence(e.Summary, 120) }
+func (e entry) Brief() string { return display.FirstSentence(shorten(e.Summary, keptLine), 120) }
 
 // Verb returns what running the entry does.
 func (e entry) Verb() session.Verb {
@@ -134,8 +149,9 @@ func (e entry) Verb() session.Verb {
 // Hints returns the entry's annotations in a word or two each.
 func (e entry) Hints() []string {
 	var hints []string
+	words := strings.NewReplacer("Hint", "", "Only", "-only", "World", " world")
 	for _, m := range e.Annotations().Members() {
-		name := strings.NewReplacer("Hint", "", "Only", "-only", "World", " world").Replace(m.Name)
+		name := words.Replace(m.Name)
 		switch {
 		case m.Name == "title":
 		case e.ReadOnly() && (name == "idempotent" || name == "destructive"): // they then mean nothing

@@ -5,12 +5,11 @@ import (
 	"cmp"
 	"html/template"
 	"net/http"
-	"slices"
+	"reflect"
 	"strconv"
 	"sync"
 	"time"
 
-	"mcpry/internal/check"
 	"mcpry/internal/display"
 	"mcpry/internal/mcp/auth"
 	"mcpry/internal/secret"
@@ -23,13 +22,21 @@ import (
 const rowsAtOnce = 100
 
 // safe masks secrets, and shows the characters that hide or reorder text. Markup is html/template's business.
-func safe(text string) string { return display.Escape(secret.Mask(text)) }
+// It also cuts the text, since the page is rendered often, and no name or note of a server may make that slow.
+func safe(text string) string { return display.Escape(shorten(text, keptLine)) }
+
+// first cuts a list of any type that a server can make as long as it likes.
+func first(list any) any {
+	items := reflect.ValueOf(list)
+	return items.Slice(0, min(items.Len(), rowsAtOnce)).Interface()
+}
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"safe":      safe,
 		"reveal":    func(text string) string { return display.Reveal(secret.Mask(text)) },
 		"excerpt":   func(text string) string { return display.Escape(shorten(text, textAtOnce)) },
+		"first":     first,
 		"count":     display.Count,
 		"size":      display.Size,
 		"duration":  display.Duration,
@@ -107,17 +114,8 @@ type tab struct {
 
 // row is an entry, with what check knows of it.
 type row struct {
-	entry
-	Tokens   int
-	Findings []check.Finding
-}
-
-// Level returns that of the worst finding, unless it is only a note.
-func (r row) Level() check.Level {
-	if len(r.Findings) == 0 || r.Findings[0].Rule.Level == check.Note {
-		return ""
-	}
-	return r.Findings[0].Rule.Level
+	*entry
+	review
 }
 
 // result is a run, with links to the parts that are sent only on request.
@@ -171,11 +169,11 @@ func (s *screen) fillList(w *workspace) {
 // Longer returns the address at which the list has more rows.
 func (s screen) Longer() address { return s.At.WithRows(len(s.Rows) + 5*rowsAtOnce) }
 
-func (s *screen) rowOf(e entry) row {
+func (s *screen) rowOf(e *entry) row {
 	if s.At.Tab != tabTools {
 		return row{entry: e}
 	}
-	return row{e, s.tokens[e.ID], s.findings[e.ID]}
+	return row{e, s.reviews[e.Item.ID]}
 }
 
 func (s *screen) fillEntry(w *workspace) {
@@ -205,11 +203,4 @@ func (s *screen) fillResult(w *workspace) {
 	if s.At.Tab == tabHistory && runs[0].Given.Len() > 0 {
 		s.Result.Arguments = newTree(runs[0].Given, place{address: at, Of: ofArguments})
 	}
-}
-
-// General returns the findings of the server's overview: all errors and warnings, and notes on no tool.
-func (s screen) General() []check.Finding {
-	return slices.DeleteFunc(slices.Clone(s.Report.Findings), func(f check.Finding) bool {
-		return f.Rule.Level == check.Note && len(f.Tools()) > 0
-	})
 }

@@ -1,11 +1,13 @@
 package web
 
 import (
+	"bytes"
 	"cmp"
 	"mime"
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
@@ -14,8 +16,10 @@ import (
 	"mcpry/internal/session"
 )
 
-// shownBlocks bounds the blocks of a result that are laid out. The rest are in its JSON.
-const shownBlocks = 50
+const (
+	shownBlocks  = 50             // of a result; the rest are in its JSON
+	blocksAtOnce = 2 * textAtOnce // past this many bytes, the text of a block is sent when it is asked for
+)
 
 // problem is an error, as the page shows it.
 type problem struct {
@@ -55,8 +59,17 @@ func newOutcome(step session.Step, at address) *outcome {
 	o.Structured = newTree(mcp.ToolResult{JSON: step.Result}.Unrepeated(), place{address: at, Of: ofStructured})
 	contents := step.Contents()
 	o.Omitted = max(len(contents)-shownBlocks, 0)
+	sent := 0
 	for i, c := range contents[:len(contents)-o.Omitted] {
-		o.Blocks = append(o.Blocks, newBlock(c, place{address: at, Of: strconv.Itoa(i)}))
+		where, size := place{address: at, Of: strconv.Itoa(i)}, len(c.JSON.Raw())
+		b := newBlock(c, where)
+		if b.Tree != nil {
+			sent += min(size, textAtOnce)
+			if sent > blocksAtOnce {
+				b.Tree = &node{More: where.link("part"), Left: display.Size(size)}
+			}
+		}
+		o.Blocks = append(o.Blocks, b)
 	}
 	first := 0
 	for _, message := range mcp.Messages(step.Result) {
@@ -113,10 +126,9 @@ func mediumOf(c mcp.Content) (medium, mediaType string) {
 }
 
 // sendBytes sends what a server made in such a way that a browser never runs it as a page of ours.
-func sendBytes(w http.ResponseWriter, data []byte, mediaType, name string) {
+func sendBytes(w http.ResponseWriter, r *http.Request, data []byte, mediaType, name string) {
 	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
 	w.Header().Set("Content-Type", mediaType)
-	w.Header().Set("Content-Length", strconv.Itoa(len(data)))
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	_, _ = w.Write(data)
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data)) // without ranges, audio cannot be wound
 }

@@ -12,6 +12,7 @@ import (
 	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/skill"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 	"mcpry/internal/session"
 )
 
@@ -51,7 +52,7 @@ func (r run) Brief() string { return shorten(r.Given.Raw(), 120) }
 func (w *workspace) start(key itemKey, arguments rawjson.Value, unchecked bool) int {
 	ctx, cancel := context.WithCancel(w.page.life)
 	r := &run{Tab: key.tab, Item: key.id, Given: arguments, Started: time.Now(), cancel: cancel}
-	r.Step = session.Step{Name: key.id, Unchecked: unchecked}
+	r.Step = session.Step{Name: key.id, Arguments: arguments, Unchecked: unchecked}
 	w.update(func() { r.ID = w.runs.add(r, len(arguments.Raw())) })
 	ctx = client.WithProgress(ctx, func(progress mcp.Progress) { w.update(func() { r.Progress = progress }) })
 	go func() {
@@ -61,7 +62,7 @@ func (w *workspace) start(key itemKey, arguments rawjson.Value, unchecked bool) 
 		sent := time.Now()
 		if err == nil {
 			step = w.perform(ctx, s, r)
-			command = display.Quote(s.Line(step))
+			command = display.Escape(secret.Mask(display.Quote(s.Line(step))))
 		} else {
 			step.Err = err
 		}
@@ -77,9 +78,13 @@ func (w *workspace) start(key itemKey, arguments rawjson.Value, unchecked bool) 
 
 func (w *workspace) perform(ctx context.Context, s *session.Session, r *run) session.Step {
 	request := session.Request{Verb: session.VerbRead, Name: r.Item, Unchecked: r.Step.Unchecked}
+	_, listed := w.current()
+	if e, isListed := listed.find(itemKey{r.Tab, r.Item}); isListed {
+		request.Name = e.Item.ID
+	}
 	switch r.Tab {
 	case tabSkills:
-		return readSkill(ctx, s, r.Item, cmp.Or(r.Given.Get("file").Text(), skill.MainFile))
+		return readSkill(ctx, s, request.Name, cmp.Or(r.Given.Get("file").Text(), skill.MainFile))
 	case tabTools:
 		request.Verb = session.VerbCall
 	case tabPrompts:

@@ -4,25 +4,15 @@ import (
 	"context"
 	"time"
 
-	"mcpry/internal/diff"
-	"mcpry/internal/session"
 	"mcpry/internal/sys/filewatch"
 	"mcpry/internal/watch"
 )
-
-// shownChanges bounds the changes that are listed after a save.
-const shownChanges = 100
 
 // saved is what the last restart under --watch has changed.
 type saved struct {
 	watch.Outcome
 	Time   time.Time
 	Repeat string // what became of the last call
-}
-
-// Changes returns the first of the changes, among which are those that break.
-func (s saved) Changes() []diff.Change {
-	return s.Diff.Changes[:min(len(s.Diff.Changes), shownChanges)]
 }
 
 // Names words the files that were saved.
@@ -50,7 +40,7 @@ func (w *workspace) compareWithLast(ctx context.Context, files []string) error {
 		return outcome.Err
 	}
 	news := &saved{Outcome: outcome, Time: time.Now()}
-	calls := w.history(func(r *run) bool { return r.Step.Verb == session.VerbCall })
+	calls := w.history(func(r *run) bool { return r.Tab == tabTools })
 	if len(calls) > 0 {
 		last := calls[0]
 		if err := outcome.CheckRepeatable(last.Step); err != nil {

@@ -19,7 +19,7 @@ type suggestions struct {
 }
 
 // suggest asks the server to complete the field that is being typed in, and drops any earlier question.
-func (w *workspace) suggest(key itemKey, item entry, typed *form.Field, others rawjson.Value) {
+func (w *workspace) suggest(key itemKey, item *entry, typed *form.Field, others rawjson.Value) {
 	ctx, cancel := context.WithCancel(w.page.life)
 	w.update(func() {
 		if w.suggested.cancel != nil {
@@ -35,7 +35,7 @@ func (w *workspace) suggest(key itemKey, item entry, typed *form.Field, others r
 			return
 		}
 		// A failure shows in the traffic.
-		values, _ := c.Complete(ctx, item.list, item.ID, typed.Name, typed.Text, others)
+		values, _ := c.Complete(ctx, item.list, item.Item.ID, typed.Name, typed.Text, others)
 		w.update(func() {
 			if ctx.Err() == nil {
 				w.suggested = suggestions{typed, values[:min(len(values), shownSuggestions)], key, cancel}

@@ -31,7 +31,7 @@ type exchange struct {
 	FromServer     bool
 	Method         string
 	Subject        string // the tool, prompt or resource
-	State          string // waiting, answered, error or cancelled; empty for a notification
+	State          string // waiting, answered, error and so on; empty for a notification
 	Took           time.Duration
 	Size           int // of the reply
 	request, reply rawjson.Value
@@ -88,7 +88,9 @@ func (t *traffic) noteMessage(e wire.Event, asked, answering *jsonrpc.Pending[in
 		if x := t.exchanges.get(id); x != nil {
 			x.State, x.reply = "answered", kept
 			x.Took, x.Size = e.Time.Sub(x.Time), len(m.JSON.Raw())
-			if m.Error.Exists() || m.Result.Get("isError").Bool() {
+			if m.Error.Exists() && x.Method == mcp.MethodDiscover { // which is how an older revision is found
+				x.State = "unsupported"
+			} else if m.Error.Exists() || m.Result.Get("isError").Bool() {
 				x.State = "error"
 			}
 			t.exchanges.grow(id, len(kept.Raw()))
@@ -104,6 +106,9 @@ func (t *traffic) noteMessage(e wire.Event, asked, answering *jsonrpc.Pending[in
 	switch {
 	case m.IsRequest():
 		x.State = "waiting"
+		if id, isOpen := asked.Get(m.ID); isOpen { // a new connection numbers its requests anew
+			t.end(id, "unanswered")
+		}
 		asked.Add(m.ID, x.ID)
 	case m.Method == mcp.NotifyCancelled:
 		id, _ := asked.Get(m.Params.Get("requestId"))
@@ -145,9 +150,9 @@ func severityOf(level string) string {
 	return ""
 }
 
-// shorten masks before it cuts, since half a secret cannot be found. Its result shares no memory with text.
+// shorten masks the start of a text, which shares no memory with the whole.
 func shorten(text string, limit int) string {
-	return strings.Clone(fault.Excerpt(secret.Mask(text), limit))
+	return strings.Clone(secret.Mask(fault.Excerpt(text, limit)))
 }
 
 func bounded(message rawjson.Value) rawjson.Value {
@@ -155,7 +160,7 @@ func bounded(message rawjson.Value) rawjson.Value {
 	if len(text) <= keptMessage {
 		return message
 	}
-	return rawjson.String(display.Size(len(text)) + ", which starts: " + shorten(text[:keptMessage/16], keptLine))
+	return rawjson.String(display.Size(len(text)) + ", which starts: " + shorten(text, keptLine))
 }
 
 // exchange returns a copy, which is empty if the message is no longer kept.

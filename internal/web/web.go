@@ -140,24 +140,33 @@ func (p *Page) inWorkspace(handle func(*workspace, http.ResponseWriter, *http.Re
 // changed has every open page fetch itself again.
 func (p *Page) changed() {
 	for listener := range p.listeners.Range {
-		select {
-		case listener.(chan struct{}) <- struct{}{}:
-		default:
-		}
+		signal(listener.(chan struct{}))
 	}
 }
 
-// streamEvents tells a page of changes. However many there are, it fetches itself only a few times a second.
+// signal leaves a value in a channel, unless one is there already.
+func signal(to chan struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
+}
+
+// streamEvents tells a page of changes: of one at once, and of a flood only a few times a second.
 func (p *Page) streamEvents(w http.ResponseWriter, r *http.Request) {
-	const pause = 25 * time.Millisecond
+	const shortest, longest = 20 * time.Millisecond, 320 * time.Millisecond
 	changes := make(chan struct{}, 1)
 	p.listeners.Store(changes, nil)
 	defer p.listeners.Delete(changes)
 	w.Header().Set("Content-Type", "text/event-stream")
-	for {
+	for pause := shortest; ; {
 		fmt.Fprint(w, "data: changed\n\n") // also at the start, for what has happened since the page was sent
 		_ = http.NewResponseController(w).Flush()
 		time.Sleep(pause)
+		pause = min(2*pause, longest)
+		if len(changes) == 0 {
+			pause = shortest
+		}
 		select {
 		case <-changes:
 		case <-r.Context().Done():

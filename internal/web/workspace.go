@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -31,7 +30,8 @@ type workspace struct {
 	watcher *watch.Watcher // nil without --watch
 	view    atomic.Pointer[shownView]
 
-	turn sync.Mutex // held by whoever follows the connection
+	turn     sync.Mutex    // held by whoever follows the connection
+	outdated chan struct{} // has a value once a list has changed
 
 	mu         sync.Mutex
 	session    *session.Session   // nil until the name is resolved
@@ -49,7 +49,7 @@ type workspace struct {
 func (p *Page) newWorkspace(name servers.Name) *workspace {
 	return &workspace{
 		page: p, name: name, traffic: newTraffic(), asker: &asker{changed: p.changed}, stop: func() {},
-		catalog: new(catalog), drafts: map[itemKey]*form.Draft{},
+		catalog: new(catalog), drafts: map[itemKey]*form.Draft{}, outdated: make(chan struct{}, 1),
 		runs: recent[run]{maxCount: keptRuns, maxSize: keptRunBytes},
 	}
 }
@@ -66,9 +66,18 @@ func (w *workspace) update(change func()) {
 func (w *workspace) note(e wire.Event) {
 	w.traffic.note(e)
 	if e.Kind == wire.Received {
-		w.asker.endLogin()
+		w.noteListChange(e.Message) // which may come before Watch has begun
+		if e.Message.IsResponse() {
+			w.asker.endLogin()
+		}
 	}
 	w.page.changed()
+}
+
+func (w *workspace) noteListChange(m *jsonrpc.Message) {
+	if slices.ContainsFunc(mcp.Lists, func(list *mcp.List) bool { return list.Changed == m.Method }) {
+		signal(w.outdated)
+	}
 }
 
 func (w *workspace) resolve(ctx context.Context, prompter servers.Prompter) error {
@@ -79,7 +88,6 @@ func (w *workspace) resolve(ctx context.Context, prompter servers.Prompter) erro
 		return err
 	}
 	options.Prompter, options.OnLog = w.asker, nil
-	options.LogLevel = cmp.Or(options.LogLevel, "debug")
 	options.NewTap = func() wire.Tap { return wire.Join(w.page.options.Session.NewTap(), w.note) }
 	w.update(func() { w.session = session.New(server, options) })
 	return nil
@@ -93,16 +101,16 @@ func (w *workspace) current() (*session.Session, *catalog) {
 }
 
 // restart ends any connection, and opens a new one in the background. files are those whose change is the cause.
-func (w *workspace) restart(files []string) {
+func (w *workspace) restart(files []string) { w.update(func() { w.restartLocked(files) }) }
+
+func (w *workspace) restartLocked(files []string) {
+	w.stop()
+	if !w.connecting {
+		w.settled = make(chan struct{})
+	}
 	ctx, stop := context.WithCancel(w.page.life)
-	w.update(func() {
-		w.stop()
-		if !w.connecting {
-			w.settled = make(chan struct{})
-		}
-		w.stop, w.connecting = stop, true
-		w.failure, w.saved = nil, nil
-	})
+	w.stop, w.connecting = stop, true
+	w.failure, w.saved = nil, nil
 	go func() {
 		w.turn.Lock()
 		defer w.turn.Unlock()
@@ -129,23 +137,24 @@ func (w *workspace) settle(ctx context.Context, change func()) {
 
 // connected waits for a restart that is under way, so that no call reaches the old server. It tries a failed one again.
 func (w *workspace) connected(ctx context.Context) (*session.Session, error) {
-	w.mu.Lock()
-	hasFailed := w.failure != nil
-	w.mu.Unlock()
-	if hasFailed {
-		w.restart(nil)
+	w.update(func() {
+		if w.failure != nil {
+			w.restartLocked(nil)
+		}
+	})
+	for ctx.Err() == nil {
+		w.mu.Lock()
+		s, connecting, settled, failure := w.session, w.connecting, w.settled, w.failure
+		w.mu.Unlock()
+		if !connecting {
+			return s, failure
+		}
+		select {
+		case <-settled:
+		case <-ctx.Done():
+		}
 	}
-	w.mu.Lock()
-	settled := w.settled
-	w.mu.Unlock()
-	select {
-	case <-settled:
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.session, w.failure
+	return nil, ctx.Err()
 }
 
 // follow connects, and keeps the lists fresh until the connection or ctx ends.
@@ -157,35 +166,36 @@ func (w *workspace) follow(ctx context.Context, files []string) error {
 	}
 	s, _ := w.current()
 	defer s.Disconnect()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel() // or a Watch that is late would start the server again
+	var known session.Members
 	if w.watcher != nil {
 		if err := w.compareWithLast(ctx, files); err != nil {
 			return err
 		}
+		_, known = w.watcher.Offered()
 	}
 	c, err := s.Client(ctx)
 	if err != nil {
 		return err
 	}
-	outdated := make(chan struct{}, 1)
+	if s.LogLevel() == "" {
+		_ = s.SetLogLevel(ctx, "debug") // nobody asked for it, so a server without a log earns no warning
+	}
 	go func() {
 		_ = s.Watch(ctx, nil, func(m *jsonrpc.Message) { // a failure of the connection is seen below
 			if view := w.view.Load(); view != nil {
 				view.Notify(m)
 			}
-			if slices.ContainsFunc(mcp.Lists, func(list *mcp.List) bool { return list.Changed == m.Method }) {
-				select {
-				case outdated <- struct{}{}:
-				default:
-				}
-			}
+			w.noteListChange(m) // only now has the client dropped its copy
 		}, func() {})
 	}()
-	for {
-		if err := w.list(ctx, s); err != nil {
+	for ; ; known = (session.Members{}) {
+		if err := w.list(ctx, s, known); err != nil {
 			return err
 		}
 		select {
-		case <-outdated:
+		case <-w.outdated:
 		case <-c.Done():
 			return c.Err()
 		case <-ctx.Done():
@@ -195,11 +205,14 @@ func (w *workspace) follow(ctx context.Context, files []string) error {
 }
 
 // list shows the lists at once, and what check makes of them when that is done.
-func (w *workspace) list(ctx context.Context, s *session.Session) error {
-	listed, err := newCatalog(ctx, s)
-	if err != nil {
-		return err
+// It fetches them unless they are known.
+func (w *workspace) list(ctx context.Context, s *session.Session, known session.Members) (err error) {
+	if known.Listings == nil {
+		if known, err = s.Members(ctx, mcp.Lists...); err != nil {
+			return err
+		}
 	}
+	listed := newCatalog(ctx, s, known)
 	w.settle(ctx, func() { w.catalog = listed })
 	checked := listed.checked(s)
 	w.update(func() { w.catalog = checked })

@@ -17,6 +17,9 @@ const (
 	maxFields = 2000
 )
 
+// maxOptions is the most that a menu lists. Any choice can still be typed.
+const maxOptions = 1000
+
 // Control is how a field is filled in.
 type Control string
 
@@ -55,11 +58,13 @@ func (at slot) control() Control {
 		return Union
 	case len(s.Properties()) > 0, at.Key == rootKey: // arguments are an object, whatever the schema says
 		return Group
+	case len(s.Choices()) > maxOptions:
+		return Text
 	case s.Choices() != nil, isOnly(rawjson.KindBool):
 		return Choice
 	case isOnly(rawjson.KindArray):
 		return List
-	case isOnly(rawjson.KindObject):
+	case slices.Contains(kinds, rawjson.KindObject): // as a text, one would be sent in quotes
 		return JSON
 	case s.Keyword("format").Text() == "password":
 		return Password
@@ -143,7 +148,7 @@ func (d *Draft) layOut(s schema.Schema, prefix string) *Field {
 func (r *reader) read(at slot) *Field {
 	r.left--
 	f := &Field{slot: at, ID: r.prefix + at.Key, Control: at.control(), Input: at.Key, Text: r.texts[at.Key]}
-	if r.texts[at.Key+isJSON] != "" || r.left < 0 || at.depth >= maxDepth {
+	if r.texts[at.Key+isJSON] != "" || r.left < len(at.schema.Properties()) || at.depth >= maxDepth {
 		f.Control = JSON
 	}
 	switch f.Control {
@@ -158,6 +163,7 @@ func (r *reader) read(at slot) *Field {
 		f.readText(strings.TrimSpace(f.Text), rawjson.Parse)
 	case Choice:
 		f.listChoices()
+		r.left -= len(f.Options) / 10 // ten options weigh about as much as a field
 		f.readText(f.Text, at.schema.Coerce)
 	case Number:
 		f.readText(strings.TrimSpace(f.Text), at.schema.Coerce)

@@ -21,7 +21,7 @@ const orderSchema = `{"type":"object","required":["lines","payment"],"properties
 	"speed":{"enum":["slow",2,null]},
 	"gift":{"type":"boolean"},
 	"a/b #c":{"type":"string"},
-	"extra":{"type":"object"},
+	"extra":{"anyOf":[{"type":"object"},{"type":"string"}]},
 	"next":{"$ref":"#"}}}`
 
 func parse(t testing.TB, text string) rawjson.Value {
@@ -68,6 +68,8 @@ func TestWhatIsTypedBecomesArguments(t *testing.T) {
 			`{"lines":[{"sku":"A"}],"payment":{"kind":"bill","due":"May"}}`},
 		{"an optional object is sent once it is added", []string{"change=add ./address", "./address/street=5"},
 			`{"lines":[{"sku":"A"}],` + card + `,"address":{"street":"5"}}`},
+		{"an object is not sent as text", []string{`./extra%23json={"a":1}`},
+			`{"lines":[{"sku":"A"}],` + card + `,"extra":{"a":1}}`},
 		{"JSON and back loses nothing", []string{"change=switch .", "change=switch ."},
 			`{"lines":[{"sku":"A"}],` + card + `}`},
 	} {
@@ -151,6 +153,17 @@ func TestASchemaThatMultipliesHasABoundedForm(t *testing.T) {
 	})
 	if fields > 2*maxFields {
 		t.Errorf("the form has %d fields", fields)
+	}
+}
+
+func TestAChoiceAmongTooManyIsTyped(t *testing.T) {
+	s := schema.New(parse(t, `{"properties":{"n":{"enum":[`+strings.Repeat("1,", maxOptions)+`2]}}}`))
+	d := typed(t, s, "./n=2")
+	if options := d.Form(s, "").Root.Fields[0].Options; options != nil {
+		t.Errorf("the menu has %d options", len(options))
+	}
+	if got, fits := d.Submit(s); !fits || got.Raw() != `{"n":2}` {
+		t.Errorf("got %s, fits %v", got.Raw(), fits)
 	}
 }
 

@@ -1,5 +1,5 @@
 // What links, buttons and keys do. No rule of MCP or of schemas is here.
-import { draw, enqueue, refresh, request, showTrouble } from "./regions.js";
+import { draw, enqueue, refresh, request, save, showTrouble } from "./regions.js";
 
 /** @param {string} selector @param {ParentNode | null} [within] */
 const find = (selector, within = document) => /** @type {HTMLElement | null} */ (within?.querySelector(selector));
@@ -21,6 +21,8 @@ function go(address) {
 function setParameter(name, value) {
   const address = new URL(location.href);
   address.searchParams.set(name, value);
+  if (!value) address.searchParams.delete(name);
+  address.searchParams.sort(); // as Go does, or one view would have two addresses
   history.replaceState(null, "", address);
   refresh();
 }
@@ -53,7 +55,7 @@ function submit(form, button) {
       added[0]?.focus();
     } else if (button?.matches(".primary")) {
       find("[aria-invalid]", region)?.focus();
-      (find(".mistake", region) ?? find("#result h2"))?.scrollIntoView({ block: "nearest" });
+      (find(".mistake", region) ?? find("#question h2") ?? find("#result h2"))?.scrollIntoView({ block: "nearest" });
     }
   });
 }
@@ -78,7 +80,9 @@ async function follow(link, byKeyboard) {
   if ("part" in link.dataset) return loadPart(link);
   if ("download" in link.dataset) return download(link);
   await go(link.href);
-  if (byKeyboard && link.matches(".row")) (find(CONTROLS, find("#arguments")) ?? find("#send, #again"))?.focus();
+  if (!link.matches(".row")) return;
+  for (const pane of findAll("main, main section")) pane.scrollTop = 0;
+  if (byKeyboard) (find(CONTROLS, find("#arguments")) ?? find("#send, #again"))?.focus();
 }
 
 addEventListener("click", (event) => {
@@ -87,6 +91,9 @@ addEventListener("click", (event) => {
   if (target.dataset.copy) {
     const copied = navigator.clipboard.writeText(target.dataset.copy);
     enqueue(() => copied.then(() => target.replaceChildren("Copied")));
+    setTimeout(() => target.replaceChildren("Copy as a command"), 2000);
+  } else if (event.detail > 1 && target.matches("form button:not(.add)")) {
+    event.preventDefault(); // a double click must not call twice, or answer the next question
   } else if (target.dataset.fills) {
     const control = /** @type {HTMLTextAreaElement} */ (document.getElementById(target.dataset.fills));
     control.value = target.getAttribute("value") ?? "";
@@ -114,7 +121,7 @@ addEventListener("input", (event) => {
   } else if (control.form) {
     control.removeAttribute("aria-invalid");
     document.getElementById(`${control.id}!`)?.remove();
-    enqueue(post(control.form));
+    save(control.form, post(control.form));
   }
 });
 
@@ -137,7 +144,10 @@ find("#question")?.addEventListener("drawn", (event) => {
   const question = find("#question form");
   const region = /** @type {HTMLElement} */ (event.target);
   const number = find("[name=question]", question)?.getAttribute("value") ?? "";
-  if (number !== region.dataset.shown) question?.focus();
+  if (question && number !== region.dataset.shown) {
+    question.focus();
+    region.scrollIntoView();
+  }
   region.dataset.shown = number;
 });
 
@@ -147,8 +157,12 @@ addEventListener("keydown", (event) => {
   const isEnter = event.key === "Enter" && !event.isComposing && !event.shiftKey;
   const isInOneLine = isTyping && !target.matches(".json, [type=search]");
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (event.key === "/" && !isTyping) {
+  if (isEnter && event.repeat && !target.matches(".json")) {
+    // A key that is held must not open a tool and call it, or call it again.
+  } else if (event.key === "/" && !isTyping) {
     find("#filter")?.focus();
+  } else if (event.key === "Escape" && !event.isComposing && !target.matches("[type=search]")) {
+    find("#list [aria-current]")?.focus();
   } else if (step && target.closest("aside")) {
     const stops = findAll("#filter, #list .row");
     stops[stops.indexOf(target) + step]?.focus();
@@ -163,3 +177,5 @@ addEventListener("keydown", (event) => {
   }
   event.preventDefault();
 });
+
+find("#list [aria-current]")?.scrollIntoView({ block: "nearest" });

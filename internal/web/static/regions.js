@@ -5,8 +5,8 @@ const drawn = new Map();
 /** @type {Promise<unknown>} Requests go one at a time, so that a form is never drawn from before a keystroke. */
 let queue = Promise.resolve();
 let refreshIsQueued = false;
-let pointerIsDown = false;
-let keystrokes = 0;
+/** @type {Map<HTMLFormElement, () => Promise<unknown>>} The post that each form still owes for what was typed. */
+const unsaved = new Map();
 
 /** @param {HTMLElement} region */
 const keyOf = (region) => region.dataset.key ?? region.innerHTML;
@@ -39,28 +39,46 @@ export function enqueue(job) {
   queue = queue.then(job).catch((/** @type {Error} */ error) => showTrouble(error.message));
 }
 
+/**
+ * Saves a form soon. Keystrokes that come faster than the answers make one request.
+ * @param {HTMLFormElement} form
+ * @param {() => Promise<unknown>} post
+ */
+export function save(form, post) {
+  unsaved.set(form, post);
+  enqueue(async () => {
+    if (unsaved.get(form) !== post) return; // a later one has all of this
+    unsaved.delete(form);
+    await post();
+  });
+}
+
+/** @param {HTMLElement} region Would lose a keystroke or a click if it were drawn now. */
+const isInUse = (region) =>
+  [...unsaved.keys()].some((form) => region.contains(form)) || region.querySelector(":is(a, button, summary):active");
+
 /** Draws the current address now. */
 export async function draw() {
-  const typedBefore = keystrokes;
   const html = await (await request(location.href)).text();
   const page = new DOMParser().parseFromString(html, "text/html");
-  const focused = document.activeElement?.id;
+  const { id, selectionStart, selectionEnd } = /** @type {HTMLInputElement} */ (document.activeElement);
   document.title = page.title;
   for (const fresh of regionsOf(page)) {
     const region = document.getElementById(fresh.id);
     const key = keyOf(fresh);
     if (!region || drawn.get(fresh.id) === key) continue;
-    if (pointerIsDown) return; // a click is lost if its target goes; the release draws again
-    if (keystrokes !== typedBefore && region.contains(document.activeElement)) {
-      refresh(); // after that keystroke is saved
+    if (isInUse(region)) {
+      setTimeout(refresh, 50);
       continue;
     }
     drawn.set(fresh.id, key);
     region.replaceChildren(...fresh.childNodes);
     region.dispatchEvent(new Event("drawn"));
   }
-  if (focused && document.activeElement === document.body) {
-    document.getElementById(focused)?.focus({ preventScroll: true });
+  if (id && document.activeElement === document.body) {
+    const control = /** @type {HTMLInputElement | null} */ (document.getElementById(id));
+    control?.focus({ preventScroll: true });
+    control?.setSelectionRange?.(selectionStart, selectionEnd);
   }
 }
 
@@ -84,15 +102,5 @@ function listen() {
 
 for (const region of regionsOf(document)) drawn.set(region.id, keyOf(region));
 addEventListener("popstate", refresh);
-addEventListener("input", () => keystrokes++);
-addEventListener("pointerdown", (event) => {
-  pointerIsDown = event.button === 0 && !(event.target instanceof HTMLSelectElement); // a menu takes the release
-});
-for (const name of ["pointerup", "pointercancel"]) {
-  addEventListener(name, () => {
-    pointerIsDown = false;
-    refresh();
-  });
-}
 document.addEventListener("visibilitychange", () => document.hidden || listen());
 if (!document.hidden) listen();
