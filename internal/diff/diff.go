@@ -1,6 +1,6 @@
 // Package diff compares what two servers offer, and says which changes break a client of the older one.
 //
-// Read takes an Interface from each server, and Compare returns a Report. Most of the package compares two schemas
+// Compare takes the lists of each server, and returns a Report. Most of the package compares two schemas
 // by the values that they allow. A document expands a schema into shapes, one for each form that a value may take,
 // with references and allOf merged in. A comparison then pairs each form that is sent with one that the receiver
 // knows: an input may widen, and an output may narrow. What cannot be proved harmless counts as breaking.
@@ -8,16 +8,11 @@ package diff
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
-	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
-	"mcpry/internal/mcp/client"
-	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/session"
 )
@@ -73,28 +68,27 @@ func (c *changes) add(breaking bool, subject string, message phrase) {
 }
 
 // Compare returns the changes from before to after.
-// The order of lists and keys is no change, and neither is the server's version.
-func Compare(before, after Interface) Report {
+// The order of lists and keys is no change, and neither is the server's version. A list that failed is passed over.
+func Compare(before, after session.Members) Report {
 	var found changes
-	areAlike := before.isSavedList() == after.isSavedList()
+	areAlike := isSavedList(before.Server) == isSavedList(after.Server)
 	if areAlike {
 		found.server(before.Server, after.Server)
 	}
 	for _, list := range mcp.Lists {
-		if before.has(list) && after.has(list) && (areAlike || before.tellsOf(list) && after.tellsOf(list)) {
-			found.list(list, before.Lists[list], after.Lists[list])
+		was, is := before.Of(list), after.Of(list)
+		if !was.Failed() && !is.Failed() && (areAlike || tellsOf(before.Server, list) && tellsOf(after.Server, list)) {
+			found.list(list, was.Items, is.Items)
 		}
 	}
 	return reportOf(found)
 }
 
 // isSavedList reports whether all that is known of the server is some of its lists.
-func (i Interface) isSavedList() bool { return i.Server.Info.Equal(mcp.SavedListInfo()) }
+func isSavedList(s mcp.Server) bool { return s.Info.Equal(mcp.SavedListInfo()) }
 
-func (i Interface) has(list *mcp.List) bool { return !slices.Contains(i.failed, list) }
-
-func (i Interface) tellsOf(list *mcp.List) bool {
-	return !i.isSavedList() || i.Server.Supports(list.Capability)
+func tellsOf(s mcp.Server, list *mcp.List) bool {
+	return !isSavedList(s) || s.Supports(list.Capability)
 }
 
 func (c *changes) server(before, after mcp.Server) {
@@ -175,44 +169,4 @@ func unionOfKeys[V any](a, b map[string]V) []string {
 	keys := slices.AppendSeq(slices.AppendSeq(make([]string, 0, len(a)+len(b)), maps.Keys(a)), maps.Keys(b))
 	slices.Sort(keys)
 	return slices.Compact(keys)
-}
-
-// Interface is all that a server offers.
-type Interface struct {
-	Server mcp.Server
-	Lists  map[*mcp.List][]mcp.Item
-	failed []*mcp.List
-}
-
-// Of returns the interface in lists that a session has fetched. Compare passes over one that failed.
-func Of(members session.Members) Interface {
-	offered := Interface{Server: members.Server, Lists: map[*mcp.List][]mcp.Item{}}
-	for _, listing := range members.Listings {
-		offered.Lists[listing.List] = listing.Items
-		if listing.Failed() {
-			offered.failed = append(offered.failed, listing.List)
-		}
-	}
-	return offered
-}
-
-// Read connects to a server for its lists. One that the server does not support
-// is empty. One that fails or has no last page is an error: it could hide any change.
-func Read(ctx context.Context, dialer transport.Dialer, options client.Options) (Interface, error) {
-	options.WholeLists = true
-	c, err := client.Connect(ctx, dialer, options)
-	if err != nil {
-		return Interface{}, err
-	}
-	defer c.Close()
-	offered := Interface{Server: c.Server(), Lists: map[*mcp.List][]mcp.Item{}}
-	for _, list := range mcp.Lists {
-		items, err := c.List(ctx, list)
-		if err != nil && !errors.Is(err, client.ErrUnsupported) {
-			return Interface{}, fault.KindOf(err).
-				Errorf("cannot compare %s, since its %s failed: %w", c.Label(), list.Method, err)
-		}
-		offered.Lists[list] = items
-	}
-	return offered, nil
 }

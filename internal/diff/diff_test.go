@@ -7,21 +7,24 @@ import (
 
 	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/session"
 )
 
 // offering reads an interface from the form that `members --json` prints.
-func offering(text string) Interface {
+func offering(text string) session.Members {
 	members := parse(text)
-	offered := Interface{Lists: map[*mcp.List][]mcp.Item{}, Server: mcp.Server{
+	offered := session.Members{Server: mcp.Server{
 		Info:         members.Get("server"),
 		Revision:     mcp.Revision(members.Get("protocolVersion").Text()),
 		Capabilities: members.Get("capabilities"),
 		Instructions: members.Get("instructions").Text(),
 	}}
 	for _, list := range mcp.Lists {
+		listing := session.Listing{List: list}
 		for item := range members.Get(list.Field).Items() {
-			offered.Lists[list] = append(offered.Lists[list], list.Item(item))
+			listing.Items = append(listing.Items, list.Item(item))
 		}
+		offered.Listings = append(offered.Listings, listing)
 	}
 	return offered
 }
@@ -118,7 +121,7 @@ func TestALargeTaggedUnionIsComparedBranchByBranch(t *testing.T) {
 }
 
 func BenchmarkCompare(b *testing.B) {
-	tools := func(n, limit int) Interface {
+	tools := func(n, limit int) session.Members {
 		list := make([]string, n)
 		for i := range list {
 			list[i] = fmt.Sprintf(`{'name':'t%d','description':'Finds up to %[2]d.',

@@ -38,6 +38,22 @@ func (s *Session) Members(ctx context.Context, lists ...*mcp.List) (Members, err
 	if err != nil {
 		return Members{}, err
 	}
+	return membersOf(ctx, c, lists)
+}
+
+// WholeMembers is Members for a caller that must miss nothing, so a list that has no last page fails.
+// It uses a connection of its own, and ends it.
+func (s *Session) WholeMembers(ctx context.Context, options client.Options, lists ...*mcp.List) (Members, error) {
+	options.WholeLists = true
+	c, err := client.Connect(ctx, s.Server.Dialer, options)
+	if err != nil {
+		return Members{}, err
+	}
+	defer c.Close()
+	return membersOf(ctx, c, lists)
+}
+
+func membersOf(ctx context.Context, c *client.Client, lists []*mcp.List) (Members, error) {
 	members := Members{c.Server(), make([]Listing, len(lists))}
 	var fetches sync.WaitGroup
 	for i, list := range lists {
@@ -48,6 +64,16 @@ func (s *Session) Members(ctx context.Context, lists ...*mcp.List) (Members, err
 	}
 	fetches.Wait()
 	return members, ctx.Err()
+}
+
+// Of returns one list's part, which is empty if it was not asked for.
+func (m Members) Of(list *mcp.List) Listing {
+	for _, listing := range m.Listings {
+		if listing.List == list {
+			return listing
+		}
+	}
+	return Listing{List: list}
 }
 
 // Items returns the items of all the lists.

@@ -46,29 +46,24 @@ func (s *Session) readDefinitions(
 	ctx context.Context, showsViews bool, revision mcp.Revision,
 ) ([]pin.Definition, mcp.Revision, error) {
 	options := s.ClientOptions()
-	options.Revision, options.WholeLists = revision, true
+	options.Revision = revision
 	if s.Server.Kind != servers.Kept { // its keeper has told it what it can do
 		options.Responder = capable{options.Responder, showsViews}
 	}
-	c, err := client.Connect(ctx, s.Server.Dialer, options)
-	if err != nil {
+	members, err := s.WholeMembers(ctx, options, mcp.Tools, mcp.Prompts)
+	if err := cmp.Or(err, members.Err()); err != nil {
 		return nil, "", err
 	}
-	defer c.Close()
 	var all []pin.Definition
-	if text := c.Server().Instructions; text != "" {
+	if text := members.Server.Instructions; text != "" {
 		all = append(all, pin.Define(pin.Instructions, pin.InstructionsItem(text)))
 	}
-	for _, list := range []*mcp.List{mcp.Tools, mcp.Prompts} {
-		items, err := c.List(ctx, list)
-		if (Listing{Err: err}).Failed() {
-			return nil, "", cmp.Or(ctx.Err(), err)
-		}
-		for _, item := range items {
-			all = append(all, pin.Define(list, item))
+	for _, listing := range members.Listings {
+		for _, item := range listing.Items {
+			all = append(all, pin.Define(listing.List, item))
 		}
 	}
-	return all, c.Server().Revision, nil
+	return all, members.Server.Revision, nil
 }
 
 // capable claims all that a host may, since some servers list a tool only for a client that can serve it.

@@ -67,8 +67,8 @@ func (w *Watcher) Restart(ctx context.Context, files []string) Outcome {
 	if err := after.Err(); err != nil {
 		w.session.Tap.Warnf("some changes may not be shown, since %v", err)
 	}
-	was, is := diff.Of(before), diff.Of(after)
-	outcome := Outcome{Files: files, Server: after.Server, Diff: diff.Compare(was, is), tools: is.Lists[mcp.Tools]}
+	outcome := Outcome{Files: files, Server: after.Server, tools: after.Of(mcp.Tools).Items}
+	outcome.Diff = diff.Compare(before, after)
 	if len(outcome.Diff.Changes) > 0 { // the same lists have the same faults
 		known := check.Lists(w.session, before, check.Options{}).Seen
 		found := check.Lists(w.session, after, check.Options{Baseline: known}).Findings

@@ -71,7 +71,7 @@ func (d *differ) run(ctx context.Context, env *Env, args []string, _ Options) (v
 }
 
 // read ends the older server before it starts the newer, since two versions of a server want the same port or lock.
-func (d *differ) read(ctx context.Context, env *Env, args []string) (before, after diff.Interface, err error) {
+func (d *differ) read(ctx context.Context, env *Env, args []string) (before, after session.Members, err error) {
 	if len(args) == 0 {
 		return d.readSinceStart(ctx, env)
 	}
@@ -82,7 +82,7 @@ func (d *differ) read(ctx context.Context, env *Env, args []string) (before, aft
 		return before, after, err
 	}
 	older := session.New(server, env.Options)
-	before, err = diff.Read(ctx, older.Server.Dialer, older.ClientOptions())
+	before, err = readWhole(ctx, older)
 	if err != nil {
 		return before, after, err
 	}
@@ -90,14 +90,14 @@ func (d *differ) read(ctx context.Context, env *Env, args []string) (before, aft
 		after, err = readLive(ctx, env)
 		return before, after, err
 	}
-	after, err = diff.Read(ctx, env.Server.Dialer, env.ClientOptions())
+	after, err = readWhole(ctx, env.Session)
 	if err != nil {
 		return before, after, err
 	}
 	return before, after, session.CheckListed(older, env.Session)
 }
 
-func (d *differ) readSinceStart(ctx context.Context, env *Env) (before, after diff.Interface, err error) {
+func (d *differ) readSinceStart(ctx context.Context, env *Env) (before, after session.Members, err error) {
 	after, err = readLive(ctx, env)
 	if err != nil {
 		return before, after, err
@@ -107,11 +107,20 @@ func (d *differ) readSinceStart(ctx context.Context, env *Env) (before, after di
 		return before, after, fault.Failed.Errorf("the lists of %s were not read at the start", env.Server.Label).
 			WithHint("name a snapshot to compare with, as in: diff api.json")
 	}
-	return diff.Of(first), after, nil
+	return first, after, nil
 }
 
 // readLive asks the server that is running, whose lists may depend on what it has been told.
-func readLive(ctx context.Context, env *Env) (diff.Interface, error) {
+func readLive(ctx context.Context, env *Env) (session.Members, error) {
 	members, err := env.Members(ctx, mcp.Lists...)
-	return diff.Of(members), cmp.Or(err, members.Err())
+	return members, cmp.Or(err, members.Err())
+}
+
+// readWhole fails if any list does, since that could hide any change.
+func readWhole(ctx context.Context, s *session.Session) (session.Members, error) {
+	members, err := s.WholeMembers(ctx, s.ClientOptions(), mcp.Lists...)
+	if failure := members.Err(); err == nil && failure != nil {
+		err = fault.KindOf(failure).Errorf("cannot compare %s, since its %w", s.Server.Label, failure)
+	}
+	return members, err
 }

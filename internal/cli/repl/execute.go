@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpry/internal/cli/command"
-	"mcpry/internal/diff"
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/mcp"
@@ -101,7 +100,7 @@ func (r *REPL) meansTool(ctx context.Context, v *verb, words []string) bool {
 		return r.findTool(ctx, words[0]) == nil
 	}
 	_, offered := r.watcher.Offered()
-	if !v.hasWarned && slices.Contains(mcp.IDs(diff.Of(offered).Lists[mcp.Tools]), words[0]) {
+	if !v.hasWarned && slices.Contains(mcp.IDs(offered.Of(mcp.Tools).Items), words[0]) {
 		v.hasWarned = true
 		r.console.Warnf("this runs the command %s; for the tool of that name, type: call %s", v.Name, words[0])
 	}
