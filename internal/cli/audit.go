@@ -41,7 +41,7 @@ server's code does. Findings are warnings, which exit 1 with --strict.`,
 			options.Unpinned = true // what a pin withholds is what most needs reading
 			candidates, err := options.Candidates(cmd.Context(), names...)
 			if err != nil {
-				return flags.Abort(cmd.Name(), err)
+				return flags.Reports.Abandon(cmd.Name(), err)
 			}
 			if flag := a.credentialFlag(); flag != "" && (len(names) == 0 || len(candidates) > 1) {
 				return fault.Usage.Errorf("--%s would go to every server, so nothing was run", flag).
@@ -77,7 +77,7 @@ func (a *app) audit(ctx context.Context, all []servers.Candidate, flags command.
 	release()
 	a.console.Err.ClearStatus()
 	if err != nil {
-		return flags.Abort("audit", err)
+		return flags.Reports.Abandon("audit", err)
 	}
 	result := view.Audit{AuditReport: report, ShowNotes: flags.Notes}
 	return cmp.Or(view.Present(ctx, a.console, f, result), flags.Conclude(report.Verdict, result.ForCI()))

@@ -26,7 +26,7 @@ func (a *app) checkCommands() []*cobra.Command {
 			}
 			s, err := a.open(cmd.Context(), name)
 			if err != nil {
-				return flags.Abort(c.Name, err)
+				return flags.Reports.Abandon(c.Name, err)
 			}
 			return c.Execute(cmd.Context(), a.env(s), nil, options)
 		},

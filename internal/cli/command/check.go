@@ -10,7 +10,6 @@ import (
 	"mcpry/internal/check"
 	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
-	"mcpry/internal/servers"
 	"mcpry/internal/term"
 )
 
@@ -47,15 +46,11 @@ A wildcard skips the tools that say they write or destroy; name those in full.`,
 			if err := v.Prepare(env.Console); err != nil {
 				return nil, err
 			}
-			if env.Server.Kind == servers.Process && env.Connected() != nil { // two copies may fight over a port
-				env.Tap.Warnf("stopping %s for the check; the next command starts it again", env.Server.Label)
-				env.Disconnect()
-			}
 			defer env.Server.Hold()()
 			report, err := check.Run(ctx, env.Session, v.Options)
 			env.Console.Err.ClearStatus()
 			if err != nil {
-				return nil, v.Abort("check", err)
+				return nil, v.Reports.Abandon("check", err)
 			}
 			result := view.Check{Report: report, Label: env.Server.Label, ShowNotes: v.Notes}
 			return result, v.Conclude(report.Verdict, result.ForCI())
@@ -67,14 +62,14 @@ A wildcard skips the tools that say they write or destroy; name those in full.`,
 type VerdictFlags struct {
 	check.Options
 	Notes    bool
+	Reports  Reports
 	baseline *string
-	reports  Reports
 }
 
 // Bind defines the flags, and forgets those of an earlier run.
 func (v *VerdictFlags) Bind(flags *pflag.FlagSet) {
 	*v = VerdictFlags{}
-	v.reports.Bind(flags)
+	v.Reports.Bind(flags)
 	flags.BoolVar(&v.Strict, "strict", false, "fail on warnings too")
 	flags.BoolVar(&v.Notes, "notes", false, "show the notes, which are otherwise only counted")
 	flags.StringSliceVar(&v.Ignore, "ignore", nil, "leave out a `RULE`, or RULE:GLOB for the tools that match")
@@ -90,22 +85,14 @@ func (v *VerdictFlags) Prepare(console *term.Console) (err error) {
 	if v.baseline != nil {
 		v.Baseline, err = check.ReadBaseline(*v.baseline)
 	}
-	return cmp.Or(err, v.Validate(), v.reports.Prepare())
+	return cmp.Or(err, v.Validate(), v.Reports.Prepare())
 }
 
 // Conclude writes the reports for CI, and returns the error that sets the exit code.
 func (v *VerdictFlags) Conclude(verdict check.Verdict, report view.CIReport) error {
-	err := v.reports.Write(report)
+	err := v.Reports.Write(report)
 	if verdict.Failed {
 		return cmp.Or(err, verdict.Stopped, fault.ErrReported)
 	}
 	return cmp.Or(err, verdict.Stopped)
-}
-
-// Abort writes the reports of a command that ended without findings, or CI would show those of an earlier run.
-func (v *VerdictFlags) Abort(command string, err error) error {
-	if v.reports.Prepare() == nil {
-		_ = v.reports.Write(view.Unfinished(command, err)) // the first failure is the one to tell
-	}
-	return err
 }

@@ -8,7 +8,6 @@ import (
 	"mcpry/internal/check"
 	"mcpry/internal/display"
 	"mcpry/internal/mcp"
-	"mcpry/internal/rawjson"
 	"mcpry/internal/term"
 )
 
@@ -17,15 +16,6 @@ type Findings struct {
 	check.Verdict
 	revisions []mcp.Revision // those that were checked, newest first
 	showNotes bool
-}
-
-// JSON returns the findings and their counts.
-func (v Findings) JSON() rawjson.Value { return rawjson.From(v.Verdict) }
-
-// Show writes the findings and a summary.
-func (v Findings) Show(out, _ *term.Stream) {
-	v.showFindings(out)
-	v.showSummary(out)
 }
 
 // showFindings writes a few findings of each broken rule, and an empty line.
