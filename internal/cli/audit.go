@@ -37,9 +37,7 @@ server's code does. Findings are warnings, which exit 1 with --strict.`,
 				return err
 			}
 			names := serverNames(cmd, args)
-			options := a.serverOptions()
-			options.Unpinned = true // what a pin withholds is what most needs reading
-			candidates, err := options.Candidates(cmd.Context(), names...)
+			candidates, err := a.serverOptions().Candidates(cmd.Context(), names...)
 			if err != nil {
 				return flags.Reports.Abandon(cmd.Name(), err)
 			}

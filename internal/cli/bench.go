@@ -18,10 +18,10 @@ import (
 	"mcpry/internal/session"
 )
 
-func (a *app) benchCommands() []*cobra.Command {
+func (a *app) benchCommand() *cobra.Command {
 	o := bench.Options{Connections: 1}
 	var gates bench.Gates
-	return []*cobra.Command{a.serverCommand(&command.Command{
+	return a.serverCommand(&command.Command{
 		Name:    "bench",
 		Args:    "<tool> [arguments]",
 		Summary: "Load a server with calls to one tool, and measure them",
@@ -60,7 +60,7 @@ It exits 1 when more calls fail than --max-errors allows, or p99 is over --max-p
 			}
 			return view.Bench(reports[0]), err
 		},
-	})}
+	})
 }
 
 func counts(value *[]int) pflag.Value {

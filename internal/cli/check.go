@@ -7,9 +7,9 @@ import (
 	"mcpry/internal/cli/command"
 )
 
-// checkCommands offers check apart from the other commands on a server, because it answers a server's questions
+// checkCommand offers check apart from the other commands on a server, because it answers a server's questions
 // by itself, and must make the first connection.
-func (a *app) checkCommands() []*cobra.Command {
+func (a *app) checkCommand() *cobra.Command {
 	var flags command.VerdictFlags
 	c := flags.Check()
 	var options command.Options
@@ -34,7 +34,7 @@ func (a *app) checkCommands() []*cobra.Command {
 	c.Bind(cmd.Flags(), &options)
 	completeFlag(cmd, "ignore", check.RuleNames)
 	completeFlag(cmd, "host", check.HostNames)
-	return []*cobra.Command{takes(cmd, a.flags.groups.forClient()...), a.auditCommand()}
+	return takes(cmd, a.flags.groups.forClient()...)
 }
 
 func completeFlag(cmd *cobra.Command, flag string, choices func() []string) {

@@ -6,7 +6,7 @@ import (
 	"mcpry/internal/cli/command"
 )
 
-func (a *app) diffCommands() []*cobra.Command {
+func (a *app) diffCommand() *cobra.Command {
 	var reports command.Reports
 	c := command.Diff(nil, &reports)
 	var options command.Options
@@ -33,5 +33,5 @@ git as api.json, and run "mcpry diff api.json server.py" in CI.`,
 		},
 	}
 	c.Bind(cmd.Flags(), &options)
-	return []*cobra.Command{takes(cmd, a.flags.groups.forSession()...)}
+	return takes(cmd, a.flags.groups.forSession()...)
 }

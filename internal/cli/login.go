@@ -54,10 +54,6 @@ func (f *sharedFlags) loginVariables() []string {
 	return names
 }
 
-func (a *app) loginCommands() []*cobra.Command {
-	return []*cobra.Command{a.loginCommand(), a.logoutCommand()}
-}
-
 func (a *app) loginCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login <server>",

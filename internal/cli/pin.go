@@ -58,12 +58,10 @@ there are none.`,
 	return takes(cmd, a.flags.groups.forClient()...)
 }
 
-// pastPins has commands judge a server as it is. A probe calls tools, so it still obeys the pin.
-func (a *app) pastPins(commands []*cobra.Command) []*cobra.Command {
-	for _, cmd := range commands {
-		cmd.PreRun = func(cmd *cobra.Command, _ []string) { a.flags.server.Unpinned = !cmd.Flags().Changed("probe") }
-	}
-	return commands
+// pastPins has a command judge a server as it is. A probe calls tools, so it still obeys the pin.
+func (a *app) pastPins(cmd *cobra.Command) *cobra.Command {
+	cmd.PreRun = func(*cobra.Command, []string) { a.flags.server.Unpinned = !cmd.Flags().Changed("probe") }
+	return cmd
 }
 
 func (a *app) openPinnable(ctx context.Context, names []servers.Name) (sessions []*session.Session, _ error) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -71,10 +70,10 @@ A <server> is any of:
 	}
 	group("Explore and call", append(explore, a.appCommand(), a.findCommand(), a.replCommand(), a.uiCommand())...)
 	group("Use with a model", a.chatCommands()...)
-	group("Find faults", slices.Concat(a.pastPins(a.checkCommands()), a.testCommands(), a.pastPins(a.diffCommands()),
-		a.benchCommands())...)
-	group("Manage servers", slices.Concat(a.serveCommands(), a.serversCommands(), a.loginCommands(),
-		[]*cobra.Command{a.pinCommand()})...)
+	group("Find faults", a.pastPins(a.checkCommand()), a.pastPins(a.auditCommand()), a.testCommand(),
+		a.pastPins(a.diffCommand()), a.benchCommand())
+	group("Manage servers", a.serveCommand(), a.logCommand(), a.upCommand(), a.downCommand(), a.serversCommand(),
+		a.loginCommand(), a.logoutCommand(), a.pinCommand())
 	root.AddCommand(a.completionCommand(), a.versionCommand())
 	root.AddCommand(helpTopics()...)
 	root.InitDefaultHelpCmd()

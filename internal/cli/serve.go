@@ -29,7 +29,7 @@ type serveOptions struct {
 	search         bool
 }
 
-func (a *app) serveCommands() []*cobra.Command {
+func (a *app) serveCommand() *cobra.Command {
 	var o serveOptions
 	cmd := &cobra.Command{
 		Use:   "serve <server> [<server> ...] [--http ADDR]",
@@ -65,9 +65,7 @@ cache, and each starts at its first call.`,
 	cmd.Flags().StringVar(&o.token, "token", "",
 		"require this bearer `TOKEN`, as any address but loopback must; or set "+tokenVariable)
 	cmd.Flags().BoolVar(&o.search, "search", false, "offer four tools to find and call the others, in place of all")
-	takes(cmd, a.flags.groups.forRelay()...)
-	a.takesSome(cmd, "protocol")
-	return []*cobra.Command{cmd, a.logCommand(), a.upCommand(), a.downCommand()}
+	return a.takesSome(takes(cmd, a.flags.groups.forRelay()...), "protocol")
 }
 
 func (a *app) serve(ctx context.Context, names []servers.Name, o serveOptions) error {

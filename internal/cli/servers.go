@@ -52,7 +52,7 @@ var statusFlags = []string{
 	"cacert", "cert", "key", "timeout", "start-timeout", "max-time", "max-message", "max-items",
 }
 
-func (a *app) serversCommands() []*cobra.Command {
+func (a *app) serversCommand() *cobra.Command {
 	var format term.Format
 	status := false
 	cmd := &cobra.Command{
@@ -86,7 +86,7 @@ Hosts: ` + strings.Join(hosts.HostNames(), ", "),
 	cmd.Flags().BoolVar(&status, "status", false, "connect to each trusted server, or those named, and show its tokens")
 	command.BindFormat(cmd.Flags(), &format)
 	cmd.AddCommand(a.addCommand(), a.groupCommand(), a.removeCommand(), a.exportCommand())
-	return []*cobra.Command{takes(a.takesSome(cmd, statusFlags...), a.flags.groups.saved)}
+	return takes(a.takesSome(cmd, statusFlags...), a.flags.groups.saved)
 }
 
 // withoutList drops the word that people add from habit, as in `servers list`.

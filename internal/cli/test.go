@@ -23,7 +23,7 @@ type testOptions struct {
 	schema bool
 }
 
-func (a *app) testCommands() []*cobra.Command {
+func (a *app) testCommand() *cobra.Command {
 	var options testOptions
 	cmd := &cobra.Command{
 		Use:   "test <file or folder> ...",
@@ -89,7 +89,7 @@ In the REPL, "save FILE" writes such a file from the calls made so far.`,
 	flags.BoolVar(&options.watch.Source, "watch", false, "run again when a test file or the server's source changes")
 	flags.StringArrayVar(&options.watch.Paths, "watch-path", nil, "like --watch, and watch this `PATH` too; repeatable")
 	flags.BoolVar(&options.schema, "schema", false, "print the JSON Schema of a test file, for editors")
-	return []*cobra.Command{takes(cmd, append(a.flags.groups.forSession(), a.flags.groups.talk)...)}
+	return takes(cmd, append(a.flags.groups.forSession(), a.flags.groups.talk)...)
 }
 
 // runTests runs a plan, and shows what became of it.
