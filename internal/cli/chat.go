@@ -42,13 +42,8 @@ func (a *app) chatCommands() (commands []*cobra.Command) {
 func (a *app) chatCommand(c *command.Command, saving *chat.Saving) *cobra.Command {
 	var options command.Options
 	var with []string
-	cmd := &cobra.Command{
-		Use:               c.Name + " <server> " + cmp.Or(c.Args, "[<server> ...]"),
-		Short:             c.Summary,
-		Long:              c.Summary + ".\n\n" + c.Help + modelHelp,
-		Example:           examples(c.Examples...),
-		ValidArgsFunction: a.completeAfterServer(nil),
-	}
+	cmd := a.describe(c, cmp.Or(c.Args, "[<server> ...]"))
+	cmd.Long += modelHelp
 	if !c.Prose {
 		cmd.ValidArgsFunction = a.completeAnyServer
 	}

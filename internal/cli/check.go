@@ -13,23 +13,17 @@ func (a *app) checkCommand() *cobra.Command {
 	var flags command.VerdictFlags
 	c := flags.Check()
 	var options command.Options
-	cmd := &cobra.Command{
-		Use:               c.Name + " <server>",
-		Short:             c.Summary,
-		Long:              c.Summary + ".\n\n" + c.Help,
-		Example:           examples(c.Examples...),
-		ValidArgsFunction: a.completeAfterServer(nil),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			name, err := onlyServer(cmd, args)
-			if err != nil {
-				return err
-			}
-			s, err := a.open(cmd.Context(), name)
-			if err != nil {
-				return flags.Reports.Abandon(c.Name, err)
-			}
-			return c.Execute(cmd.Context(), a.env(s), nil, options)
-		},
+	cmd := a.describe(c, c.Args)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		name, err := onlyServer(cmd, args)
+		if err != nil {
+			return err
+		}
+		s, err := a.open(cmd.Context(), name)
+		if err != nil {
+			return flags.Reports.Abandon(c.Name, err)
+		}
+		return c.Execute(cmd.Context(), a.env(s), nil, options)
 	}
 	c.Bind(cmd.Flags(), &options)
 	completeFlag(cmd, "ignore", check.RuleNames)

@@ -13,33 +13,27 @@ import (
 // serverCommand offers a command in the shell, where a server comes before its arguments.
 func (a *app) serverCommand(c *command.Command) *cobra.Command {
 	var options command.Options
-	cmd := &cobra.Command{
-		Use:               strings.TrimSpace(c.Name + " <server> " + c.Args),
-		Short:             c.Summary,
-		Long:              strings.TrimSpace(c.Summary + ".\n\n" + c.Help),
-		Example:           examples(c.Examples...),
-		ValidArgsFunction: a.completeAfterServer(c),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			name, args, err := splitServer(cmd, args)
-			if err == nil {
-				err = c.CheckArgs(cmd.CommandPath()+" <server>", args)
-			}
-			if c.Explain != nil && len(args) > 0 { // it uses the one tool or prompt that it names
-				a.flags.server.Group.Wanted = args[0]
-			}
-			// A server that cannot be resolved explains a wrong count, as in `mcpry info python server.py`.
-			s, openErr := a.open(cmd.Context(), name)
-			if openErr != nil && name.String() != "" {
-				return openErr
-			}
-			if err != nil {
-				return err
-			}
-			if err := session.CheckGlobs(cmd.Context(), s); err != nil {
-				return err
-			}
-			return c.Execute(cmd.Context(), a.env(s), args, options)
-		},
+	cmd := a.describe(c, c.Args)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		name, args, err := splitServer(cmd, args)
+		if err == nil {
+			err = c.CheckArgs(cmd.CommandPath()+" <server>", args)
+		}
+		if c.Explain != nil && len(args) > 0 { // it uses the one tool or prompt that it names
+			a.flags.server.Group.Wanted = args[0]
+		}
+		// A server that cannot be resolved explains a wrong count, as in `mcpry info python server.py`.
+		s, openErr := a.open(cmd.Context(), name)
+		if openErr != nil && name.String() != "" {
+			return openErr
+		}
+		if err != nil {
+			return err
+		}
+		if err := session.CheckGlobs(cmd.Context(), s); err != nil {
+			return err
+		}
+		return c.Execute(cmd.Context(), a.env(s), args, options)
 	}
 	cmd.SetHelpFunc(func(cmd *cobra.Command, _ []string) {
 		name, args, _ := splitServer(cmd, cmd.Flags().Args())
@@ -51,6 +45,17 @@ func (a *app) serverCommand(c *command.Command) *cobra.Command {
 	})
 	c.Bind(cmd.Flags(), &options)
 	return takes(cmd, a.flags.groups.forSession()...)
+}
+
+// describe returns a command's usage, help and completion for the shell. args is what follows its server.
+func (a *app) describe(c *command.Command, args string) *cobra.Command {
+	return &cobra.Command{
+		Use:               strings.TrimSpace(c.Name + " <server> " + args),
+		Short:             c.Summary,
+		Long:              strings.TrimSpace(c.Summary + ".\n\n" + c.Help),
+		Example:           examples(c.Examples...),
+		ValidArgsFunction: a.completeAfterServer(c),
+	}
 }
 
 // explain runs a command in the place of help, for which cobra skips the usual preparations.
