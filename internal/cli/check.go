@@ -23,6 +23,7 @@ func (a *app) checkCommand() *cobra.Command {
 		if err != nil {
 			return flags.Reports.Abandon(c.Name, err)
 		}
+		a.onExit(s.Server.Hold())
 		return c.Execute(cmd.Context(), a.env(s), nil, options)
 	}
 	c.Bind(cmd.Flags(), &options)

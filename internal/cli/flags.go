@@ -25,9 +25,6 @@ type sharedFlags struct {
 	meta           []string
 	roots, answers []string
 
-	// holdsProcess is set for a command whose connections come and go, and must all reach one process of --url.
-	holdsProcess bool
-
 	groups flagGroups
 }
 

@@ -25,7 +25,6 @@ func (a *app) applyFlags(cmd *cobra.Command) (err error) {
 		return nil
 	}
 	a.tracing.Store(f.trace)
-	f.holdsProcess = cmd.Name() == "check" || cmd.Name() == "serve"
 	prompter, tap := prompt.Terminal{Console: a.console}, a.userTap()
 	f.server.Prompter, f.server.Tap = prompter, tap
 	f.server.Group.StartTimeout = f.session.StartTimeout
@@ -70,18 +69,6 @@ func (a *app) open(ctx context.Context, name servers.Name) (*session.Session, er
 	return a.openWith(ctx, name, a.flags.session)
 }
 
-// openApart is open for a command that makes connections of its own. It checks the globs of --only and --hide
-// on one that it ends first, since two copies of a server may fight over a port or a lock.
-func (a *app) openApart(ctx context.Context, names ...servers.Name) (*session.Session, error) {
-	server, err := a.serverOptions().ResolveAll(ctx, names...)
-	if err != nil {
-		return nil, err
-	}
-	s := a.newSession(server, a.flags.session)
-	defer s.Disconnect()
-	return s, session.CheckGlobs(ctx, s)
-}
-
 // openWith is open with other options for the session.
 func (a *app) openWith(ctx context.Context, name servers.Name, options session.Options) (*session.Session, error) {
 	server, err := a.serverOptions().Resolve(ctx, name)
@@ -95,9 +82,6 @@ func (a *app) openWith(ctx context.Context, name servers.Name, options session.O
 func (a *app) newSession(server *servers.Server, options session.Options) *session.Session {
 	s := session.New(server, options)
 	a.onExit(s.Close)
-	if a.flags.holdsProcess {
-		a.onExit(server.Hold())
-	}
 	return s
 }
 

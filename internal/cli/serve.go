@@ -95,12 +95,21 @@ func (a *app) serve(ctx context.Context, names []servers.Name, o serveOptions) e
 // hostPatience is how long a host's list waits for a member. Some hosts give up on a server after 10 s.
 const hostPatience = 8 * time.Second
 
+// openServed checks the globs of --only and --hide on a connection that it ends again, since two copies of a server
+// may fight over a port or a lock.
 func (a *app) openServed(ctx context.Context, names []servers.Name, o serveOptions) (*session.Session, error) {
 	group := &a.flags.server.Group
 	group.Lazy, group.ManyClients = true, o.address != ""
 	group.Patience = min(group.Patience, hostPatience)
 	group.Revision, a.flags.session.Revision = a.flags.session.Revision, ""
-	return a.openApart(ctx, names...)
+	served, err := a.serverOptions().ResolveAll(ctx, names...)
+	if err != nil {
+		return nil, err
+	}
+	a.onExit(served.Hold()) // connections come and go, and must all reach one process of --url
+	s := a.newSession(served, a.flags.session)
+	defer s.Disconnect()
+	return s, session.CheckGlobs(ctx, s)
 }
 
 // servedDialer returns the server in a form that any client can use for as long as it likes.
