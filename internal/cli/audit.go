@@ -3,10 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"mcpry/internal/check"
 	"mcpry/internal/cli/command"
@@ -55,16 +53,11 @@ server's code does. Findings are warnings, which exit 1 with --strict.`,
 }
 
 // credentialFlag returns a flag that was given, and can be meant for one server only.
-func (a *app) credentialFlag() (name string) {
+func (a *app) credentialFlag() string {
 	if len(a.flags.server.Headers) > 0 {
 		return "header"
 	}
-	a.flags.groups.login.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed && !slices.Contains(statusFlags, flag.Name) {
-			name = flag.Name
-		}
-	})
-	return name
+	return a.flags.givenLoginFlag()
 }
 
 func (a *app) audit(ctx context.Context, all []servers.Candidate, flags command.VerdictFlags, f term.Format) error {

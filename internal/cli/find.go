@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
 	"mcpry/internal/cli/command"
@@ -45,8 +44,11 @@ or a day old, and stops once it has answered.`,
 				return usageError(cmd, `name a server with --in, as in --in "npx -y some-server"`)
 			}
 			query := strings.Join(args, " ")
-			if err := cmp.Or(search.CheckQuery(query), a.checkSearchedLogin(o)); err != nil {
+			if err := search.CheckQuery(query); err != nil {
 				return err
+			}
+			if flag := a.flags.givenLoginFlag(); flag != "" && len(o.in) != 1 {
+				return fault.Usage.Errorf("--%s is for one server", flag).WithHint("name it with --in")
 			}
 			return a.find(cmd.Context(), query, o)
 		},
@@ -57,16 +59,6 @@ or a day old, and stops once it has answered.`,
 	_ = cmd.RegisterFlagCompletionFunc("in", a.completeAnyServer)
 	command.BindFormat(cmd.Flags(), &o.format)
 	return a.takesSome(takes(cmd, a.flags.groups.forRelay()...), "protocol")
-}
-
-// checkSearchedLogin keeps what is meant for one server's login from going to all.
-func (a *app) checkSearchedLogin(o findOptions) (err error) {
-	a.flags.groups.login.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed && len(o.in) != 1 && !slices.Contains(statusFlags, flag.Name) {
-			err = fault.Usage.Errorf("--%s is for one server", flag.Name).WithHint("name it with --in")
-		}
-	})
-	return err
 }
 
 func (a *app) find(ctx context.Context, query string, o findOptions) error {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -43,6 +44,16 @@ func (f *sharedFlags) bindLogin(flags *pflag.FlagSet) {
 	flags.StringVar(&tls.CACert, "cacert", "", "also trust the authorities in this PEM `FILE`")
 	flags.StringVar(&tls.Cert, "cert", "", "present the client certificate in this PEM `FILE`")
 	flags.StringVar(&tls.Key, "key", "", "read its private key from this PEM `FILE`")
+}
+
+// givenLoginFlag returns a flag that was given, and belongs to one server's login; or "".
+func (f *sharedFlags) givenLoginFlag() (name string) {
+	f.groups.login.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && !slices.Contains(statusFlags, flag.Name) {
+			name = flag.Name
+		}
+	})
+	return name
 }
 
 // loginVariables names the variables that hold login secrets, which no child may inherit.
