@@ -13,6 +13,7 @@ import (
 	"mcpry/internal/display"
 	"mcpry/internal/servers"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/servers/warm"
 )
 
 // completionPatience is how long a Tab may wait for a server.
@@ -96,7 +97,7 @@ func (a *app) askServer(ctx context.Context, c *command.Command, args []string, 
 	word := args[0]
 	entry, err := a.flags.server.FindSaved(word)
 	approvals, _ := hosts.ReadApprovals()
-	isWarm := slices.ContainsFunc(servers.Warm(), func(w servers.WarmServer) bool { return "@"+w.Name == word })
+	isWarm := slices.ContainsFunc(warm.List(), func(w warm.Server) bool { return "@"+w.Name == word })
 	isTrusted := err == nil && entry != nil && approvals.Trusts(entry) && a.flags.server.Saved.Config == ""
 	if !isTrusted && !isWarm && word != servers.Demo {
 		return nil
@@ -112,7 +113,7 @@ func (a *app) askServer(ctx context.Context, c *command.Command, args []string, 
 
 func (a *app) serverCandidates() []command.Candidate {
 	candidates := []command.Candidate{{Value: servers.Demo, Description: "the built-in server"}}
-	for _, w := range servers.Warm() {
+	for _, w := range warm.List() {
 		about := display.EscapeLine(w.Server)
 		candidates = append(candidates, command.Candidate{Value: "@" + w.Name, Description: about})
 	}

@@ -63,7 +63,7 @@ func (o Options) List() ([]Listed, error) {
 	if o.Saved.Config != "" {
 		return all, nil
 	}
-	for _, w := range Warm() {
+	for _, w := range warm.List() {
 		word := "@" + w.Name
 		all = append(all, Listed{
 			Name: word, Word: word, Host: "up", Server: w.Server, PID: w.PID, Started: w.Started, Trusted: true,

@@ -9,12 +9,6 @@ import (
 	"mcpry/internal/servers/warm"
 )
 
-// WarmServer is a server that `mcpry up` keeps running.
-type WarmServer = warm.Server
-
-// Warm lists them.
-func Warm() []WarmServer { return warm.List() }
-
 func (o Options) warm(name string) (*Server, error) {
 	err := o.refuseLaunchFlags("@"+name+" keeps the environment, folder and headers that it was started with",
 		"to change them, run mcpry down and mcpry up")
@@ -38,7 +32,7 @@ func (o Options) refuseLaunchFlags(fact, remedy string) error {
 
 // mentionWarm tells a user who may think that a saved name reaches the server that is up.
 func (o Options) mentionWarm(word string, entry *hosts.Entry) {
-	for _, w := range Warm() {
+	for _, w := range warm.List() {
 		if !entry.Keep && (w.Name == entry.Name || w.Server == word) {
 			o.Tap.Warnf("@%s is up, but %s is a separate connection; write @%[1]s to use that one", w.Name, word)
 		}

@@ -31,6 +31,7 @@ import (
 	"mcpry/internal/secret"
 	"mcpry/internal/servers/hosts"
 	"mcpry/internal/servers/packaged"
+	"mcpry/internal/servers/warm"
 )
 
 // Demo is the name of the built-in server.
@@ -244,7 +245,7 @@ func (o Options) unknown(word string) error {
 		return fault.Usage.Errorf("%s needs something to run", word).
 			WithHint(`put the whole command in quotes, as in "%s server", or at the end after --`, word)
 	}
-	if slices.ContainsFunc(Warm(), func(s WarmServer) bool { return s.Name == word }) {
+	if slices.ContainsFunc(warm.List(), func(s warm.Server) bool { return s.Name == word }) {
 		return err.WithHint("did you mean @%s?", word)
 	}
 	path := o.absolute(word)
