@@ -180,7 +180,7 @@ func (p *prober) probeTool(ctx context.Context, tool mcp.Item) (err error) {
 	p.logged.Store(nil)
 	for _, sample := range sampler.Samples(p.Seed, mostSamples) {
 		o := call(sample)
-		if isWithheld(o.err) {
+		if filter.IsWithheld(o.err) {
 			p.found.skip("further calls to %s, which is filtered out by now", brief(tool.ID))
 			return nil
 		}
@@ -236,7 +236,7 @@ func (p *prober) call(ctx context.Context, o *outcome) {
 	p.lastTool = o.tool.ID
 	ctx = client.WithProgress(ctx, func(mcp.Progress) { working() })
 	o.result, o.err = p.visit.client.CallTool(ctx, o.tool, o.Value)
-	if !isWithheld(o.err) {
+	if !filter.IsWithheld(o.err) {
 		p.probed.Calls++
 	}
 	if o.succeeded() {

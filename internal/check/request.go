@@ -74,7 +74,7 @@ func (v *visit) conclusive(ctx context.Context, a answer) bool {
 		errors.Is(a.err, transport.ErrBroken)
 	switch {
 	case a.err != nil && v.isOver(ctx):
-	case isWithheld(a.err):
+	case filter.IsWithheld(a.err):
 		v.found.skip("a call to an unknown tool, which the filter on tools does not let through")
 	case isIncidental(a.status), a.status == http.StatusUnauthorized, refused && status.DeniesAccess():
 		v.found.skip("requests that got HTTP %d", a.status)
@@ -84,12 +84,6 @@ func (v *visit) conclusive(ctx context.Context, a answer) bool {
 		return true
 	}
 	return false
-}
-
-// isWithheld reports whether a call was stopped by the user's filter on tools, and so never reached the server.
-func isWithheld(err error) bool {
-	_, withheld := errors.AsType[*filter.Withheld](err)
-	return withheld
 }
 
 func (v *visit) askUntilTimeout(ctx context.Context, method string, params rawjson.Value) answer {

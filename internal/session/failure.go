@@ -39,8 +39,7 @@ func (step Step) betterRevision() mcp.Revision {
 		said = step.Err.Error()
 	}
 	if step.Revision.Stateless() {
-		other = mcp.LatestStateful
-		itsMethods = []string{mcp.MethodPing, mcp.MethodSetLogLevel, mcp.MethodSubscribe, mcp.MethodUnsubscribe}
+		other, itsMethods = mcp.LatestStateful, mcp.RemovedMethods
 		if strings.Contains(said, "server-initiated") { // no code marks this, but the SDKs agree on the word
 			return other
 		}

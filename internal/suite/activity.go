@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp/filter"
 	"mcpry/internal/session"
 )
 
@@ -42,7 +43,7 @@ func (r *fileRun) attempt(ctx context.Context, t *test, try func(context.Context
 	r.activity.reset()
 	failures := try(session.WithPresets(ctx, r.presets(t)))
 	for _, step := range r.activity.sent() {
-		if tool := toolOf(step); tool != "" && !isWithheld(step.Err) {
+		if tool := toolOf(step); tool != "" && !filter.IsWithheld(step.Err) {
 			r.called[tool] = true
 		}
 		if len(failures) > 0 && (step.Err != nil || isFailure(step)) {

@@ -59,7 +59,7 @@ func (r *fileRun) checkRequest(ctx context.Context, t *test, step session.Step, 
 // unsent explains why a step could not be prepared.
 func unsent(t *test, err error) Failure {
 	failure := failureOf(t.line, err)
-	if fault.KindOf(err) != fault.Usage || isWithheld(err) {
+	if fault.KindOf(err) != fault.Usage || filter.IsWithheld(err) {
 		return failure
 	}
 	failure.Message = "nothing was sent: " + failure.Message
@@ -201,11 +201,6 @@ func serverError(err error) *jsonrpc.Error {
 		return rpcErr
 	}
 	return nil
-}
-
-func isWithheld(err error) bool {
-	_, withheld := errors.AsType[*filter.Withheld](err)
-	return withheld
 }
 
 // toolOf returns the tool that a step calls, or "".

@@ -180,7 +180,7 @@ func (r *recap) noteRequest(m *jsonrpc.Message) (belongs bool) {
 // isPreparation recognises the requests that are made on the way to another.
 func isPreparation(m *jsonrpc.Message) bool {
 	return m.Method == mcp.MethodDiscover || m.Method == mcp.MethodInitialize || m.Method == mcp.MethodComplete ||
-		slices.ContainsFunc(mcp.Lists, func(list *mcp.List) bool { return list.Method == m.Method })
+		mcp.ListOf(m.Method) != nil
 }
 
 func (r *recap) restart() { *r = recap{inCommand: r.inCommand} }

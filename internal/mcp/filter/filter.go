@@ -2,6 +2,7 @@ package filter
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -117,6 +118,12 @@ type Withheld struct {
 	List  *mcp.List
 	Name  string
 	ByPin bool
+}
+
+// IsWithheld reports whether a filter stopped a request, which so never reached the server.
+func IsWithheld(err error) bool {
+	_, withheld := errors.AsType[*Withheld](err)
+	return withheld
 }
 
 func (w *Withheld) Error() string {
