@@ -231,3 +231,11 @@ func note(words ...string) string {
 
 // Heading names a resource above its text.
 func (c Content) Heading() string { return note(c.Type, c.URI, c.MIMEType) }
+
+// SamplingMessages reads all that a sampling request would tell a model: any system prompt, and then the messages.
+func SamplingMessages(params rawjson.Value) []Message {
+	if system := params.Get("systemPrompt"); system.IsSet() {
+		return append([]Message{{"system", Contents(system)}}, Messages(params)...)
+	}
+	return Messages(params)
+}

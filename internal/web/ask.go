@@ -178,10 +178,7 @@ func (a *asker) TypeReply(ctx context.Context, q client.Question) (string, error
 
 func sampling(q client.Question) *question {
 	var lines []string
-	if system := q.Params.Get("systemPrompt"); system.IsSet() {
-		lines = append(lines, "system: "+system.Text())
-	}
-	for _, message := range mcp.Messages(q.Params) {
+	for _, message := range mcp.SamplingMessages(q.Params) {
 		for _, content := range message.Content {
 			lines = append(lines, message.Role+": "+content.Describe())
 		}

@@ -3,7 +3,6 @@ package prompt
 import (
 	"context"
 	"net/url"
-	"slices"
 	"strings"
 
 	"mcpry/internal/display"
@@ -101,11 +100,7 @@ func (t Terminal) TypeReply(ctx context.Context, q client.Question) (reply strin
 func showSampling(s *term.Stream, q client.Question) {
 	s.Printf("%s asks for a model's reply, of at most %d tokens:\n",
 		term.Bold.Of(q.Server), q.Params.Get("maxTokens").Int())
-	messages := mcp.Messages(q.Params)
-	if system := q.Params.Get("systemPrompt"); system.IsSet() {
-		messages = slices.Insert(messages, 0, mcp.Message{Role: "system", Content: mcp.Contents(system)})
-	}
-	for _, message := range messages {
+	for _, message := range mcp.SamplingMessages(q.Params) {
 		s.Printf("  %s\n", term.Cyan.Of(message.Role+":"))
 		for _, content := range message.Content {
 			s.Paragraph(quoted, term.Plain, display.Reveal(content.Describe()))
