@@ -11,21 +11,18 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"mcpry/internal/cli/command"
 	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/mcp/search"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
-	"mcpry/internal/term"
 )
 
 type findOptions struct {
 	in      []string
 	limit   int
 	refresh bool
-	format  term.Format
 }
 
 func (a *app) findCommand() *cobra.Command {
@@ -39,29 +36,28 @@ The lists come from a cache. A server starts only if its list is missing there
 or a day old, and stops once it has answered.`,
 		Example:           examples(`find add two numbers --in demo`, `find weather --in demo -n 3 --json`),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if cmd.ArgsLenAtDash() > 0 {
-				return usageError(cmd, `name a server with --in, as in --in "npx -y some-server"`)
-			}
-			query := strings.Join(args, " ")
-			if err := search.CheckQuery(query); err != nil {
-				return err
-			}
-			if flag := a.flags.givenLoginFlag(); flag != "" && len(o.in) != 1 {
-				return fault.Usage.Errorf("--%s is for one server", flag).WithHint("name it with --in")
-			}
-			return a.find(cmd.Context(), query, o)
-		},
 	}
+	a.presenting(cmd, func(ctx context.Context, args []string) (view.Result, error) {
+		if cmd.ArgsLenAtDash() > 0 {
+			return nil, usageError(cmd, `name a server with --in, as in --in "npx -y some-server"`)
+		}
+		query := strings.Join(args, " ")
+		if err := search.CheckQuery(query); err != nil {
+			return nil, err
+		}
+		if flag := a.flags.givenLoginFlag(); flag != "" && len(o.in) != 1 {
+			return nil, fault.Usage.Errorf("--%s is for one server", flag).WithHint("name it with --in")
+		}
+		return a.find(ctx, query, o)
+	})
 	cmd.Flags().StringArrayVar(&o.in, "in", nil, "search this `SERVER` or group alone; repeat it for several")
 	cmd.Flags().VarP(count(&o.limit), "limit", "n", "show at most `N` tools")
 	cmd.Flags().BoolVar(&o.refresh, "refresh", false, "ask every server again, whatever the cache has")
 	_ = cmd.RegisterFlagCompletionFunc("in", a.completeAnyServer)
-	command.BindFormat(cmd.Flags(), &o.format)
 	return a.takesSome(takes(cmd, a.flags.groups.forRelay()...), "protocol")
 }
 
-func (a *app) find(ctx context.Context, query string, o findOptions) error {
+func (a *app) find(ctx context.Context, query string, o findOptions) (view.Result, error) {
 	var names []servers.Name
 	for _, word := range o.in {
 		names = append(names, servers.Name{Word: word})
@@ -70,18 +66,17 @@ func (a *app) find(ctx context.Context, query string, o findOptions) error {
 	options.Group.Revision = a.flags.session.Revision
 	searched, err := options.ResolveSearched(ctx, names, o.refresh)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if len(searched) == 0 {
-		return fault.Usage.Errorf("no saved server is enabled and approved").
+		return nil, fault.Usage.Errorf("no saved server is enabled and approved").
 			WithHint("see mcpry servers, or name one with --in, such as --in demo")
 	}
 	entries, err := a.toolsOfAll(ctx, searched)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	found := view.Found{Hits: search.NewIndex(entries).Search(query, o.limit), Searched: len(entries)}
-	return view.Present(ctx, a.console, o.format, found)
+	return view.Found{Hits: search.NewIndex(entries).Search(query, o.limit), Searched: len(entries)}, nil
 }
 
 // searchedAtOnce keeps a long list from starting more servers than a laptop can hold.

@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mcpry/internal/cli/command"
+	"mcpry/internal/cli/view"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
+	"mcpry/internal/term"
 )
 
 // serverCommand offers a command in the shell, where a server comes before its arguments.
@@ -68,6 +72,16 @@ func (a *app) explain(cmd *cobra.Command, c *command.Command, name servers.Name,
 		return err
 	}
 	return c.Execute(cmd.Context(), a.env(s), args, command.Options{})
+}
+
+// presenting has a command show what run returns, and gives it --json and --jq. An error may come with a result.
+func (a *app) presenting(cmd *cobra.Command, run func(ctx context.Context, args []string) (view.Result, error)) {
+	var format term.Format
+	command.BindFormat(cmd.Flags(), &format)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		result, err := run(cmd.Context(), args)
+		return cmp.Or(view.Present(cmd.Context(), a.console, format, result), err)
+	}
 }
 
 // splitServer takes the server from a command's arguments: all after "--", or else the first.

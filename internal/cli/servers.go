@@ -9,14 +9,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"mcpry/internal/cli/command"
 	"mcpry/internal/cli/view"
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
 	"mcpry/internal/servers"
 	"mcpry/internal/servers/hosts"
 	"mcpry/internal/servers/warm"
-	"mcpry/internal/term"
 )
 
 func (f *sharedFlags) bindSaved(flags *pflag.FlagSet) {
@@ -53,7 +51,6 @@ var statusFlags = []string{
 }
 
 func (a *app) serversCommand() *cobra.Command {
-	var format term.Format
 	status := false
 	cmd := &cobra.Command{
 		Use:   "servers [add | group | remove | export] [--status [NAME ...]]",
@@ -79,12 +76,11 @@ Hosts: ` + strings.Join(hosts.HostNames(), ", "),
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.listServers(cmd.Context(), withoutList(args), status, format)
-		},
 	}
+	a.presenting(cmd, func(ctx context.Context, args []string) (view.Result, error) {
+		return a.listServers(ctx, withoutList(args), status)
+	})
 	cmd.Flags().BoolVar(&status, "status", false, "connect to each trusted server, or those named, and show its tokens")
-	command.BindFormat(cmd.Flags(), &format)
 	cmd.AddCommand(a.addCommand(), a.groupCommand(), a.removeCommand(), a.exportCommand())
 	return takes(a.takesSome(cmd, statusFlags...), a.flags.groups.saved)
 }
@@ -98,7 +94,6 @@ func withoutList(args []string) []string {
 }
 
 func (a *app) addCommand() *cobra.Command {
-	var format term.Format
 	force := false
 	cmd := &cobra.Command{
 		Use:   "add NAME <server>",
@@ -115,29 +110,24 @@ on demand, and ends when it has been idle.`,
 		Example: examples(`servers add sample demo -e LOG_LEVEL=debug`, `call sample echo message=hi`,
 			`servers remove sample`),
 		ValidArgsFunction: a.completeAdd,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			var server servers.Name
-			switch dash := cmd.ArgsLenAtDash(); {
-			case dash == 1 && len(args) > 1:
-				server.Command = args[1:]
-			case dash < 0 && len(args) == 2:
-				server.Word = args[1]
-			default:
-				return usageError(cmd,
-					"give a name and one server; put a command with arguments in quotes, or after --")
-			}
-			saved, err := a.addServer(cmd.Context(), args[0], server, force)
-			if err != nil {
-				return err
-			}
-			return view.Present(cmd.Context(), a.console, format, saved)
-		},
 	}
+	a.presenting(cmd, func(ctx context.Context, args []string) (view.Result, error) {
+		var server servers.Name
+		switch dash := cmd.ArgsLenAtDash(); {
+		case dash == 1 && len(args) > 1:
+			server.Command = args[1:]
+		case dash < 0 && len(args) == 2:
+			server.Word = args[1]
+		default:
+			return nil, usageError(cmd,
+				"give a name and one server; put a command with arguments in quotes, or after --")
+		}
+		return a.addServer(ctx, args[0], server, force)
+	})
 	cmd.Flags().BoolVar(&force, "force", false, "replace a server of that name")
 	cmd.Flags().BoolVar(&a.flags.server.Saved.Keep, "keep", false, "share one process among all who use the name")
 	cmd.Flags().Var(duration(&a.flags.server.Saved.Idle), "idle",
 		"end a kept server after this `TIME` unused (default 10m)")
-	command.BindFormat(cmd.Flags(), &format)
 	a.takesSome(cmd, "env", "env-file", "cwd", "header", "transport")
 	return takes(cmd, a.flags.groups.saved, a.flags.groups.tools)
 }
@@ -164,7 +154,10 @@ func (a *app) save(ctx context.Context, name string, definition hosts.Definition
 	if err == nil && !definition.Keep { // nothing would replace the process of the entry that was there
 		err = warm.StopKept(ctx, name, a.userTap())
 	}
-	return view.SavedServer{Name: name, File: path, View: definition.Masked()}, err
+	if err != nil {
+		return nil, err
+	}
+	return view.SavedServer{Name: name, File: path, View: definition.Masked()}, nil
 }
 
 func errOwnListOnly() error {
@@ -173,7 +166,6 @@ func errOwnListOnly() error {
 }
 
 func (a *app) removeCommand() *cobra.Command {
-	var format term.Format
 	cmd := &cobra.Command{
 		Use:               "remove NAME",
 		Aliases:           []string{"rm"},
@@ -181,19 +173,18 @@ func (a *app) removeCommand() *cobra.Command {
 		Example:           examples(`servers add sample demo`, `servers remove sample`),
 		Args:              exactly(1),
 		ValidArgsFunction: a.completeSaved(true),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			path, err := hosts.Remove(cmd.Context(), args[0])
-			if err == nil {
-				_, name := hosts.SplitName(args[0])
-				err = warm.StopKept(cmd.Context(), name, a.userTap())
-			}
-			if err != nil {
-				return err
-			}
-			return view.Present(cmd.Context(), a.console, format, view.RemovedServer{Name: args[0], File: path})
-		},
 	}
-	command.BindFormat(cmd.Flags(), &format)
+	a.presenting(cmd, func(ctx context.Context, args []string) (view.Result, error) {
+		path, err := hosts.Remove(ctx, args[0])
+		if err == nil {
+			_, name := hosts.SplitName(args[0])
+			err = warm.StopKept(ctx, name, a.userTap())
+		}
+		if err != nil {
+			return nil, err
+		}
+		return view.RemovedServer{Name: args[0], File: path}, nil
+	})
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedName() == "config" {
 			return errOwnListOnly()
@@ -204,7 +195,6 @@ func (a *app) removeCommand() *cobra.Command {
 }
 
 func (a *app) exportCommand() *cobra.Command {
-	var format term.Format
 	var host *hosts.Host
 	hostNames := strings.Join(hosts.HostNames(), ", ")
 	cmd := &cobra.Command{
@@ -220,17 +210,17 @@ Hosts: ` + hostNames,
 			`servers remove sample`),
 		Args:              exactly(1),
 		ValidArgsFunction: a.completeSaved(false),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if host == nil {
-				return fault.Usage.Errorf("name the host with --for").WithHint("choose from %s", hostNames)
-			}
-			snippet, err := a.flags.server.Export(args[0], host)
-			if err != nil {
-				return err
-			}
-			return view.Present(cmd.Context(), a.console, format, view.Snippet(snippet))
-		},
 	}
+	a.presenting(cmd, func(ctx context.Context, args []string) (view.Result, error) {
+		if host == nil {
+			return nil, fault.Usage.Errorf("name the host with --for").WithHint("choose from %s", hostNames)
+		}
+		snippet, err := a.flags.server.Export(args[0], host)
+		if err != nil {
+			return nil, err
+		}
+		return view.Snippet(snippet), nil
+	})
 	cmd.Flags().Func("for", "the `HOST` to write it for", func(name string) error {
 		host = hosts.FindHost(name)
 		if host == nil {
@@ -240,6 +230,5 @@ Hosts: ` + hostNames,
 	})
 	_ = cmd.RegisterFlagCompletionFunc("for",
 		cobra.FixedCompletions(hosts.HostNames(), cobra.ShellCompDirectiveNoFileComp))
-	command.BindFormat(cmd.Flags(), &format)
 	return takes(cmd, a.flags.groups.saved)
 }

@@ -1,15 +1,14 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
-	"mcpry/internal/cli/command"
 	"mcpry/internal/cli/view"
-	"mcpry/internal/term"
 )
 
 func (a *app) groupCommand() *cobra.Command {
-	var format term.Format
 	force := false
 	cmd := &cobra.Command{
 		Use:   "group NAME <server> <server> ...",
@@ -22,27 +21,22 @@ with the group.`,
 		Example: examples(`servers add sample demo`, `servers group both sample demo`,
 			`call both sample__echo message=hi`, `servers remove both`, `servers remove sample`),
 		ValidArgsFunction: a.completeAnyServer,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			names := serverNames(cmd, args)
-			if len(names) < 2 {
-				return usageError(cmd, "give a name, and then the servers")
-			}
-			name, options := names[0].Word, a.serverOptions()
-			if err := options.CheckNewName(name); err != nil {
-				return err
-			}
-			definition, err := options.DefineGroup(cmd.Context(), name, names[1:])
-			if err != nil {
-				return err
-			}
-			saved, err := a.save(cmd.Context(), name, definition, force)
-			if err != nil {
-				return err
-			}
-			return view.Present(cmd.Context(), a.console, format, saved)
-		},
 	}
+	a.presenting(cmd, func(ctx context.Context, args []string) (view.Result, error) {
+		names := serverNames(cmd, args)
+		if len(names) < 2 {
+			return nil, usageError(cmd, "give a name, and then the servers")
+		}
+		name, options := names[0].Word, a.serverOptions()
+		if err := options.CheckNewName(name); err != nil {
+			return nil, err
+		}
+		definition, err := options.DefineGroup(ctx, name, names[1:])
+		if err != nil {
+			return nil, err
+		}
+		return a.save(ctx, name, definition, force)
+	})
 	cmd.Flags().BoolVar(&force, "force", false, "replace a server of that name")
-	command.BindFormat(cmd.Flags(), &format)
 	return a.takesSome(cmd, "only", "hide", "read-only")
 }

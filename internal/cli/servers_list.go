@@ -9,20 +9,19 @@ import (
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
-	"mcpry/internal/term"
 )
 
-func (a *app) listServers(ctx context.Context, names []string, withStatus bool, format term.Format) error {
+func (a *app) listServers(ctx context.Context, names []string, withStatus bool) (view.Result, error) {
 	listed, err := a.flags.server.ListNamed(names)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	statuses := make([]*session.Status, len(listed))
 	if withStatus {
 		statuses = a.survey(ctx, listed)
 	}
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
 	var rows view.Servers
 	var failure error
@@ -32,10 +31,7 @@ func (a *app) listServers(ctx context.Context, names []string, withStatus bool, 
 			failure = fault.ErrReported
 		}
 	}
-	if err := view.Present(ctx, a.console, format, rows); err != nil {
-		return err
-	}
-	return failure
+	return rows, failure
 }
 
 func (a *app) survey(ctx context.Context, listed []servers.Listed) []*session.Status {
