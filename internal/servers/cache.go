@@ -16,6 +16,7 @@ import (
 	"mcpry/internal/mcp/group"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/sys/paths"
 	"mcpry/internal/sys/savefile"
 	"mcpry/internal/sys/userdir"
 )
@@ -51,7 +52,7 @@ func (s *Server) listCache() group.Cache {
 	case s.Command != nil:
 		definition.Args = s.Command.Args
 		definition.Env = s.givenVariables()
-		definition.Dir = Options{}.absolute(s.Command.Dir)
+		definition.Dir = paths.Absolute("", s.Command.Dir)
 	case s.Kind == Remote:
 		definition.URL, definition.Header = s.Endpoint.URL.String(), s.Endpoint.Header
 		remote := s.Options.Remote

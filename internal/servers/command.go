@@ -10,6 +10,7 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/secret"
+	"mcpry/internal/sys/paths"
 )
 
 // command resolves a command line. A script at its start gets its runner.
@@ -51,7 +52,7 @@ func (o Options) command(words []string) (*Server, error) {
 	command.Diagnose = func(stderr string) string { return diagnose(command.Args[0], words, stderr) }
 	for _, word := range words[1:] {
 		if IsScript(word) {
-			server.Sources = append(server.Sources, Options{Base: command.Dir}.path(word))
+			server.Sources = append(server.Sources, paths.Under(command.Dir, word))
 		}
 	}
 	return server, nil
@@ -62,7 +63,7 @@ func (o Options) newCommand(label string) (*transport.Command, error) {
 	command := &transport.Command{Label: label, Dir: o.Base}
 	if o.Cwd != "" {
 		command.Dir = o.path(o.Cwd)
-		if info, err := os.Stat(command.Dir); err != nil || !info.IsDir() {
+		if !paths.IsFolder(command.Dir) {
 			return nil, fault.Usage.Errorf("cannot run the server in %s: there is no such folder", command.Dir)
 		}
 	}

@@ -155,13 +155,6 @@ func (o Options) defineServer(ctx context.Context, name Name) (d hosts.Definitio
 	return anchor(d, o.absolute(o.Cwd)), nil
 }
 
-func (o Options) absolute(path string) string {
-	if absolute, err := filepath.Abs(o.path(path)); err == nil {
-		return absolute
-	}
-	return path
-}
-
 // portable returns an entry's definition without its ties to the entry's folder and host.
 func portable(entry *hosts.Entry) hosts.Definition {
 	here := Options{Base: entry.Folder}

@@ -11,6 +11,7 @@ import (
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/sys/paths"
 )
 
 // whyNotRunnable explains a path that cannot be run, with the next step for its kind of file.
@@ -27,7 +28,7 @@ func whyNotRunnable(path string) error {
 	}
 	refusal := fault.Unreachable.Errorf("cannot start %s: it is not executable", path)
 	switch extension := strings.ToLower(filepath.Ext(path)); {
-	case extension == ".yaml", extension == ".yml":
+	case paths.IsYAML(path):
 		return fault.Usage.Errorf("%s is not a server", path).
 			WithHint("if it is a test file, run: %s", display.Quote([]string{"mcpry", "test", path}))
 	case info.Mode().IsRegular() && startsAsProgram(path):

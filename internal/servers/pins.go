@@ -18,6 +18,7 @@ import (
 	"mcpry/internal/secret"
 	"mcpry/internal/servers/hosts"
 	"mcpry/internal/sys/lazy"
+	"mcpry/internal/sys/paths"
 	"mcpry/internal/sys/userdir"
 )
 
@@ -126,7 +127,7 @@ func commandIdentity(args []string, dir string) []string {
 		return append([]string{filepath.Join(realPath(folder), program)}, operands...)
 	}
 	for i, word := range args[1:] {
-		if script := (Options{Base: dir}).absolute(word); IsScript(word) && realPath(script) != "" {
+		if script := paths.Absolute(dir, word); IsScript(word) && realPath(script) != "" {
 			return append([]string{realPath(script)}, operands[i+1:]...)
 		}
 	}

@@ -32,6 +32,7 @@ import (
 	"mcpry/internal/servers/hosts"
 	"mcpry/internal/servers/packaged"
 	"mcpry/internal/servers/warm"
+	"mcpry/internal/sys/paths"
 )
 
 // Demo is the name of the built-in server.
@@ -312,12 +313,9 @@ func isDocument(word string) bool {
 }
 
 // path places a relative path under Base.
-func (o Options) path(path string) string {
-	if o.Base == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(o.Base, path)
-}
+func (o Options) path(path string) string { return paths.Under(o.Base, path) }
+
+func (o Options) absolute(path string) string { return paths.Absolute(o.Base, path) }
 
 func (o Options) demo() (*Server, error) {
 	self, err := os.Executable()

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"mcpry/internal/sys/filewatch"
+	"mcpry/internal/sys/paths"
 )
 
 // SourceTrees returns where a server's code lies, for --watch: its program,
@@ -23,9 +24,7 @@ func (s *Server) SourceTrees() []filewatch.Tree {
 		return []filewatch.Tree{{Folder: filepath.Clean(s.Command.Dir), Deep: true, Matches: IsScript}}
 	}
 	for _, source := range s.Sources {
-		if resolved, err := filepath.EvalSymlinks(source); err == nil {
-			source = resolved
-		}
+		source = paths.Real(source)
 		script := IsScript(source)
 		matches := func(name string) bool {
 			return name == filepath.Base(source) || script && filepath.Ext(name) == filepath.Ext(source)

@@ -13,6 +13,7 @@ import (
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/secret"
 	"mcpry/internal/servers/hosts"
+	"mcpry/internal/sys/paths"
 	"mcpry/internal/sys/textfile"
 )
 
@@ -107,7 +108,7 @@ func (f *filler) fillShown(text hosts.Text) string {
 
 // path fills in a path, which starts in the entry's folder.
 func (f *filler) path(text hosts.Text) string {
-	return Options{Base: f.folder}.path(hosts.ExpandHome(f.fill(text)))
+	return paths.Under(f.folder, hosts.ExpandHome(f.fill(text)))
 }
 
 func (f *filler) lookUp(part hosts.Part) (value string, found bool) {

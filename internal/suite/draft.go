@@ -143,11 +143,7 @@ func (d *Draft) YAML(folder string, s *session.Session) (text []byte, steps int,
 		return nil, 0, fault.Usage.Errorf("there is nothing to save yet").
 			WithHint("first run a call, read, prompt or raw that the server answers")
 	}
-	folder, err = realPath(folder)
-	if err != nil {
-		return nil, 0, err
-	}
-	w := &draftWriter{folder, newVault()}
+	w := &draftWriter{realPath(folder), newVault()}
 	document := w.header(s)
 	put(document, "tests", w.tests(kept))
 	text, err = dump(document)

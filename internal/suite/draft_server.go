@@ -14,6 +14,7 @@ import (
 	"mcpry/internal/servers"
 	"mcpry/internal/servers/hosts"
 	"mcpry/internal/session"
+	"mcpry/internal/sys/paths"
 )
 
 // draftWriter turns a draft into YAML for a file in one folder.
@@ -26,7 +27,7 @@ type draftWriter struct {
 func (w *draftWriter) header(s *session.Session) *yaml.Node {
 	options := s.Server.Options
 	under := func(path string) *yaml.Node {
-		return textNode(escapeTemplate(w.relative(inFolder(options.Base, path))))
+		return textNode(escapeTemplate(w.relative(paths.Under(options.Base, path))))
 	}
 	header := newMap()
 	put(header, "version", plainNode(strconv.Itoa(formatVersion)))
@@ -77,7 +78,7 @@ func (w *draftWriter) header(s *session.Session) *yaml.Node {
 func (w *draftWriter) server(t *servers.Server) *yaml.Node {
 	word, words := t.Name.Word, slices.Clone(t.Name.Command)
 	isFile := func(word string) bool {
-		info, err := os.Stat(inFolder(t.Options.Base, word))
+		info, err := os.Stat(paths.Under(t.Options.Base, word))
 		return err == nil && !info.IsDir() && strings.ContainsAny(word, "./"+string(filepath.Separator))
 	}
 	if servers.IsURL(word) {
@@ -91,7 +92,7 @@ func (w *draftWriter) server(t *servers.Server) *yaml.Node {
 	}
 	if isFile(words[0]) {
 		isAbsolute := filepath.IsAbs(words[0])
-		path := w.relative(inFolder(t.Options.Base, words[0]))
+		path := w.relative(paths.Under(t.Options.Base, words[0]))
 		if !strings.Contains(path, "/") {
 			path = "./" + path
 		}
@@ -128,9 +129,7 @@ func (w *draftWriter) hideIn(word, masked, label string) string {
 func (w *draftWriter) relative(path string) string {
 	// The last part may be a link that matters, as a virtual environment's python does.
 	path, _ = filepath.Abs(path)
-	if parent, err := realPath(filepath.Dir(path)); err == nil {
-		path = filepath.Join(parent, filepath.Base(path))
-	}
+	path = filepath.Join(paths.Real(filepath.Dir(path)), filepath.Base(path))
 	if relative, err := filepath.Rel(w.folder, path); err == nil {
 		path = relative
 	}

@@ -12,7 +12,7 @@ package suite
 import (
 	"bytes"
 	"cmp"
-	_ "embed" // for Schema
+	_ "embed"
 	"errors"
 	"os"
 	"path/filepath"
@@ -24,6 +24,7 @@ import (
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
+	"mcpry/internal/sys/paths"
 	"mcpry/internal/sys/textfile"
 )
 
@@ -67,16 +68,12 @@ func Load(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := realPath(filepath.Dir(path))
-	if err != nil {
-		return nil, err
-	}
-	f := &File{Path: path, folder: folder}
+	f := &File{Path: path, folder: realPath(filepath.Dir(path))}
 	err = f.parse(data)
 	switch {
 	case err == nil:
 		return f, nil
-	case !isYAML(path) && !bytes.Contains(data, []byte("tests:")):
+	case !paths.IsYAML(path) && !bytes.Contains(data, []byte("tests:")):
 		return nil, fault.Usage.Errorf("%s is not a test file", path).
 			WithHint("name a YAML file of tests; a server goes under its server:, or after --server")
 	}

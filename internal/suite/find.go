@@ -3,7 +3,6 @@ package suite
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,14 +10,15 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/sys/filewatch"
+	"mcpry/internal/sys/paths"
 )
 
 // Find loads the files that are named, and the test files under the folders.
 // Other YAML in a folder is passed over with a warning.
-func Find(paths []string, tap wire.Tap) ([]*File, error) {
+func Find(named []string, tap wire.Tap) ([]*File, error) {
 	var files []*File
 	seen := map[string]bool{}
-	for _, path := range paths {
+	for _, path := range named {
 		candidates, isFolder, err := candidatesIn(path)
 		if err != nil {
 			return nil, err
@@ -46,8 +46,8 @@ func Find(paths []string, tap wire.Tap) ([]*File, error) {
 	return files, nil
 }
 
-func candidatesIn(path string) (paths []string, isFolder bool, _ error) {
-	if !isDir(path) {
+func candidatesIn(path string) (found []string, isFolder bool, _ error) {
+	if !paths.IsFolder(path) {
 		return []string{path}, false, nil
 	}
 	root := path + string(filepath.Separator) // which follows a link
@@ -60,55 +60,24 @@ func candidatesIn(path string) (paths []string, isFolder bool, _ error) {
 		switch {
 		case hidden && entry.IsDir():
 			return filepath.SkipDir
-		case !hidden && !entry.IsDir() && isYAML(name):
-			paths = append(paths, name)
+		case !hidden && !entry.IsDir() && paths.IsYAML(name):
+			found = append(found, name)
 		}
 		return nil
 	})
-	return paths, true, err
+	return found, true, err
 }
 
 // Trees returns where Find looks, so that it can be watched.
-func Trees(paths []string) []filewatch.Tree {
-	trees := make([]filewatch.Tree, len(paths))
-	for i, path := range paths {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			path = resolved
-		}
-		trees[i] = filewatch.Tree{Folder: path, Deep: true, Matches: isYAML}
-		if !isDir(path) {
-			isTheFile := func(name string) bool { return name == filepath.Base(path) }
-			trees[i] = filewatch.Tree{Folder: filepath.Dir(path), Matches: isTheFile}
-		}
+func Trees(named []string) (trees []filewatch.Tree) {
+	for _, path := range named {
+		trees = append(trees, filewatch.TreeOf(path, paths.IsYAML))
 	}
 	return trees
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func isYAML(name string) bool {
-	extension := strings.ToLower(filepath.Ext(name))
-	return extension == ".yaml" || extension == ".yml"
-}
-
 // realPath returns an absolute path without links, from which .. means what it seems to.
-func realPath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
-}
-
-func inFolder(folder, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(folder, path)
-}
+func realPath(path string) string { return paths.Real(paths.Absolute("", path)) }
 
 func absolute(path string) string {
 	if abs, err := filepath.Abs(path); err == nil && path != "" {

@@ -13,6 +13,7 @@ import (
 	"mcpry/internal/secret"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
+	"mcpry/internal/sys/paths"
 )
 
 // open resolves the file's server, and starts nothing.
@@ -62,7 +63,7 @@ func (r *fileRun) path(n *yaml.Node) string {
 	if n == nil {
 		return ""
 	}
-	return inFolder(r.file.folder, r.values.text(n.Value))
+	return paths.Under(r.file.folder, r.values.text(n.Value))
 }
 
 // serverName keeps each variable in a command line one word, whatever is in it.
@@ -74,7 +75,7 @@ func (r *fileRun) serverName() servers.Name {
 	}
 	if server.Kind == yaml.ScalarNode {
 		word := r.values.text(server.Value)
-		_, notFile := os.Stat(inFolder(r.file.folder, word))
+		_, notFile := os.Stat(paths.Under(r.file.folder, word))
 		words, _ = shellquote.Split(server.Value)
 		if len(words) < 2 || len(usesIn(server)) == 0 || notFile == nil {
 			return servers.Name{Word: word}

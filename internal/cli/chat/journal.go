@@ -17,6 +17,7 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/secret"
+	"mcpry/internal/sys/paths"
 	"mcpry/internal/sys/savefile"
 	"mcpry/internal/sys/userdir"
 )
@@ -48,10 +49,7 @@ func (j *Journal) locate() error {
 	if err != nil {
 		return err
 	}
-	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
-		folder = resolved
-	}
-	j.prefix = fmt.Sprintf("%.8x-", sha256.Sum256([]byte(folder)))
+	j.prefix = fmt.Sprintf("%.8x-", sha256.Sum256([]byte(paths.Real(folder))))
 	j.path, err = userdir.Path(filepath.Join("chats", j.prefix+rand.Text()+".jsonl"))
 	return err
 }

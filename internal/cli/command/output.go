@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
 	"mcpry/internal/session"
+	"mcpry/internal/sys/paths"
 	"mcpry/internal/sys/savefile"
 	"mcpry/internal/term"
 )
@@ -23,15 +23,10 @@ func (o Options) checkOutput() error {
 		return fault.Usage.Errorf("-o - writes the whole result, so --max-result cannot cut it").
 			WithHint("leave out one of them")
 	}
-	if o.Output == "" || o.Output == standardOutput || isFolder(o.Output) {
+	if o.Output == "" || o.Output == standardOutput || paths.IsFolder(o.Output) {
 		return nil
 	}
 	return savefile.Check(o.Output, o.Force)
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func binariesOf(step session.Step) []mcp.Content {
@@ -99,7 +94,7 @@ func (env *Env) writeParts(parts []part, o Options) error {
 		}
 		return nil
 	}
-	inFolder := isFolder(o.Output)
+	inFolder := paths.IsFolder(o.Output)
 	for i, p := range parts {
 		path := savefile.Numbered(o.Output, i+1)
 		var err error

@@ -16,6 +16,7 @@ import (
 	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/sys/lazy"
+	"mcpry/internal/sys/paths"
 	"mcpry/internal/sys/textfile"
 )
 
@@ -27,11 +28,6 @@ type document struct {
 }
 
 func isTOML(path string) bool { return strings.EqualFold(filepath.Ext(path), ".toml") }
-
-func isYAML(path string) bool {
-	extension := strings.ToLower(filepath.Ext(path))
-	return extension == ".yaml" || extension == ".yml"
-}
 
 // readDocument returns what text there is, even with an error.
 func readDocument(path string) (document, error) {
@@ -48,7 +44,7 @@ func parseDocument(path string, data []byte) (doc document, err error) {
 	case isTOML(path):
 		doc.text = string(data)
 		doc.root, err = parseTOML(data)
-	case isYAML(path):
+	case paths.IsYAML(path):
 		doc.text = string(data)
 		doc.root, err = parseYAML(data)
 	default:
@@ -137,7 +133,7 @@ func (d document) lines(section rawjson.Value) map[string]int {
 	switch {
 	case isTOML(d.path):
 		return d.linesOf(tomlHeading())
-	case isYAML(d.path):
+	case paths.IsYAML(d.path):
 		return d.linesOf(yamlHeading())
 	}
 	lines := map[string]int{}
@@ -169,7 +165,7 @@ func (d document) seemsToDefine(name string) bool {
 	if !strings.Contains(d.text, name) {
 		return false
 	}
-	if isYAML(d.path) {
+	if paths.IsYAML(d.path) {
 		return d.linesOf(yamlHeading())[name] > 0
 	}
 	name = regexp.QuoteMeta(name)

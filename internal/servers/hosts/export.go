@@ -12,6 +12,7 @@ import (
 	"mcpry/internal/mcp/auth"
 	"mcpry/internal/mcp/filter"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/sys/paths"
 )
 
 // Snippet is an entry as another host wants it.
@@ -46,14 +47,14 @@ func (h *Host) Export(e Entry, self string) (Snippet, error) {
 // encode writes JSON in the language of the host's file.
 func (h *Host) encode(root rawjson.Value) (string, error) {
 	file := h.files.user[0]
-	if !isTOML(file) && !isYAML(file) {
+	if !isTOML(file) && !paths.IsYAML(file) {
 		return string(pretty.Pretty([]byte(root.Raw()))), nil
 	}
 	var table any
 	if err := root.Decode(&table); err != nil {
 		return "", err
 	}
-	if isYAML(file) {
+	if paths.IsYAML(file) {
 		text, err := yaml.Dump(table, yaml.WithIndent(2))
 		return string(text), err
 	}

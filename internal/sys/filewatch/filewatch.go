@@ -17,6 +17,7 @@ import (
 
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
+	"mcpry/internal/sys/paths"
 )
 
 const (
@@ -34,20 +35,23 @@ type Tree struct {
 	Matches func(name string) bool
 }
 
+// TreeOf returns the tree of one file, or of the files that match in a folder.
+func TreeOf(path string, matches func(name string) bool) Tree {
+	path = paths.Real(path)
+	if paths.IsFolder(path) {
+		return Tree{Folder: path, Deep: true, Matches: matches}
+	}
+	return Tree{Folder: filepath.Dir(path), Matches: func(name string) bool { return name == filepath.Base(path) }}
+}
+
 // Trees returns the trees of paths that a user names. In a folder, every file counts.
-func Trees(paths []string) (trees []Tree, _ error) {
-	for _, path := range paths {
-		target, err := filepath.EvalSymlinks(path)
-		if err != nil || path == "" {
+func Trees(named []string) (trees []Tree, _ error) {
+	for _, path := range named {
+		if _, err := os.Stat(path); err != nil {
 			return nil, fault.Usage.Errorf("cannot watch %q, since it is not there", path).
 				WithHint("name a file or a folder that exists")
 		}
-		isTarget := func(name string) bool { return name == filepath.Base(target) }
-		tree := Tree{Folder: filepath.Dir(target), Matches: isTarget}
-		if isFolder(target) {
-			tree = Tree{Folder: target, Deep: true, Matches: func(string) bool { return true }}
-		}
-		trees = append(trees, tree)
+		trees = append(trees, TreeOf(path, func(string) bool { return true }))
 	}
 	return trees, nil
 }
@@ -70,9 +74,7 @@ func Changes(ctx context.Context, trees ...Tree) (<-chan []string, error) {
 	w := &watcher{notifier: notifier, folders: map[string][]level{}}
 	for _, tree := range trees {
 		// A folder must have one spelling, since its events come under the first that it was added by.
-		folder, _ := filepath.Abs(tree.Folder)
-		resolved, _ := filepath.EvalSymlinks(folder)
-		if err := w.add(cmp.Or(resolved, folder), level{tree, 0}); err != nil {
+		if err := w.add(paths.Real(paths.Absolute("", tree.Folder)), level{tree, 0}); err != nil {
 			_ = notifier.Close()
 			return nil, fault.Failed.Errorf("cannot watch %s: %w", tree.Folder, err)
 		}

@@ -15,11 +15,12 @@ import (
 	"github.com/natefinch/atomic"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/sys/paths"
 )
 
 // Check fails where Write would, so that a mistake shows before the work is done.
 func Check(path string, force bool) error {
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+	if !paths.IsFolder(filepath.Dir(path)) {
 		return fault.Usage.Errorf("cannot save %s: there is no folder %s", path, filepath.Dir(path))
 	}
 	if _, err := os.Lstat(path); err == nil && !force && !isDevice(path) {
@@ -102,10 +103,7 @@ func explain(path string, err error) error {
 // Replace writes a file so that a reader sees the old or the new, never a part.
 // It keeps the file's mode, and gives a new one 0600. A link stays a link.
 func Replace(path string, data []byte) error {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	return atomic.WriteFile(path, bytes.NewReader(data))
+	return atomic.WriteFile(paths.Real(path), bytes.NewReader(data))
 }
 
 func isDevice(path string) bool {
