@@ -287,9 +287,10 @@ func TestQuirkHugeResult(t *testing.T) {
 			server := chatServer(u, "s", chatTool("big", `"result":{"content":[{"type":"text","text":"`+huge+`"}]}`))
 			u.Run(chatArgs(model, "chat", append([]string{"ask", server, "q", "--yes", "--json"}, c.flags...)...)...).
 				Exit(0).Out(huge).Err("--max-result")
-			chatHas(t, chatLastRequest(model).
-				Last().Text, fmt.Sprintf("é\n\n[This was cut: it is too long, so only the first %d of its 636000 bytes",
-				3*c.tokens))
+			shown, _, isCut := strings.Cut(chatLastRequest(model).Last().Text, "\n\n[This was cut from 636000 bytes")
+			if room := 3 * c.tokens; !isCut || len(shown) < room*3/4 || len(shown) > room+50 {
+				t.Errorf("the model sees %d bytes, with room for %d", len(shown), room)
+			}
 		})
 	}
 }

@@ -64,7 +64,7 @@ func encodeHead(a *agent.Agent, launch Launch, mask func(string) string) rawjson
 
 // encodeMessages masks the secrets that a tool may have read. It leaves roles, ids and media alone, since the chat
 // would not open again if a password such as "user" were masked there. A model's reasoning is signed and cannot
-// be masked, so it is left out.
+// be masked, so it is left out if it holds a secret.
 func encodeMessages(messages []llm.Message, mask func(string) string) rawjson.Value {
 	var encoded []rawjson.Value
 	maskParts := func(parts []llm.Part) []llm.Part {
@@ -74,11 +74,21 @@ func encodeMessages(messages []llm.Message, mask func(string) string) rawjson.Va
 		}
 		return parts
 	}
-	maskQuoted := func(quoted string) string { return rawjson.String(mask(rawjson.MustParse(quoted).Text())).Raw() }
+	maskQuoted := func(quoted string) string {
+		text := rawjson.MustParse(quoted).Text()
+		if masked := mask(text); masked != text {
+			return rawjson.String(masked).Raw()
+		}
+		return quoted
+	}
+	maskJSON := func(v rawjson.Value) string { return jsonString().ReplaceAllStringFunc(v.Raw(), maskQuoted) }
 	for _, message := range messages {
 		masked := llm.Message{Role: message.Role, Parts: maskParts(message.Parts)}
+		if maskJSON(message.Native) == message.Native.Raw() {
+			masked.Origin, masked.Native = message.Origin, message.Native
+		}
 		for _, call := range message.Calls {
-			call.Arguments = rawjson.MustParse(jsonString().ReplaceAllStringFunc(call.Arguments.Raw(), maskQuoted))
+			call.Arguments = rawjson.MustParse(maskJSON(call.Arguments))
 			masked.Calls = append(masked.Calls, call)
 		}
 		for _, result := range message.Results {
