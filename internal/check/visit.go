@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -188,14 +186,13 @@ func (v *visit) close() {
 	}
 }
 
-// explain words an error with the last of its details, such as a dying server's last line.
+// explain words an error with the likeliest cause among its details, such as a dying server's exception.
 func explain(err error) string {
 	details, _ := fault.Explain(err)
-	details = slices.DeleteFunc(details, func(line string) bool { return strings.HasPrefix(line, "ran: ") })
-	if len(details) == 0 {
-		return err.Error()
+	if cause := fault.Cause(details); cause != "" {
+		return err.Error() + ": " + brief(cause)
 	}
-	return err.Error() + ": " + brief(strings.TrimSpace(details[len(details)-1]))
+	return err.Error()
 }
 
 // unattended offers what the user's responder does, since that may decide

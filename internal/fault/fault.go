@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Kind is a class of failure. Its value is the process's exit code.
@@ -83,6 +84,19 @@ func Explain(err error) (details []string, hint string) {
 		}
 	}
 	return details, hint
+}
+
+// Cause picks the detail that most likely says what went wrong: the last to name an error, since a stack trace
+// may follow it, or else the last of all. The command line is never it.
+func Cause(details []string) (cause string) {
+	namesError := func(line string) bool { return strings.Contains(line, "Error") && !strings.HasPrefix(line, "at ") }
+	for _, line := range details {
+		line = strings.TrimSpace(line)
+		if !strings.HasPrefix(line, "ran: ") && (namesError(line) || !namesError(cause)) {
+			cause = line
+		}
+	}
+	return cause
 }
 
 // Excerpt shortens text to about limit bytes for quoting in a message.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"mcpry/internal/fault"
 	"mcpry/internal/rawjson"
 	"mcpry/internal/servers"
 	"mcpry/internal/servers/hosts"
@@ -168,10 +169,8 @@ func gist(details []string) []string {
 	if len(details) <= most {
 		return details
 	}
-	for _, line := range slices.Backward(details) {
-		if strings.Contains(line, "Error") {
-			return []string{details[0], line}
-		}
+	if cause := fault.Cause(details); strings.Contains(cause, "Error") {
+		return []string{details[0], cause}
 	}
 	return append(details[:1:1], details[len(details)-most+1:]...)
 }

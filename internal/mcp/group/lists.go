@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"strings"
 	"time"
 
 	"mcpry/internal/fault"
@@ -184,8 +183,8 @@ func (m *member) await(ctx context.Context, done <-chan struct{}, deadline time.
 func (m *member) complain(err error) {
 	details, hint := fault.Explain(err)
 	complaint := err.Error()
-	if len(details) > 1 { // the first is the command line, and the last is often the cause
-		complaint += ": " + strings.TrimSpace(details[len(details)-1])
+	if len(details) > 1 { // one alone says only what was run, or where it is saved
+		complaint += ": " + fault.Cause(details)
 	}
 	if hint != "" {
 		complaint += "; " + hint
