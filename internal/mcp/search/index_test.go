@@ -24,6 +24,7 @@ func sampleIndex() *Index {
 		{"name":"now","inputSchema":{"properties":{"timeZone":{"description":"Such as Lisbon."}}}},
 		{"name":"echo_twice","description":"Echo, echo and echo."},
 		{"name":"echo","description":"Send a message back unchanged, whatever its length and language."},
+		{"name":"show_commit"}, {"name":"commit_log"},
 		{"name":7,"description":{},"inputSchema":[]}
 	]`).Items() {
 		entries = append(entries, Entry{Tool: mcp.Tools.Item(tool)})
@@ -41,6 +42,7 @@ func TestBestHit(t *testing.T) {
 		"new branches":      "create_branch",
 		"github":            "remove_branch",
 		"repo":              "remove_branch",
+		"commit history":    "commit_log",
 		"forge":             "create_branch",
 		"screnshot":         "take_screenshot",
 		"windwo":            "take_screenshot",

@@ -110,7 +110,9 @@ const (
 		image picture photo
 		link url
 		issue bug ticket
-		database db`
+		database db
+		log history
+		memory remember recall`
 )
 
 var (
