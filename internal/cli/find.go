@@ -107,7 +107,8 @@ func (a *app) toolsOfAll(ctx context.Context, searched []*servers.Server) ([]sea
 		running.Go(func() (err error) {
 			defer sessions[i].Close()
 			lists[i], err = toolsOf(ctx, sessions[i])
-			if err != nil {
+			if err != nil && ctx.Err() == nil {
+				server.NoteFailure()
 				failed.Add(1)
 			}
 			done.Add(1)

@@ -3,6 +3,7 @@ package servers
 import (
 	"os"
 	"slices"
+	"strings"
 
 	"mcpry/internal/servers/hosts"
 )
@@ -39,10 +40,29 @@ func (o Options) Export(word string, host *hosts.Host) (hosts.Snippet, error) {
 	if entry.Scope == hosts.Project && !o.Saved.Trust {
 		o.Tap.Warnf("this comes from the project file %s; read it before you paste it", hosts.Abbreviate(entry.File))
 	}
+	if borrowed := borrowedFrom(host, catalog, entry, map[*hosts.Entry]bool{}); borrowed != nil {
+		o.Tap.Warnf("%[1]s needs entries of %[2]s (%[3]s); before you remove them there, copy each with "+
+			"`mcpry servers add NAME %[2]s:NAME`, and make the group of the copies",
+			entry.Name, host.Name, strings.Join(borrowed, ", "))
+	}
 	for _, warning := range snippet.Warnings {
 		o.Tap.Warnf("%s", warning)
 	}
 	return snippet, err
+}
+
+// borrowedFrom returns the members of a group, at any depth, that only a host's own settings define.
+func borrowedFrom(host *hosts.Host, c *hosts.Catalog, group *hosts.Entry, seen map[*hosts.Entry]bool) (words []string) {
+	seen[group] = true
+	for _, word := range group.Members {
+		member, _ := c.Find(word)
+		if wholeHost(word) == host || member != nil && member.Host == host && !member.IsOwn() {
+			words = append(words, word)
+		} else if member != nil && !seen[member] {
+			words = append(words, borrowedFrom(host, c, member, seen)...)
+		}
+	}
+	return words
 }
 
 // withFullCommand returns a definition for a host that has neither the user's PATH nor mcpry's way with scripts.

@@ -123,7 +123,11 @@ func (o Options) hostGroup(ctx context.Context, host *hosts.Host) (*Server, erro
 			members = append(members, o.ResolveMember(ctx, Name{Word: e.FullName()}, nil))
 		}
 	}
-	if members == nil {
+	members = slices.DeleteFunc(members, func(s *Server) bool { // the host's way to this very group is no member
+		_, name := hosts.SplitName(s.serves())
+		return slices.Contains(o.Group.within, name) || wholeHost(s.serves()) == host
+	})
+	if len(members) == 0 {
 		return nil, fault.Usage.Errorf("%s has no enabled servers", host.Name).WithHint("see mcpry servers")
 	}
 	s, err := o.group(host.Name, members)
@@ -148,11 +152,14 @@ func (o Options) ResolveMember(ctx context.Context, name Name, entry *hosts.Entr
 		s, err = o.resolve(ctx, name)
 	}
 	if err != nil {
-		refuse := func(context.Context, transport.Link) (transport.Transport, error) { return nil, err }
-		s = &Server{Dialer: transport.DialFunc(refuse), Kind: Stored, Label: name.Masked(), Err: err}
+		s = &Server{Dialer: refusing(err), Kind: Stored, Label: name.Masked(), Err: err}
 	}
 	o.describe(s, name)
 	return s
+}
+
+func refusing(err error) transport.DialFunc {
+	return func(context.Context, transport.Link) (transport.Transport, error) { return nil, err }
 }
 
 // noLogin keeps several members from opening browsers at once. Each that needs a login says so.

@@ -5,7 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"mcpry/internal/fault"
 	"mcpry/internal/mcp/filter"
 	"mcpry/internal/mcp/group"
 	"mcpry/internal/rawjson"
@@ -26,6 +28,9 @@ func (o Options) ResolveSearched(ctx context.Context, names []Name, refresh bool
 	}
 	groups := make([]*Server, len(members))
 	for i, member := range members {
+		if len(names) == 0 && !refresh && hasJustFailed(member.listCache()) {
+			member.Dialer = refusing(fault.Unreachable.Errorf("it failed a moment ago; --refresh tries it again"))
+		}
 		s, err := o.group("the search", []*Server{member})
 		if err != nil {
 			return nil, err
@@ -70,7 +75,7 @@ func (o Options) searchedMembers(ctx context.Context, names []Name) ([]*Server, 
 			continue
 		}
 		seen[entry.Identity()] = true
-		if s := o.ResolveMember(ctx, Name{Word: listed.Word}, &entry); !o.servesNamed(s) {
+		if s := o.ResolveMember(ctx, Name{Word: listed.Word}, &entry); !o.isNamed(s.serves()) {
 			members = append(members, s)
 		}
 	}
@@ -81,13 +86,31 @@ func (o Options) isNamed(word string) bool {
 	return wholeHost(word) != nil || strings.HasPrefix(word, "@") || o.isSaved(word)
 }
 
-// servesNamed recognises the entry by which a host reaches a server of ours, as `servers export` writes it.
-func (o Options) servesNamed(s *Server) bool {
-	if s.Kind != Process || len(s.Command.Args) < 3 {
+// serves returns the word after `mcpry serve` in an entry such as `servers export` writes, and "" for any other.
+func (s *Server) serves() string {
+	if s.Kind != Process || len(s.Command.Args) < 3 || s.Command.Args[1] != "serve" ||
+		strings.TrimSuffix(filepath.Base(s.Command.Args[0]), ".exe") != "mcpry" {
+		return ""
+	}
+	return s.Command.Args[2]
+}
+
+// failedPart holds the time of a search that a server failed in. One that hangs would hold up each of the next.
+const failedPart = "failed"
+
+// NoteFailure keeps one of ResolveSearched's servers out of the searches of the next few minutes.
+func (s *Server) NoteFailure() {
+	if cache := s.Members[0].listCache(); cache != nil && !hasJustFailed(cache) {
+		cache.Store(failedPart, rawjson.From(time.Now().Unix()))
+	}
+}
+
+func hasJustFailed(cache group.Cache) bool {
+	if cache == nil {
 		return false
 	}
-	args := s.Command.Args
-	return strings.TrimSuffix(filepath.Base(args[0]), ".exe") == "mcpry" && args[1] == "serve" && o.isNamed(args[2])
+	at, _ := cache.Load(failedPart)
+	return time.Since(time.Unix(at.Int(), 0)).Abs() < 5*time.Minute
 }
 
 // SearchedNames returns the names of a group's members, or else the server's own.

@@ -237,6 +237,10 @@ func (o Options) split(word string) ([]string, error) {
 
 // unknown explains a bare word that is not safe to run on a guess.
 func (o Options) unknown(word string) error {
+	if o.Group.within != nil {
+		return fault.Usage.Errorf("no server is saved as %q any more", word).
+			WithHint("save it with mcpry servers add, or save the group again without it")
+	}
 	err := fault.Usage.Errorf("%q is not a known server, so nothing was run", word)
 	hint := "to run it as a program, end the line with: -- " + word + " [arguments]"
 	if isSchemeless(word) {

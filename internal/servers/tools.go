@@ -66,7 +66,7 @@ func unbind(rules filter.Rules, names ...string) filter.Rules {
 }
 
 func (s *Server) filter(rules filter.Rules, reason string, isSaved bool) {
-	s.wrap(&filter.Filter{Rules: rules, Reason: reason, IsSaved: isSaved, ListsFirst: s.Kind == Group})
+	s.wrap(&filter.Filter{Rules: rules, Label: s.Label, Reason: reason, IsSaved: isSaved, ListsFirst: s.Kind == Group})
 }
 
 func (s *Server) wrap(f *filter.Filter) {

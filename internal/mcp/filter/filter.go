@@ -46,6 +46,9 @@ type listedItem struct {
 	name string
 }
 
+// noneReadOnly stands in told for the warning that no tool is marked read-only, which any that is makes needless.
+type noneReadOnly struct{}
+
 // lastList numbers the requests of all filters, since one may wrap another.
 var lastList atomic.Int64
 
@@ -83,7 +86,11 @@ func (f *Filter) keepsName(tool string) bool {
 }
 
 func (f *Filter) keeps(tool mcp.Item) bool {
-	return f.keepsName(tool.ID) && (tool.ReadOnly() || !f.Rules.ReadOnly)
+	if f.Rules.ReadOnly && !tool.ReadOnly() {
+		return false
+	}
+	f.told.Store(noneReadOnly{}, true)
+	return f.keepsName(tool.ID)
 }
 
 // HasListed reports whether a glob matches a tool that the server has listed, kept or not.
@@ -98,8 +105,11 @@ func (f *Filter) HasListed(glob string) bool {
 
 // warnOfSlips runs when the server has listed all its tools.
 func (f *Filter) warnOfSlips(tap wire.Tap) {
+	if _, isNeedless := f.told.LoadOrStore(noneReadOnly{}, true); !isNeedless && f.Rules.ReadOnly && f.HasListed("*") {
+		tap.Warnf("%s marks no tool read-only, so its filter keeps none; choose tools with --only instead", f.Label)
+	}
 	for _, glob := range slices.Concat(f.Rules.Only, f.Rules.Hide) {
-		if _, wasTold := f.told.LoadOrStore(glob, true); !wasTold && !f.HasListed(glob) {
+		if _, wasTold := f.told.LoadOrStore(glob, true); f.IsSaved && !wasTold && !f.HasListed(glob) {
 			tap.Warnf("%s in the saved filter matches no tool; correct it with mcpry servers add --force", glob)
 		}
 	}

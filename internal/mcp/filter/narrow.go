@@ -66,7 +66,7 @@ func (c *conn) narrow(r request, reply *jsonrpc.Message, warns bool) (_ *jsonrpc
 	if warns && j.withheld != nil {
 		c.warn(j)
 	}
-	if warns && c.filter.IsSaved && j.list == mcp.Tools && !reply.Result.Get("nextCursor").IsSet() {
+	if warns && j.list == mcp.Tools && !reply.Result.Get("nextCursor").IsSet() {
 		c.filter.warnOfSlips(c.link.Tap)
 	}
 	return reply, kept
