@@ -102,6 +102,14 @@ func TestPageCallsAToolAndSavesATestThatPasses(t *testing.T) {
 	p.await("?tab=prompts&item=greeting_prompt", "completion/complete", `data-fills="f./name"`)
 }
 
+func TestPageCopiesTheFlagsThatReachItsServer(t *testing.T) {
+	p := startPage(t, newUser(t), awkwardWith(), "-e", "API_TOKEN=sk-page-0123456789abcdef", "--protocol", "2025-11-25")
+	command := p.link(p.await(p.call("count", ""), "Run again"), "mcpry ")
+	if want := "mcpry call awkward-mcp count '--env=API_TOKEN=***' --protocol=2025-11-25"; command != want {
+		t.Errorf("the command to copy is %s, want %s", command, want)
+	}
+}
+
 func TestPageWeighsLittleAndLoadsNothingFromElsewhere(t *testing.T) {
 	p := startPage(t, newUser(t), "demo")
 	source := p.await("", "add_numbers")
@@ -244,7 +252,7 @@ func TestPageKeepsASecretOutOfItsAddresses(t *testing.T) {
 
 func TestPageIsQuietAboutAnOrdinaryServer(t *testing.T) {
 	u := newUser(t)
-	source := startPage(t, u, awkwardWith()).await("", "in all", `class="unsupported"`)
+	source := startPage(t, u, awkwardWith()).await("", "in all", `class="refused"`)
 	if strings.Contains(source, "log level") {
 		t.Errorf("a server without a log earns a warning:\n%s", source)
 	}
@@ -293,6 +301,7 @@ func TestPageSetsTheLogLevelOnce(t *testing.T) {
 func TestPageEndsItsServer(t *testing.T) {
 	u := newUser(t)
 	u.Run("ui", "--watch").Exit(2).Err("--watch needs a server")
+	u.Run("ui", "-H", "X-Key: 1").Exit(2).Err("--header needs a server")
 	u.Run("ui", "missing.py").Exit(2).Lacks("http://")
 	p := startPage(t, u, awkwardWith())
 	p.await("", "row-hang")

@@ -20,7 +20,6 @@ import (
 	"mcpry/internal/mcp/schema"
 	"mcpry/internal/mcp/wire"
 	"mcpry/internal/rawjson"
-	"mcpry/internal/secret"
 	"mcpry/internal/servers"
 	"mcpry/internal/session"
 )
@@ -297,11 +296,7 @@ func (p *prober) judge(rule *Rule, o outcome, sampler schema.Sampler, call func(
 func (p *prober) report(rule *Rule, tool mcp.Item, arguments rawjson.Value, message string) {
 	step := session.Step{Verb: session.VerbCall, Name: tool.ID, Item: tool, Arguments: arguments}
 	step.Unchecked = step.Schema().CheckArguments(step.Arguments) != nil
-	words := p.session.Line(step)
-	for i, word := range words {
-		words[i] = secret.Mask(word) // before quoting respells it
-	}
-	line := display.Quote(words)
+	line := display.Quote(p.session.Line(step))
 	if pin := p.session.Options.Revision; pin != "" {
 		line += fmt.Sprintf(" --protocol %s", pin)
 	}

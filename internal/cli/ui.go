@@ -2,6 +2,7 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/watch"
@@ -35,15 +36,17 @@ prints it and opens nothing.`,
 }
 
 func (a *app) runUI(cmd *cobra.Command, args []string, options uiOptions) error {
-	if len(args) == 0 && options.watch.On() {
-		return fault.Usage.Errorf("--watch needs a server").WithHint("name one, as in: mcpry ui server.py --watch")
+	for _, name := range []string{"watch", "watch-path", "url", "header"} { // a header would go to every saved server
+		if len(args) == 0 && cmd.Flags().Changed(name) {
+			return fault.Usage.Errorf("--%s needs a server", name).WithHint("name one, as in: mcpry ui server.py")
+		}
 	}
 	ctx := cmd.Context()
 	on, err := site.Listen(options.port)
 	if err != nil {
 		return err
 	}
-	page := web.New(ctx, on, web.Options{Servers: a.serverOptions(), Session: a.flags.session})
+	page := web.New(ctx, on, web.Options{Servers: a.serverOptions(), Session: a.flags.session, Flags: a.reachFlags()})
 	a.onExit(page.Close)
 	if len(args) > 0 {
 		name, err := a.replServer(cmd, args)
@@ -61,4 +64,20 @@ func (a *app) runUI(cmd *cobra.Command, args []string, options uiOptions) error 
 		a.console.Err.Printf("The page is opening in your browser. Ctrl-C stops it.\n")
 	}
 	return on.Serve(ctx)
+}
+
+// reachFlags spells the flags that were given to reach the server.
+func (a *app) reachFlags() (words []string) {
+	for _, group := range []*pflag.FlagSet{a.flags.groups.launch, a.flags.groups.saved, a.flags.groups.protocol} {
+		group.VisitAll(func(flag *pflag.Flag) {
+			if list, isList := flag.Value.(pflag.SliceValue); isList {
+				for _, value := range list.GetSlice() {
+					words = append(words, "--"+flag.Name+"="+value)
+				}
+			} else if flag.Changed {
+				words = append(words, "--"+flag.Name+"="+flag.Value.String())
+			}
+		})
+	}
+	return words
 }

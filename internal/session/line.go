@@ -6,11 +6,16 @@ import (
 
 	"mcpry/internal/mcp"
 	"mcpry/internal/rawjson"
+	"mcpry/internal/secret"
 )
 
 // Line returns the shell's command that runs a step again, a word at a time and without credentials.
 func (s *Session) Line(step Step) []string {
-	return slices.Insert(append([]string{"mcpry"}, step.Words()...), 2, s.Server.Name.Masked())
+	words := slices.Insert(append([]string{"mcpry"}, step.Words()...), 2, s.Server.Name.Masked())
+	for i, word := range words {
+		words[i] = secret.Mask(word) // before quoting respells it
+	}
+	return words
 }
 
 // Words returns the step as it is typed in the REPL: the verb, the name and the arguments.

@@ -69,9 +69,3 @@ func (a address) OnMessage(message int) address {
 	a.Message = message
 	return a
 }
-
-// WithRows returns the same address with a longer list.
-func (a address) WithRows(rows int) address {
-	a.Rows = rows
-	return a
-}

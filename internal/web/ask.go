@@ -116,10 +116,7 @@ func (a *asker) take(posted url.Values) {
 		return
 	}
 	a.withdraw(q)
-	select {
-	case q.answered <- given:
-	default:
-	}
+	offer(q.answered, given)
 }
 
 func (a *asker) confirm(ctx context.Context, q *question) (bool, error) {

@@ -35,7 +35,7 @@ type catalog struct {
 
 	entries  map[string][]*entry // by tab
 	failures map[string]error
-	reviews  map[string]review // by tool
+	reviews  map[itemKey]review
 }
 
 // review is what check makes of one tool.
@@ -85,9 +85,9 @@ func (c *catalog) add(tab string, listing session.Listing) {
 // checked returns a copy that also has each tool's cost and findings.
 func (c catalog) checked(s *session.Session) *catalog {
 	c.Report = check.Lists(s, c.Members, check.Options{})
-	c.reviews = map[string]review{}
+	c.reviews = map[itemKey]review{}
 	for _, cost := range c.Report.ToolTokens {
-		c.reviews[cost.Name] = review{Tokens: cost.Tokens}
+		c.reviews[itemKey{tabTools, cost.Name}] = review{Tokens: cost.Tokens}
 	}
 	for _, finding := range c.Report.Findings {
 		isNote := finding.Rule.Level == check.Note
@@ -96,13 +96,14 @@ func (c catalog) checked(s *session.Session) *catalog {
 		}
 		for _, place := range slices.CompactFunc(slices.Clone(finding.Places), isSameTool) {
 			finding.Subject, finding.Places = strings.TrimPrefix(place.Subject, place.Tool+": "), nil
-			r := c.reviews[place.Tool]
+			key := itemKey{tabTools, place.Tool}
+			r := c.reviews[key]
 			if isNote {
 				r.Notes = append(r.Notes, finding)
 			} else {
 				r.Faults = append(r.Faults, finding)
 			}
-			c.reviews[place.Tool] = r
+			c.reviews[key] = r
 		}
 	}
 	return &c
@@ -135,12 +136,12 @@ func (c *catalog) matching(tab, filter string) []*entry {
 // Brief returns the start of the description.
 func (e entry) Brief() string { return display.FirstSentence(shorten(e.Summary, keptLine), 120) }
 
-// Verb returns what running the entry does.
-func (e entry) Verb() session.Verb {
-	switch e.list {
-	case mcp.Tools:
+// verbOf returns what running an entry of a tab does.
+func verbOf(tab string) session.Verb {
+	switch tab {
+	case tabTools:
 		return session.VerbCall
-	case mcp.Prompts:
+	case tabPrompts:
 		return session.VerbPrompt
 	}
 	return session.VerbRead

@@ -15,6 +15,7 @@ import (
 	"mcpry/internal/secret"
 	"mcpry/internal/servers"
 	"mcpry/internal/sys/browser"
+	"mcpry/internal/sys/filewatch"
 	"mcpry/internal/web/form"
 )
 
@@ -36,6 +37,8 @@ var templates = sync.OnceValue(func() *template.Template {
 		"safe":      safe,
 		"reveal":    func(text string) string { return display.Reveal(secret.Mask(text)) },
 		"excerpt":   func(text string) string { return display.Escape(shorten(text, textAtOnce)) },
+		"verb":      verbOf,
+		"files":     filewatch.Names,
 		"first":     first,
 		"count":     display.Count,
 		"size":      display.Size,
@@ -88,7 +91,8 @@ type screen struct {
 	Failure    *problem
 	Saved      *saved
 
-	Tabs        []tab
+	Tabs        []string
+	Counts      map[string]int // by tab
 	Rows        []row
 	Runs        []run // in the place of Rows, on the history's tab
 	MoreRows    int
@@ -105,11 +109,6 @@ type screen struct {
 	QuestionForm *form.Form
 	Login        *auth.Visit
 	Dock         dock
-}
-
-type tab struct {
-	Name  string
-	Count int
 }
 
 // row is an entry, with what check knows of it.
@@ -134,13 +133,13 @@ func (w *workspace) screen(at address) screen {
 	if w.suggested.item == (itemKey{at.Tab, at.Item}) {
 		s.Suggested = w.suggested
 	}
-	runs := len(w.runs.items)
+	s.Counts = map[string]int{tabHistory: len(w.runs.items)}
 	w.mu.Unlock()
 
-	for _, name := range []string{tabTools, tabResources, tabPrompts, tabSkills} {
-		s.Tabs = append(s.Tabs, tab{name, len(s.entries[name])})
+	s.Tabs = []string{tabTools, tabResources, tabPrompts, tabSkills, tabHistory}
+	for tab, entries := range s.entries {
+		s.Counts[tab] = len(entries)
 	}
-	s.Tabs = append(s.Tabs, tab{tabHistory, runs})
 	s.fillList(w)
 	s.fillEntry(w)
 	s.fillResult(w)
@@ -162,18 +161,14 @@ func (s *screen) fillList(w *workspace) {
 	shown := min(len(matching), max(s.At.Rows, rowsAtOnce))
 	s.MoreRows = len(matching) - shown
 	for _, e := range matching[:shown] {
-		s.Rows = append(s.Rows, s.rowOf(e))
+		s.Rows = append(s.Rows, row{e, s.reviews[itemKey{s.At.Tab, e.ID}]})
 	}
 }
 
 // Longer returns the address at which the list has more rows.
-func (s screen) Longer() address { return s.At.WithRows(len(s.Rows) + 5*rowsAtOnce) }
-
-func (s *screen) rowOf(e *entry) row {
-	if s.At.Tab != tabTools {
-		return row{entry: e}
-	}
-	return row{e, s.reviews[e.Item.ID]}
+func (s screen) Longer() address {
+	s.At.Rows = len(s.Rows) + 5*rowsAtOnce
+	return s.At
 }
 
 func (s *screen) fillEntry(w *workspace) {
@@ -181,7 +176,7 @@ func (s *screen) fillEntry(w *workspace) {
 	at := place{address: address{Server: s.At.Server, Tab: key.tab, Item: key.id}, Of: ofDefinition}
 	s.Definition = at.link("part")
 	if e, isListed := s.find(key); isListed {
-		s.Entry = new(s.rowOf(e))
+		s.Entry = &row{e, s.reviews[key]}
 		s.Form = w.draft(key).Form(e.schema(), "f")
 	}
 }

@@ -62,7 +62,8 @@ func (w *workspace) start(key itemKey, arguments rawjson.Value, unchecked bool) 
 		sent := time.Now()
 		if err == nil {
 			step = w.perform(ctx, s, r)
-			command = display.Escape(secret.Mask(display.Quote(s.Line(step))))
+			words := append(s.Line(step), secret.MaskArgs(w.page.options.Flags)...)
+			command = display.Escape(display.Quote(words))
 		} else {
 			step.Err = err
 		}
@@ -77,18 +78,13 @@ func (w *workspace) start(key itemKey, arguments rawjson.Value, unchecked bool) 
 }
 
 func (w *workspace) perform(ctx context.Context, s *session.Session, r *run) session.Step {
-	request := session.Request{Verb: session.VerbRead, Name: r.Item, Unchecked: r.Step.Unchecked}
+	request := session.Request{Verb: verbOf(r.Tab), Name: r.Item, Unchecked: r.Step.Unchecked}
 	_, listed := w.current()
 	if e, isListed := listed.find(itemKey{r.Tab, r.Item}); isListed {
 		request.Name = e.Item.ID
 	}
-	switch r.Tab {
-	case tabSkills:
+	if r.Tab == tabSkills {
 		return readSkill(ctx, s, request.Name, cmp.Or(r.Given.Get("file").Text(), skill.MainFile))
-	case tabTools:
-		request.Verb = session.VerbCall
-	case tabPrompts:
-		request.Verb = session.VerbPrompt
 	}
 	if r.Given.Len() > 0 {
 		request.Arguments = session.JSON(r.Given)

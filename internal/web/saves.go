@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"mcpry/internal/sys/filewatch"
 	"mcpry/internal/watch"
 )
 
@@ -14,9 +13,6 @@ type saved struct {
 	Time   time.Time
 	Repeat string // what became of the last call
 }
-
-// Names words the files that were saved.
-func (s saved) Names() string { return filewatch.Names(s.Files) }
 
 // watchSource restarts the server after each save.
 func (w *workspace) watchSource(paths []string) error {

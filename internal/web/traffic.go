@@ -88,8 +88,8 @@ func (t *traffic) noteMessage(e wire.Event, asked, answering *jsonrpc.Pending[in
 		if x := t.exchanges.get(id); x != nil {
 			x.State, x.reply = "answered", kept
 			x.Took, x.Size = e.Time.Sub(x.Time), len(m.JSON.Raw())
-			if m.Error.Exists() && x.Method == mcp.MethodDiscover { // which is how an older revision is found
-				x.State = "unsupported"
+			if m.Error.Exists() && (x.Method == mcp.MethodDiscover || x.Method == mcp.MethodInitialize) {
+				x.State = "refused" // which is how the era is found, and no cause for alarm
 			} else if m.Error.Exists() || m.Result.Get("isError").Bool() {
 				x.State = "error"
 			}

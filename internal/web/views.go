@@ -24,16 +24,11 @@ func (w *workspace) runWithView(ctx context.Context, s *session.Session, step se
 		w.update(func() { r.ViewProblem = problemOf(err) })
 		return s.Run(ctx, step)
 	}
-	w.show(&shownView{view, r.ID})
+	if earlier := w.view.Swap(&shownView{view, r.ID}); earlier != nil {
+		earlier.Close() // it is told first, while the page still holds it
+	}
+	w.page.changed()
 	step = s.Run(ctx, step)
 	view.Finish(step)
 	return step
-}
-
-// show replaces the view. The earlier one is told first, while the page still holds it.
-func (w *workspace) show(view *shownView) {
-	if earlier := w.view.Swap(view); earlier != nil {
-		earlier.Close()
-	}
-	w.page.changed()
 }

@@ -33,6 +33,7 @@ var files embed.FS
 type Options struct {
 	Servers servers.Options
 	Session session.Options
+	Flags   []string // that reach the server, for a command that is copied
 }
 
 // Page serves the page on a site.
@@ -140,14 +141,14 @@ func (p *Page) inWorkspace(handle func(*workspace, http.ResponseWriter, *http.Re
 // changed has every open page fetch itself again.
 func (p *Page) changed() {
 	for listener := range p.listeners.Range {
-		signal(listener.(chan struct{}))
+		offer(listener.(chan struct{}), struct{}{})
 	}
 }
 
-// signal leaves a value in a channel, unless one is there already.
-func signal(to chan struct{}) {
+// offer leaves a value in a channel, unless one is there already.
+func offer[T any](to chan T, value T) {
 	select {
-	case to <- struct{}{}:
+	case to <- value:
 	default:
 	}
 }

@@ -76,7 +76,7 @@ func (w *workspace) note(e wire.Event) {
 
 func (w *workspace) noteListChange(m *jsonrpc.Message) {
 	if slices.ContainsFunc(mcp.Lists, func(list *mcp.List) bool { return list.Changed == m.Method }) {
-		signal(w.outdated)
+		offer(w.outdated, struct{}{})
 	}
 }
 

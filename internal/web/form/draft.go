@@ -171,13 +171,13 @@ func (d *Draft) fill(at slot, value rawjson.Value) {
 func (d *Draft) fillControls(at slot, value rawjson.Value) {
 	switch at.control() {
 	case Union:
-		if i := at.schema.VariantOf(value); i >= 0 {
+		if i := at.Schema.VariantOf(value); i >= 0 {
 			d.texts[at.Key+variant] = strconv.Itoa(i)
-			d.fill(at.variant(at.schema.Variants()[i]), value)
+			d.fill(at.variant(at.Schema.Variants()[i]), value)
 		}
 	case Group:
 		d.texts[at.Key+isAdded] = "yes"
-		for _, p := range at.schema.Properties() {
+		for _, p := range at.Schema.Properties() {
 			d.fill(at.property(p), value.Get(p.Name))
 		}
 	case List:
@@ -204,7 +204,7 @@ func (d *Draft) idsOf(at slot) []string {
 	ids := strings.Fields(held)
 	if !isHeld && at.Required {
 		const mostAtFirst = 10
-		for i := range min(max(at.schema.Keyword("minItems").Int(), 1), mostAtFirst) {
+		for i := range min(max(at.Schema.Keyword("minItems").Int(), 1), mostAtFirst) {
 			ids = append(ids, strconv.FormatInt(i, 10))
 		}
 	}

@@ -41,16 +41,16 @@ type slot struct {
 	Name     string
 	Required bool
 	IsItem   bool
+	Schema   schema.Schema
 
-	schema schema.Schema
-	tag    rawjson.Member // of a variant, which is sent but not shown
-	depth  int
+	tag   rawjson.Member // of a variant, which is sent but not shown
+	depth int
 }
 
-func rootSlot(s schema.Schema) slot { return slot{Key: rootKey, Required: true, schema: s} }
+func rootSlot(s schema.Schema) slot { return slot{Key: rootKey, Required: true, Schema: s} }
 
 func (at slot) control() Control {
-	s := at.schema
+	s := at.Schema
 	kinds := slices.DeleteFunc(s.Types(), func(kind rawjson.Kind) bool { return kind == rawjson.KindNull })
 	isOnly := func(kind rawjson.Kind) bool { return len(kinds) == 1 && kinds[0] == kind }
 	switch {
@@ -76,17 +76,17 @@ func (at slot) control() Control {
 
 func (at slot) property(p schema.Property) slot {
 	key := at.Key + "/" + url.QueryEscape(p.Name)
-	return slot{Key: key, Name: p.Name, Required: p.Required, schema: p.Schema, depth: at.depth + 1}
+	return slot{Key: key, Name: p.Name, Required: p.Required, Schema: p.Schema, depth: at.depth + 1}
 }
 
 func (at slot) item(id string, position int) slot {
 	return slot{Key: at.Key + "/" + id, Name: strconv.Itoa(position), IsItem: true,
-		schema: at.schema.ItemsByPlace()(position), depth: at.depth + 1}
+		Schema: at.Schema.ItemsByPlace()(position), depth: at.depth + 1}
 }
 
 // variant gives all variants one key, so that the fields which they share keep their texts.
 func (at slot) variant(v schema.Variant) slot {
-	return slot{Key: at.Key + "/", Required: true, schema: v.Schema, tag: v.Tag, depth: at.depth + 1}
+	return slot{Key: at.Key + "/", Required: true, Schema: v.Schema, tag: v.Tag, depth: at.depth + 1}
 }
 
 // Field is a control with its text, or a group of them.
@@ -109,19 +109,10 @@ type Field struct {
 // Option is one entry of a Choice or a Union.
 type Option struct{ Value, Label string }
 
-// Type names the field's type.
-func (f *Field) Type() string { return f.schema.TypeName() }
-
-// Description returns what the schema says of the field.
-func (f *Field) Description() string { return f.schema.Description() }
-
-// Default returns the value that the server takes for a blank field, as text.
-func (f *Field) Default() string { return f.schema.Default().Text() }
-
 // Constraints lists the bounds that the schema sets.
 func (f *Field) Constraints() string {
 	var rules []string
-	for _, m := range f.schema.Constraints() {
+	for _, m := range f.Schema.Constraints() {
 		rules = append(rules, m.Name+" "+m.Value.Text())
 	}
 	return strings.Join(rules, " · ")
@@ -148,7 +139,7 @@ func (d *Draft) layOut(s schema.Schema, prefix string) *Field {
 func (r *reader) read(at slot) *Field {
 	r.left--
 	f := &Field{slot: at, ID: r.prefix + at.Key, Control: at.control(), Input: at.Key, Text: r.texts[at.Key]}
-	if r.texts[at.Key+isJSON] != "" || r.left < len(at.schema.Properties()) || at.depth >= maxDepth {
+	if r.texts[at.Key+isJSON] != "" || r.left < len(at.Schema.Properties()) || at.depth >= maxDepth {
 		f.Control = JSON
 	}
 	switch f.Control {
@@ -164,11 +155,11 @@ func (r *reader) read(at slot) *Field {
 	case Choice:
 		f.listChoices()
 		r.left -= len(f.Options) / 10 // ten options weigh about as much as a field
-		f.readText(f.Text, at.schema.Coerce)
+		f.readText(f.Text, at.Schema.Coerce)
 	case Number:
-		f.readText(strings.TrimSpace(f.Text), at.schema.Coerce)
+		f.readText(strings.TrimSpace(f.Text), at.Schema.Coerce)
 	case Text, Password:
-		f.readText(f.Text, at.schema.Coerce)
+		f.readText(f.Text, at.Schema.Coerce)
 	}
 	return f
 }
@@ -186,7 +177,7 @@ func (f *Field) readText(text string, parse func(string) (rawjson.Value, error))
 }
 
 func (f *Field) listChoices() {
-	choices := f.schema.Choices()
+	choices := f.Schema.Choices()
 	if choices == nil {
 		choices = []schema.Choice{{Value: rawjson.True}, {Value: rawjson.False}}
 	}
@@ -215,7 +206,7 @@ func (r *reader) readGroup(f *Field) {
 		return
 	}
 	members := []rawjson.Member{f.tag}
-	for _, p := range f.schema.Properties() {
+	for _, p := range f.Schema.Properties() {
 		if !f.tag.Value.Exists() || p.Name != f.tag.Name {
 			members = append(members, rawjson.Field(p.Name, r.add(f, f.property(p), p.Name)))
 		}
@@ -245,7 +236,7 @@ func (r *reader) readUnion(f *Field) {
 	if f.Required {
 		f.Text = cmp.Or(f.Text, "0")
 	}
-	for i, v := range f.schema.Variants() {
+	for i, v := range f.Schema.Variants() {
 		f.Options = append(f.Options, Option{strconv.Itoa(i), v.Label})
 		if f.Text == strconv.Itoa(i) {
 			f.value = r.add(f, f.variant(v), "")
@@ -255,7 +246,7 @@ func (r *reader) readUnion(f *Field) {
 
 // markMistakes puts each of the schema's complaints at the innermost field that it concerns.
 func (f *Field) markMistakes() {
-	for _, mistake := range f.schema.Mistakes(f.value) {
+	for _, mistake := range f.Schema.Mistakes(f.value) {
 		at, rest := f.follow(mistake.Path)
 		if len(rest) > 0 {
 			mistake.Reason = strings.Join(rest, ".") + ": " + mistake.Reason
