@@ -3,6 +3,9 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -33,7 +36,7 @@ func TestOnlyAServerThatMayHaveChangedGetsItsFullTime(t *testing.T) {
 			u.Run("servers", "add", "stateless", awkwardWith("deaf", "stateless")).Exit(0)
 			u.Run("servers", "group", "both", "deaf", "stateless").Exit(0)
 			result := u.Run(append(strings.Fields(line), "-v")...)
-			if getsFullTime {
+			if getsFullTime || runtime.GOOS != "linux" {
 				result.Err("outlived its standard input")
 			} else {
 				result.Err("connected to").Lacks("outlived")
@@ -47,4 +50,14 @@ func TestAListedServerThatIgnoresTermIsKilled(t *testing.T) {
 	u := newUser(t)
 	u.Run("tools", awkwardWith("stubborn", "child")).Exit(0).Out("echo")
 	requireGone(t, u)
+}
+
+func TestAListedServerFinishesTheFileThatItIsWriting(t *testing.T) {
+	u := newUser(t)
+	state := filepath.Join(t.TempDir(), "state")
+	script := `exec 3>"$0"; ` + awkwardWith() + `; sleep 0.2; echo saved >&3`
+	u.Run("tools", "--", "sh", "-c", script, state).Exit(0).Out("echo")
+	if saved, _ := os.ReadFile(state); string(saved) != "saved\n" {
+		t.Errorf("the server's file holds %q", saved)
+	}
 }

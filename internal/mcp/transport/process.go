@@ -189,19 +189,19 @@ func (p *Process) LastOutput() []string {
 func (p *Process) Close() {
 	p.stopOnce.Do(func() {
 		p.CloseWrite()
+		onlyListed := !p.link.Patient && !p.needsFullTime.Load()
+		endedEarly := onlyListed && !waitFor(p.exited, moment) && p.tree.terminateUnlessWriting()
+		p.lingered = !endedEarly && !waitFor(p.exited, grace)
+		if p.lingered {
+			p.link.Tap.Stepf("%s outlived its standard input; ending it", p.command.Label)
+			p.tree.terminate()
+		}
 		patience := grace
-		if canAskToEnd && !p.link.Patient && !p.needsFullTime.Load() {
-			patience = moment
+		if endedEarly {
+			patience += grace // KILL comes no sooner than for any other
 		}
 		if !waitFor(p.exited, patience) {
-			p.lingered = patience == grace
-			if p.lingered {
-				p.link.Tap.Stepf("%s outlived its standard input; ending it", p.command.Label)
-			}
-			p.tree.terminate()
-			if !waitFor(p.exited, 2*grace-patience) {
-				p.tree.kill()
-			}
+			p.tree.kill()
 		}
 		waitFor(p.gone, grace+5*drain)
 	})

@@ -9,9 +9,6 @@ import (
 	"time"
 )
 
-// canAskToEnd says that a server can clean up after terminate.
-const canAskToEnd = true
-
 // processTree is a server and its children, as a process group. That also
 // keeps the terminal's Ctrl-C from them.
 type processTree struct{ group int }

@@ -15,9 +15,6 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// canAskToEnd is false since Windows has no gentle way to end a process that has no window.
-const canAskToEnd = false
-
 // processTree is a server and its children, as a job. Closing the job ends
 // them all, even when mcpry itself is killed.
 type processTree struct{ kill func() }
