@@ -94,6 +94,17 @@ func TestChatThatBeganLocallyStaysSo(t *testing.T) {
 	chatEqual(t, "the vendor's model", chatLastRequest(vendor).Body.Get("model").Text(), "gpt-6-luna")
 }
 
+func TestChatIsNotContinuedAtAnotherEndpoint(t *testing.T) {
+	u := newUser(t)
+	own, vendor := fakemodel.Start(t, chatCounting), fakemodel.Start(t, chatCounting)
+	u.Env = append(u.Env, "OPENAI_BASE_URL="+own.URL, "MCPRY_OPENAI_URL="+vendor.URL)
+	u.Pipe("q\n", "chat", "demo").Exit(0)
+	u.Pipe("q\n", "chat", "--continue").Exit(0).Out("3 messages")
+	u.Env = append(u.Env, "OPENAI_BASE_URL=", "OPENAI_API_KEY=k")
+	u.Pipe("q\n", "chat", "--continue").Exit(2).Err(own.URL, "was not sent")
+	chatEqual(t, "requests to the vendor", len(vendor.Requests()), 0)
+}
+
 func TestChatRunsNothingThatAResumedFileNames(t *testing.T) {
 	u := newUser(t)
 	model := fakemodel.Start(t, chatCounting)

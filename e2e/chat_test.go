@@ -57,7 +57,7 @@ func TestChatCommands(t *testing.T) {
 	u.Pipe("/help\n/tools\n/model\n/read 'greeting://{name}' name=Ada\nWhat is this?\n/model bigger\n/greeting_prompt name=Grace\n",
 		chatArgs(model, "chat", "chat", server, "demo")...).Exit(0).
 		Out("/greeting_prompt name=", "a.b (asks first, as chat-mcp__a_b) First line. …\n",
-			"echo (allowed, as demo__echo)",
+			"echo (allowed)",
 			"It offers: fake-model, bigger", "[Attached greeting://Ada", "Assistant: 3 messages").
 		Err("model: bigger")
 	requests := model.Requests()
@@ -215,7 +215,7 @@ func TestChatShowsThatTheModelReasons(t *testing.T) {
 			"anthropic": `{"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}`,
 		}[api]
 		model := fakemodel.Start(t, fakemodel.InOrder(fakemodel.Reply{Raw: fakemodel.Stall(thinking)}))
-		u.Terminal(chatArgs(model, api, "chat", "demo")...).Expect("each request starts at about", "You: ").
+		u.Terminal(chatArgs(model, api, "chat", "demo")...).Expect("the next request starts at about", "You: ").
 			Type("q\r").Expect("fake-model is reasoning").Type("\x03").Expect("You: ").Type("\x04").Wait().Exit(0)
 	})
 }

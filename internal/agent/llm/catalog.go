@@ -88,7 +88,7 @@ func (m *Model) pickName(ctx context.Context, usual string) error {
 	case err != nil:
 		return err
 	case len(names) > tooManyToGuess && m.keys != nil:
-		return fault.Usage.Errorf("%s offers %d models", m.address(), len(names)).
+		return fault.Usage.Errorf("%s offers %d models", m.Address(), len(names)).
 			WithHint("name one with --model, such as %s", names[0])
 	default:
 		return m.pickListed(ctx, listed)
@@ -100,11 +100,11 @@ func (m *Model) pickName(ctx context.Context, usual string) error {
 func (m *Model) pickListed(ctx context.Context, listed catalog) error {
 	names := m.ownModels(ctx, listed)
 	if relayed := listed.chatModels(); len(names) == 0 && len(relayed) > 0 {
-		return fault.Usage.Errorf("%s lists only cloud models, so nothing was sent to it", m.address()).
+		return fault.Usage.Errorf("%s lists only cloud models, so nothing was sent to it", m.Address()).
 			WithHint("get a local one with `ollama pull`, or choose the cloud with --model %s", relayed[0])
 	}
 	if len(names) == 0 {
-		return fault.Usage.Errorf("%s lists no chat model", m.address()).
+		return fault.Usage.Errorf("%s lists no chat model", m.Address()).
 			WithHint("load one there, or name one with --model")
 	}
 	m.name = names[0]

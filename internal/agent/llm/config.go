@@ -158,7 +158,7 @@ func (c Config) remote(ctx context.Context, v Variables, maker vendor, address s
 		err = fault.Usage.Errorf("%s is spelt as a local model, so nothing was sent to OpenAI", m.name).
 			WithHint("add --local for LM Studio or Ollama, or --base-url URL for another server")
 	case m.atVendor && m.keys == nil:
-		err = fault.Usage.Errorf("%s needs a key", m.address()).
+		err = fault.Usage.Errorf("%s needs a key", m.Address()).
 			WithHint("set %sAPI_KEY in the environment or in .env", maker.prefix)
 	case m.name == "":
 		err = m.pickName(ctx, maker.model)

@@ -105,7 +105,7 @@ func (m *Model) getNative(ctx context.Context, path string) rawjson.Value {
 func (c Config) noLocalServer(probed []localServer) error {
 	for _, s := range probed {
 		if refusal, ok := errors.AsType[*Refusal](s.err); ok && refusal.deniesAccess() {
-			return fault.Usage.Errorf("%s wants a key: %w", s.address(), refusal).
+			return fault.Usage.Errorf("%s wants a key: %w", s.Address(), refusal).
 				WithHint("add --local --api-key-env NAME")
 		}
 	}

@@ -73,7 +73,7 @@ func (m *Model) Name() string { return m.name }
 
 // String names the model, its endpoint and its API.
 func (m *Model) String() string {
-	return m.name + " at " + m.address() + " (" + m.apiFor(m.form()).dialect().title + ")"
+	return m.name + " at " + m.Address() + " (" + m.apiFor(m.form()).dialect().title + ")"
 }
 
 // IsLocal reports whether the model is one that --local finds.
@@ -82,7 +82,8 @@ func (m *Model) IsLocal() bool { return m.config.Local }
 // MaxTokens returns the user's limit on a reply, and 0 for none.
 func (m *Model) MaxTokens() int { return m.config.MaxTokens }
 
-func (m *Model) address() string { return secret.MaskURL(m.base.String()) }
+// Address returns the endpoint, without its credentials.
+func (m *Model) Address() string { return secret.MaskURL(m.base.String()) }
 
 // MaxTools returns how many tools the provider takes, and 0 where no limit is known.
 func (m *Model) MaxTools() int {

@@ -144,7 +144,7 @@ func (m *Model) hint(r *Refusal, api API) string {
 	case r.deniesAccess() && m.keys != nil:
 		return "check the key in " + m.keyVariables()
 	case r.deniesAccess():
-		return "no key was sent to " + m.address() + "; name the variable that holds one with --api-key-env NAME"
+		return "no key was sent to " + m.Address() + "; name the variable that holds one with --api-key-env NAME"
 	case r.Tool != "":
 		return "the tool at fault is " + r.Tool
 	case r.Overflow:
@@ -163,7 +163,7 @@ func (m *Model) hint(r *Refusal, api API) string {
 	case r.Status >= http.StatusMultipleChoices && r.Status < http.StatusBadRequest:
 		return "a redirect is not followed, since the key would go with it; give the final address"
 	case r.Status == http.StatusNotFound || r.Status == http.StatusMethodNotAllowed:
-		return "check that " + m.address() + " offers the " + api.dialect().title + ", or choose another with --api"
+		return "check that " + m.Address() + " offers the " + api.dialect().title + ", or choose another with --api"
 	}
 	return ""
 }

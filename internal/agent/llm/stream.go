@@ -152,7 +152,7 @@ func (r *replyReader) decode(data string) (last bool, _ error) {
 
 func (r *replyReader) notAReply(data string) error {
 	title := r.api.dialect().title
-	return fault.Failed.Errorf("%s sent something that is no reply of the %s", r.model.address(), title).
+	return fault.Failed.Errorf("%s sent something that is no reply of the %s", r.model.Address(), title).
 		WithDetails(fault.Excerpt(secret.Mask(data), 200)).WithHint("check the base URL, and --api")
 }
 
@@ -172,10 +172,10 @@ func (m *Model) networkError(err error) error {
 	case strings.Contains(err.Error(), "certificate") && isNetwork:
 		hint = "name a private authority with --cacert FILE, and a client certificate with --cert and --key"
 	case isBroken(err):
-		return fault.Failed.Errorf("lost the connection to the model at %s: %w", m.address(), err).
+		return fault.Failed.Errorf("lost the connection to the model at %s: %w", m.Address(), err).
 			WithHint("try again; if it keeps happening, check --api")
 	case !isNetwork:
 		return err
 	}
-	return fault.Failed.Errorf("cannot reach the model at %s: %w", m.address(), err).WithHint("%s", hint)
+	return fault.Failed.Errorf("cannot reach the model at %s: %w", m.Address(), err).WithHint("%s", hint)
 }

@@ -74,7 +74,15 @@ func (s *Saving) begin(ctx context.Context, env *command.Env) (*chat, error) {
 		env.Console.Err.Printf("resuming a chat of %s\n", display.Count(len(s.loaded.Messages), "message"))
 	}
 	own := command.Env{Session: env.Session, Console: env.Console, Agent: env.Agent, InREPL: true}
-	return &chat{Env: own, Saving: s}, env.Agent.Begin(ctx)
+	if err := env.Agent.Begin(ctx); err != nil {
+		return nil, err
+	}
+	if now := env.Agent.Model.Address(); s.endpoint != "" && s.endpoint != now {
+		env.Agent.End()
+		return nil, fault.Usage.Errorf("the chat was with the model at %s, so it was not sent to %s", s.endpoint, now).
+			WithHint("set the variables that it began with, or choose with --base-url, --local or --local=false")
+	}
+	return &chat{Env: own, Saving: s}, nil
 }
 
 func (s *Saving) runChat(ctx context.Context, env *command.Env, _ []string, _ command.Options) (view.Result, error) {
@@ -212,12 +220,15 @@ func (c *chat) run(ctx context.Context) error {
 
 // showOffer says what the tools cost.
 func (c *chat) showOffer(ctx context.Context) {
-	how := ""
+	how, counting := "", ""
+	if len(c.Agent.History()) > 0 {
+		counting = ", with the conversation"
+	}
 	if c.Agent.Searches(ctx) {
 		how = ", found by search"
 	}
-	c.Console.Err.Printf("%s from %s%s; each request starts at about %d tokens.\n",
-		display.Count(len(c.Agent.Usable()), "tool"), c.Server.Label, how, c.Agent.Size(ctx))
+	c.Console.Err.Printf("%s from %s%s; the next request starts at about %d tokens%s.\n",
+		display.Count(len(c.Agent.Usable()), "tool"), c.Server.Label, how, c.Agent.Size(ctx), counting)
 }
 
 // keep saves the chat for --continue. The chat goes on even if that fails.

@@ -111,6 +111,7 @@ type Saving struct {
 	resume, file  string
 	noSave, force bool
 	loaded        savedChat
+	endpoint      string // the only one that a continued chat may go to, since variables can have changed
 }
 
 // Bind defines the flags of ask or of chat.
@@ -152,6 +153,9 @@ func (s *Saving) Load(flags *pflag.FlagSet, console *term.Console) (err error) {
 		return nil
 	}
 	s.Journal.Launch = s.loaded.Launch
+	if !namesEndpoint(flags) {
+		s.endpoint = s.loaded.Launch.Endpoint
+	}
 	return s.loaded.Launch.restore(flags, console)
 }
 

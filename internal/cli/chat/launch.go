@@ -16,8 +16,9 @@ import (
 
 // Launch is how a chat was started, with its secrets masked.
 type Launch struct {
-	Servers []servers.Name      `json:"servers"`
-	Flags   map[string][]string `json:"flags,omitempty"`
+	Servers  []servers.Name      `json:"servers"`
+	Flags    map[string][]string `json:"flags,omitempty"`
+	Endpoint string              `json:"endpoint,omitempty"`
 }
 
 // The flags that come back with a chat. Without them it might reach another server, offer more tools, or go to
@@ -53,11 +54,16 @@ func NewLaunch(names []servers.Name, flags *pflag.FlagSet) Launch {
 
 // noteModel keeps the model in use, which may have been found or switched to. A chat that began on this machine must
 // not go to a vendor because a key has been set since.
-func (l Launch) noteModel(model *llm.Model) {
+func (l *Launch) noteModel(model *llm.Model) {
+	l.Endpoint = model.Address()
 	l.Flags["model"] = []string{model.Name()}
 	if model.IsLocal() {
 		l.Flags["local"] = []string{"true"}
 	}
+}
+
+func namesEndpoint(flags *pflag.FlagSet) bool {
+	return flags.Changed("local") || flags.Changed("base-url")
 }
 
 func givenValues(flag *pflag.Flag) []string {
@@ -83,7 +89,7 @@ func (l Launch) Names() ([]servers.Name, error) {
 // restore sets the saved flags, but for those that were given again.
 func (l Launch) restore(flags *pflag.FlagSet, console *term.Console) error {
 	wanted := otherFlags
-	if !flags.Changed("local") && !flags.Changed("base-url") { // a saved key must not go to another endpoint
+	if !namesEndpoint(flags) { // a saved key must not go to another endpoint
 		wanted = slices.Concat(endpointFlags, otherFlags)
 	}
 	for _, name := range wanted {

@@ -127,7 +127,8 @@ func (c *chat) matching(ctx context.Context, globs string) (tools []*agent.Tool,
 		differs := func(tool *agent.Tool) bool { return !c.Server.Matches(glob, tool.ID) }
 		matches := slices.DeleteFunc(slices.Clone(c.Agent.Tools()), differs)
 		if len(matches) == 0 && glob != "*" {
-			return nil, fault.Usage.Errorf("no tool matches %q", glob).WithHint("give a name, or a glob such as get_*")
+			return nil, fault.Usage.Errorf("no tool matches %q", glob).
+				WithHint("give a name, a glob such as get_*, or SERVER:* for all of one server's")
 		}
 		tools = append(tools, matches...)
 	}
@@ -193,7 +194,7 @@ func (c *chat) showTools(ctx context.Context, globs []string) error {
 			case c.Agent.Approves(tool):
 				state = "allowed"
 			}
-			if tool.Name != tool.OwnName {
+			if !strings.HasSuffix(tool.Name, tool.OwnName) {
 				state += ", as " + tool.Name
 			}
 			out.Entry(term.Cyan.Of(tool.OwnName), 0, "("+state+") "+display.Headline(tool.About()))
