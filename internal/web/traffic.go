@@ -188,7 +188,8 @@ func (t *traffic) dock(at address) dock {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	d.Total = t.exchanges.total()
-	d.Exchanges = t.exchanges.newest(shownEvents, func(x *exchange) bool { return matches(x.Method, x.Subject, x.State) })
+	isFound := func(x *exchange) bool { return matches(x.Method, x.Subject, x.State) }
+	d.Exchanges = t.exchanges.newest(shownEvents, isFound)
 	d.Lines = t.lines.newest(2*shownEvents, func(l *logLine) bool { return matches(l.Source, l.Text) })
 	return d
 }

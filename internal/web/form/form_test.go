@@ -15,7 +15,8 @@ const orderSchema = `{"type":"object","required":["lines","payment"],"properties
 	"lines":{"type":"array","items":{"type":"object","required":["sku"],"properties":{
 		"sku":{"type":"string","pattern":"^[A-Z]+$"},"count":{"type":"integer","default":1}}}},
 	"payment":{"oneOf":[
-		{"type":"object","required":["kind","number"],"properties":{"kind":{"const":"card"},"number":{"type":"integer"}}},
+		{"type":"object","required":["kind","number"],
+			"properties":{"kind":{"const":"card"},"number":{"type":"integer"}}},
 		{"type":"object","required":["kind"],"properties":{"kind":{"const":"bill"},"due":{"type":"string"}}}]},
 	"address":{"type":"object","required":["street"],"properties":{"street":{"type":"string"}}},
 	"speed":{"enum":["slow",2,null]},
@@ -102,7 +103,7 @@ func TestAMistakeIsShownAtItsField(t *testing.T) {
 }
 
 func randomValue(r *rand.Rand, depth int) rawjson.Value {
-	names := []string{"lines", "sku", "count", "payment", "kind", "number", "address", "speed", "gift", "a/b #c", "next"}
+	names := strings.Split("lines,sku,count,payment,kind,number,address,speed,gift,a/b #c,next", ",")
 	scalars := []string{`""`, `"card"`, `"bill"`, `"slow"`, `"2"`, `2`, `1e400`, `null`, `true`, `" a\r\nb"`, `"null"`}
 	switch kind := r.IntN(4); {
 	case depth == 0 || depth < 4 && kind < 2:
