@@ -21,8 +21,9 @@ func BenchmarkApp(b *testing.B) {
 		u := testkit.NewUser(b)
 		html := u.Run("read", server, view).Exit(0).Stdout
 		// As under mcpry, no name resolves, so the browser's own requests go nowhere.
-		alone := run("the browser's `--screenshot`", browser, "--headless", "--screenshot=b.png", "--window-size=800,600",
-			"--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", u.Write("view.html", html))
+		alone := run("the browser's `--screenshot`", browser, "--headless", "--screenshot=b.png",
+			"--window-size=800,600", "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server",
+			u.Write("view.html", html))
 		if os.Getuid() == 0 {
 			alone = alone.with("--no-sandbox")
 		}

@@ -27,7 +27,8 @@ type gauge func() float64
 // reportOf runs a load generator, and reads the figure after a label in its report.
 func reportOf(b *testing.B, u *testkit.User, label string, args ...string) gauge {
 	return func() float64 {
-		report := u.StartCommand(u.Command(args[0], args[1:]...)).Wait().Exit(0).Lacks("Non-2xx", "Socket errors").Stdout
+		report := u.StartCommand(u.Command(args[0], args[1:]...)).Wait().
+			Exit(0).Lacks("Non-2xx", "Socket errors").Stdout
 		match := regexp.MustCompile(label + `"?:\s*([\d.]+)`).FindStringSubmatch(report)
 		if match == nil {
 			b.Fatalf("%s reported no %s:\n%s", args[0], label, report)

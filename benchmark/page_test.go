@@ -96,7 +96,8 @@ func (p webPage) open(browser context.Context, b *testing.B, server []string, to
 	cost.elapsed = time.Since(start)
 
 	cost.kilobytes, _ = chromedp.Run(tab, chromedp.Evaluate[float64](`performance.getEntries()
-		.filter(e => e.decodedBodySize && e.initiatorType !== "fetch").reduce((n, e) => n + e.decodedBodySize, 0) / 1000`))
+		.filter(e => e.decodedBodySize && e.initiatorType !== "fetch")
+		.reduce((n, e) => n + e.decodedBodySize, 0) / 1000`))
 	time.Sleep(time.Second) // for work that goes on behind the list
 	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", process.Cmd.Process.Pid))
 	var size, resident, shared float64
