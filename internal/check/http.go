@@ -4,8 +4,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"net/netip"
-	"strings"
 
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/transport"
@@ -95,8 +93,4 @@ func (v *visit) mayAlter(name string) bool {
 	return true
 }
 
-func (v *visit) onLoopback() bool {
-	host := v.http.Endpoint().URL.Hostname()
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
-}
+func (v *visit) onLoopback() bool { return transport.IsLoopback(v.http.Endpoint().URL.Hostname()) }

@@ -228,7 +228,6 @@ Hosts: ` + hostNames,
 		}
 		return nil
 	})
-	_ = cmd.RegisterFlagCompletionFunc("for",
-		cobra.FixedCompletions(hosts.HostNames(), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "for", hosts.HostNames)
 	return takes(cmd, a.flags.groups.saved)
 }

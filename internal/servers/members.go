@@ -39,23 +39,23 @@ func MemberNames(members []*Server) []string {
 }
 
 // savedName returns the name of the server's entry, and "" for one that is not saved.
-func (t *Server) savedName() string {
-	if entry, _ := t.Options.FindSaved(t.Name.Word); entry != nil {
+func (s *Server) savedName() string {
+	if entry, _ := s.Options.FindSaved(s.Name.Word); entry != nil {
 		return entry.Name
 	}
 	return ""
 }
 
-func (t *Server) ownName() string {
-	if saved := t.savedName(); saved != "" {
+func (s *Server) ownName() string {
+	if saved := s.savedName(); saved != "" {
 		return saved
 	}
-	if address, err := url.Parse(t.Name.Word); err == nil && IsURL(t.Name.Word) {
+	if address, err := url.Parse(s.Name.Word); err == nil && IsURL(s.Name.Word) {
 		return address.Hostname()
 	}
-	words := t.Name.Command
+	words := s.Name.Command
 	if words == nil {
-		words, _ = t.Options.split(t.Name.Word)
+		words, _ = s.Options.split(s.Name.Word)
 	}
 	name := path.Base(filepath.ToSlash(programIn(secret.MaskArgs(words))))
 	if IsScript(name) || isDocument(name) || strings.EqualFold(path.Ext(name), ".exe") {
@@ -74,9 +74,8 @@ func programIn(words []string) string {
 		return words[0]
 	}
 	operands := slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool {
-		isVerb := slices.Contains([]string{"run", "exec", "dlx", "tool"}, word)
-		return isVerb || isLauncher(word) || strings.HasPrefix(word, "-") || strings.ContainsAny(word, "=*") ||
-			IsURL(word)
+		return slices.Contains(launcherVerbs, word) || isLauncher(word) || IsURL(word) ||
+			strings.HasPrefix(word, "-") || strings.ContainsAny(word, "=*")
 	})
 	for _, tells := range []func(string) bool{IsScript, namesMCP} {
 		if i := slices.IndexFunc(operands, tells); i >= 0 {

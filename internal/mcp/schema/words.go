@@ -228,8 +228,7 @@ func (p Parser) value(field Schema, assigned string) (rawjson.Value, error) {
 		}
 	}
 	if !utf8.ValidString(text) {
-		return rawjson.Value{}, fault.Usage.Errorf("the value is not UTF-8 text").
-			WithHint("convert text to UTF-8, and encode binary data as the tool expects, such as in base64")
+		return rawjson.Value{}, textfile.NotUTF8("the value")
 	}
 	value, err := field.Coerce(text)
 	if err != nil && p.Lenient {
