@@ -43,6 +43,16 @@ func TokensOf(tools []mcp.Item, instructions string) int {
 	return totalOf(costsOf(tools)) + tokenCounter{}.count(instructions)
 }
 
+// TokensIn counts any text. It goes in pieces, since the tokenizer's time grows with the square of a word's length.
+func TokensIn(text string) (total int) {
+	const piece = 512
+	counter := tokenCounter{}
+	for runes := range slices.Chunk([]rune(text), piece) {
+		total += counter.count(string(runes))
+	}
+	return total
+}
+
 func totalOf(costs []Cost) (tokens int) {
 	for _, cost := range costs {
 		tokens += cost.Tokens

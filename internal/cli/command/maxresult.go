@@ -5,12 +5,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/tiktoken-go/tokenizer/codec"
-
+	"mcpry/internal/check"
 	"mcpry/internal/cli/view"
 	"mcpry/internal/display"
 	"mcpry/internal/fault"
@@ -50,15 +48,8 @@ func bytesFor(tokens int, text string) int {
 		return len(text)
 	}
 	const usualBytesPerToken, largestSample = 4, 64 << 10
-	const piece = 512 // the tokenizer's time grows with the square of a word's length
 	sample := display.StartAndEnd(text, min(tokens*usualBytesPerToken, largestSample))
-	vocabulary := codec.NewO200kBase()
-	counted := 0
-	for runes := range slices.Chunk([]rune(sample), piece) {
-		n, _ := vocabulary.Count(string(runes)) // it fails only with a time limit
-		counted += n
-	}
-	return tokens * len(sample) / max(counted, 1)
+	return tokens * len(sample) / max(check.TokensIn(sample), 1)
 }
 
 // keepWhole writes a text to a file that only the user can read, and removes those of earlier days. They are in
