@@ -57,8 +57,13 @@ func (l *Listener) serve(ctx context.Context, handler http.Handler) error {
 		}
 		badRequest(status, reason).write(w, rawjson.Null)
 	}
+	return ServeUntil(ctx, l, guarded)
+}
+
+// ServeUntil answers HTTP requests until ctx ends, which also ends those under way.
+func ServeUntil(ctx context.Context, l net.Listener, handler http.HandlerFunc) error {
 	server := &http.Server{
-		Handler:           http.HandlerFunc(guarded),
+		Handler:           handler,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       idleClient,

@@ -10,16 +10,15 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"embed"
-	"errors"
 	"net"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"mcpry/internal/fault"
+	"mcpry/internal/mcp/server"
 	"mcpry/internal/mcp/transport"
 	"mcpry/internal/sys/browser"
 )
@@ -64,18 +63,7 @@ func (s *Site) Open(path string) error {
 }
 
 // Serve answers requests until ctx ends.
-func (s *Site) Serve(ctx context.Context) error {
-	server := &http.Server{
-		Handler:           http.HandlerFunc(s.guard),
-		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: 30 * time.Second,
-	}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
-}
+func (s *Site) Serve(ctx context.Context) error { return server.ServeUntil(ctx, s.listener, s.guard) }
 
 // AllowFrames sets a response's content security policy to the strict one, with frames from this source.
 func AllowFrames(w http.ResponseWriter, source string) {
