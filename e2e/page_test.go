@@ -86,7 +86,8 @@ func (p page) link(source, pattern string) string {
 func TestPageCallsAToolAndSavesATestThatPasses(t *testing.T) {
 	u := newUser(t)
 	p := startPage(t, u, "demo")
-	p.await(p.call("add_numbers", "./a=five&./b=3"), `aria-invalid="true"`, "Send anyway", `history <span class="dim">0`)
+	p.await(p.call("add_numbers", "./a=five&./b=3"),
+		`aria-invalid="true"`, "Send anyway", `history <span class="dim">0`)
 	source := p.await(p.call("add_numbers", "./a=5"), "= 8")
 	if command := p.link(source, "mcpry "); command != "mcpry call demo add_numbers a=5 b=3" {
 		t.Errorf("the command to copy is %s", command)
@@ -131,8 +132,8 @@ func TestPageWeighsLittleAndLoadsNothingFromElsewhere(t *testing.T) {
 func TestPageKeepsAServersTextAsText(t *testing.T) {
 	u := newUser(t)
 	const markup, token = `<img src=x onerror=alert(1)>`, "sk-page-0123456789abcdef"
-	u.Write("tools.json", `{"tools":[{"name":"a\"`+markup+`","description":"`+markup+`\u202e","inputSchema":{"properties":
-		{"`+markup+`":{"enum":["`+markup+`"],"description":"`+markup+`"}}}}]}`)
+	u.Write("tools.json", `{"tools":[{"name":"a\"`+markup+`","description":"`+markup+`\u202e",
+		"inputSchema":{"properties":{"`+markup+`":{"enum":["`+markup+`"],"description":"`+markup+`"}}}}]}`)
 	source := startPage(t, u, "tools.json").await("?item="+url.QueryEscape(`a"`+markup), "<select", "Definition")
 	if strings.Contains(source, "<img") || strings.Contains(source, "\u202e") {
 		t.Errorf("the server's text became markup:\n%s", source)

@@ -71,7 +71,8 @@ func (p tab) shows(id string, texts ...string) tab {
 // focus finds an element and focuses it in one step, since the page may draw it again at any time.
 func (p tab) focus(selector string) tab {
 	p.t.Helper()
-	return p.await("(e => (e.focus(), e.select?.(), e === document.activeElement))(document.querySelector(%q))", selector)
+	const focus = "e => (e.focus(), e.select?.(), e === document.activeElement)"
+	return p.await("(%s)(document.querySelector(%q))", focus, selector)
 }
 
 func (p tab) click(selector string) tab {
@@ -171,7 +172,9 @@ func TestPageLosesNoKeyAndCallsOnce(t *testing.T) {
 
 	p.fill("b", "4").await(`(send => {
 		document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter", repeat: true, bubbles: true}));
-		for (const detail of [1, 2]) send.dispatchEvent(new MouseEvent("click", {detail, bubbles: true, cancelable: true}));
+		for (const detail of [1, 2]) {
+			send.dispatchEvent(new MouseEvent("click", {detail, bubbles: true, cancelable: true}));
+		}
 		return true;
 	})(document.getElementById("send"))`)
 	p.shows("result", "= 127").do(chromedp.KeyEvent(kb.Escape)).await("document.activeElement.id === 'row-add_numbers'")
