@@ -211,7 +211,7 @@ Hosts: ` + hostNames,
 		Args:              exactly(1),
 		ValidArgsFunction: a.completeSaved(false),
 	}
-	a.presenting(cmd, func(ctx context.Context, args []string) (view.Result, error) {
+	a.presenting(cmd, func(_ context.Context, args []string) (view.Result, error) {
 		if host == nil {
 			return nil, fault.Usage.Errorf("name the host with --for").WithHint("choose from %s", hostNames)
 		}

@@ -20,7 +20,8 @@ type Findings struct {
 
 // showFindings writes a few findings of each broken rule, and an empty line.
 func (v Findings) showFindings(out *term.Stream) {
-	for findings := range runsOf(v.Findings, func(f check.Finding) string { return f.Rule.Name + string(f.Rule.Level) }) {
+	ruleOf := func(f check.Finding) string { return f.Rule.Name + string(f.Rule.Level) }
+	for findings := range runsOf(v.Findings, ruleOf) {
 		if rule := findings[0].Rule; rule.Level != check.Note || v.showNotes {
 			v.showRule(out, rule, findings)
 		}
@@ -99,7 +100,8 @@ func otherPlaces(f check.Finding) string {
 	const mostNamed = 4
 	names := f.Tools()
 	if len(names) > mostNamed {
-		return "in " + largeCount(len(f.Places), "place") + " of " + largeCount(len(names), "tool") + "; --json lists them"
+		return "in " + largeCount(len(f.Places), "place") + " of " + largeCount(len(names), "tool") +
+			"; --json lists them"
 	}
 	names = nil
 	for _, place := range f.Places[1:min(mostNamed, len(f.Places))] {
@@ -119,7 +121,8 @@ func (v Findings) forCI(command, server string) CIReport {
 			continue
 		}
 		subject := strings.TrimPrefix(f.Server+": "+f.Subject, ": ")
-		c := Case{Name: f.Rule.Name + ": " + subject, Status: CaseNoted, Message: string(f.Rule.Level) + ": " + f.Message}
+		c := Case{Name: f.Rule.Name + ": " + subject, Status: CaseNoted}
+		c.Message = string(f.Rule.Level) + ": " + f.Message
 		c.Details = strings.TrimSpace(plainText(func(out *term.Stream) { v.showRule(out, f.Rule, []check.Finding{f}) }))
 		if v.Fails(f) {
 			c.Status = CaseFailed
