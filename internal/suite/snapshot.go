@@ -54,10 +54,11 @@ func (f *File) loadSnapshots(update bool) (*snapshots, error) {
 		return nil, err
 	}
 	const repair = "restore it, or delete it and run the tests with --update"
-	if _, err := rawjson.ParseBytes(data); err != nil {
+	parsed, err := rawjson.ParseBytes(data)
+	if err != nil {
 		return nil, fault.Usage.Errorf("%s is damaged: %w", path, err).WithHint(repair)
 	}
-	err = json.Unmarshal(data, stored)
+	err = parsed.Decode(stored)
 	switch {
 	case stored.Version > snapshotVersion:
 		return nil, fault.Usage.Errorf("%s has format %d, and this mcpry reads up to %d",
@@ -82,7 +83,8 @@ func (s *snapshots) save(path string) error {
 	if !s.changed {
 		return nil
 	}
-	text, err := json.Marshal(s, json.Deterministic(true), jsontext.WithIndent("  "))
+	text, err := json.Marshal(s, json.Deterministic(true), jsontext.WithIndent("  "),
+		jsontext.AllowDuplicateNames(true))
 	if err != nil {
 		return err
 	}
@@ -106,7 +108,8 @@ func (r *fileRun) checkSnapshot(ctx context.Context, t *test, answer rawjson.Val
 		failures = []Failure{{Line: line, Message: "there is no snapshot of this test yet", Actual: got.Raw()}}
 	}
 	switch {
-	case len(failures) == 0:
+	case len(failures) == 0 || stored.Equal(got): // a key may repeat, as where two secrets were masked
+		return nil
 	case replace:
 		r.snapshots.Answers[key], r.snapshots.changed, r.updated = got, true, true
 		return nil
