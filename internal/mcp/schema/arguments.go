@@ -84,7 +84,7 @@ func (s Schema) findMistake(v rawjson.Value, path string) error {
 	if choices := s.Choices(); choices != nil && !isAmong(v, choices) {
 		texts := ChoiceTexts(choices)
 		err := fault.Usage.Errorf("%s: expected one of %s, got %s",
-			argumentName(path), fault.Excerpt(strings.Join(texts, ", "), 200), excerpt(v))
+			argumentName(path), fault.Excerpt(strings.Join(texts, ", "), 600), excerpt(v))
 		if nearest := suggest.Nearest(v.Text(), texts); nearest != "" {
 			err.Hint = suggest.Hint(nearest, texts)
 		}

@@ -88,7 +88,7 @@ func (p Parser) assign(s Schema, value rawjson.Value, path string, all []assignm
 	switch takesItems := path != "" && s.isIndex("0") && !value.IsObject(); {
 	case steps == nil:
 		return value, nil
-	case takesItems && s.isIndex(steps[0]) && (value.IsArray() || !value.IsSet()):
+	case takesItems && isNumber(steps[0]) && (value.IsArray() || !value.IsSet()):
 		return p.assignItems(s, value, path, byStep)
 	case takesItems && !hasType(rawjson.EmptyObject, s.Types()) && !p.Lenient:
 		return value, fault.Usage.Errorf("argument %s%s: its parent is an array", path, steps[0]).
@@ -102,15 +102,19 @@ func (p Parser) assign(s Schema, value rawjson.Value, path string, all []assignm
 		s = s.Narrow(value.With(tag, named))
 	}
 	s = s.Narrow(value)
+	var added []rawjson.Member // all at once, since each With copies the object
 	for _, name := range steps {
 		field, _ := s.Property(name)
-		part, err := p.assign(field, value.Get(name), path+name+".", byStep[name])
-		if err != nil {
+		switch part, err := p.assign(field, value.Get(name), path+name+".", byStep[name]); {
+		case err != nil:
 			return value, err
+		case value.Get(name).Exists():
+			value = value.With(name, part)
+		default:
+			added = append(added, rawjson.Field(name, part))
 		}
-		value = value.With(name, part)
 	}
-	return value, nil
+	return rawjson.Object(slices.Concat(value.Members(), added)...), nil
 }
 
 func (p Parser) assignItems(
@@ -132,6 +136,10 @@ func (p Parser) assignItems(
 		}
 	}
 	return rawjson.Array(items...), nil
+}
+
+func isNumber(step string) bool {
+	return strings.Trim(strings.TrimLeft(step, "+-"), "0123456789") == ""
 }
 
 func wrongAt(path string, err error) error {
@@ -163,19 +171,27 @@ func (p Parser) notAnAssignment(word string) error {
 		WithHint("write %s=value, with quotes around a value that has spaces, or one JSON object", name)
 }
 
-// firstStep splits a dotted name at its first dot, unless the schema declares it whole.
+// firstStep splits a dotted name at its first dot, unless the schema declares it whole. An index may also be
+// in brackets, as errors show it.
 func (s Schema) firstStep(name string) (step, rest string) {
 	step, rest, _ = strings.Cut(name, ".")
 	if _, declared := s.Property(name); declared || step == "" || rest == "" {
-		return name, ""
+		step, rest = name, ""
+	}
+	if _, declared := s.Property(step); !declared && strings.HasSuffix(step, "]") {
+		head, indexes, _ := strings.Cut(step, "[")
+		if array, _ := s.Property(head); array.isIndex("0") && indexes != "]" {
+			return head, dotted(indexes) + name[len(step):]
+		}
 	}
 	return step, rest
 }
 
 // isIndex reports whether a step names an item. Where the schema allows no array, a number is a field's name.
 func (s Schema) isIndex(step string) bool {
-	i, err := strconv.Atoi(step)
-	return err == nil && i >= 0 && (slices.Contains(s.Types(), rawjson.KindArray) || s.Keyword("items").Exists())
+	i, _ := strconv.Atoi(step)
+	isPlain := i >= 0 && strconv.Itoa(i) == step // or 00 would silently replace 0
+	return isPlain && (slices.Contains(s.Types(), rawjson.KindArray) || s.Keyword("items").Exists())
 }
 
 // Locate follows a dotted name through arguments. It returns the schema there, and what is given there so far.
