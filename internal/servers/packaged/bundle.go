@@ -88,7 +88,7 @@ func readUnpacked(folder string, settings *Settings) (*Package, error) {
 	_ = os.Chtimes(folder, time.Time{}, time.Now()) // it is not abandoned
 	root, err := readJSON(filepath.Join(folder, "manifest.json"))
 	if err != nil {
-		return nil, errors.New("its manifest.json is missing or damaged: " + err.Error())
+		return nil, errors.New("it needs a valid manifest.json at its top, outside any folder: " + err.Error())
 	}
 	return readManifest(root, folder, settings)
 }
@@ -134,7 +134,9 @@ func extract(member *zip.File, folder string) error {
 		return err
 	}
 	defer root.Close()
-	if err := root.MkdirAll(path.Dir(member.Name), 0o700); err != nil || member.Mode().IsDir() {
+	name := strings.ReplaceAll(member.Name, `\`, "/") // as Windows PowerShell writes it
+	isFolder := member.Mode().IsDir() || strings.HasSuffix(name, "/")
+	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil || isFolder {
 		return err
 	}
 	content, err := member.Open()
@@ -142,7 +144,7 @@ func extract(member *zip.File, folder string) error {
 		return err
 	}
 	defer content.Close()
-	file, err := root.OpenFile(member.Name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o700)
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o700)
 	if err != nil {
 		return err
 	}

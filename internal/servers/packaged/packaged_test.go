@@ -143,6 +143,7 @@ func TestRefusedBundleLeavesNothing(t *testing.T) {
 	for want, bundle := range map[string][]byte{
 		`"../../x": `:      bundleWith(zip.FileHeader{Name: "../../x", UncompressedSize64: 1}, "x"),
 		`"a/../../x": `:    bundleWith(zip.FileHeader{Name: "a/../../x", UncompressedSize64: 1}, "x"),
+		`"..\\x": `:        bundleWith(zip.FileHeader{Name: `..\x`, UncompressedSize64: 1}, "x"),
 		"cannot unpack":    bundleWith(zip.FileHeader{Name: filepath.ToSlash(home) + "/x", UncompressedSize64: 1}, "x"),
 		"past the limit":   bundleWith(zip.FileHeader{Name: "x", UncompressedSize64: MaxSize}, "x"),
 		"of 1 GiB":         bundleWith(zip.FileHeader{Name: "x", UncompressedSize64: 1<<64 - 1}, "x"),
@@ -180,6 +181,18 @@ func TestLinkInABundleIsAPlainFile(t *testing.T) {
 	}
 	if info, err := os.Lstat(filepath.Join(p.Dir, "link")); err != nil || !info.Mode().IsRegular() {
 		t.Errorf("got %v, %v", info, err)
+	}
+}
+
+func TestBackslashInABundleDividesFolders(t *testing.T) {
+	t.Setenv(userdir.Variable, t.TempDir())
+	bundle := bundleWith(zip.FileHeader{Name: `lib\a.js`, UncompressedSize64: 1}, "x")
+	p, err := Read(write(t, "a.mcpb", bundle), given("key=k"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if content, err := os.ReadFile(filepath.Join(p.Dir, "lib", "a.js")); string(content) != "x" {
+		t.Errorf("got %q, %v", content, err)
 	}
 }
 
