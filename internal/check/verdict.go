@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -41,8 +42,9 @@ func ReadBaseline(path string) (Baseline, error) {
 		return nil, err
 	}
 	saved, err := rawjson.ParseBytes(data)
-	if err != nil || !saved.Get("findings").IsArray() {
-		return nil, fault.Usage.Errorf("%s does not hold the findings of a check or an audit", path).
+	if !saved.Get("findings").IsArray() {
+		why := cmp.Or(err, errors.New(`it has no list named "findings"`))
+		return nil, fault.Usage.Errorf("%s does not hold the findings of a check or an audit: %w", path, why).
 			WithHint("save the output of --json in it, from a run without --baseline")
 	}
 	known := Baseline{}

@@ -15,7 +15,7 @@ func dataOf(step session.Step) (rawjson.Value, error) {
 	if structured := (mcp.ToolResult{JSON: step.Result}).Structured(); structured.IsSet() {
 		return structured, nil
 	}
-	const hint = "leave out --data to take it as text; --json shows the whole result"
+	const hint = "the request has run, and its result is on standard output; next time leave out --data"
 	var values []rawjson.Value
 	for _, c := range step.Contents() {
 		if !c.IsText() && c.Type != mcp.ContentResource { // a JSON file may come in base64
