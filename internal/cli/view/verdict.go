@@ -20,8 +20,7 @@ type Findings struct {
 
 // showFindings writes a few findings of each broken rule, and an empty line.
 func (v Findings) showFindings(out *term.Stream) {
-	ruleOf := func(f check.Finding) string { return f.Rule.Name + string(f.Rule.Level) }
-	for findings := range runsOf(v.Findings, ruleOf) {
+	for findings := range runsOf(v.Findings, func(f check.Finding) string { return f.Rule.Name + string(f.Rule.Level) }) {
 		if rule := findings[0].Rule; rule.Level != check.Note || v.showNotes {
 			v.showRule(out, rule, findings)
 		}
@@ -121,8 +120,7 @@ func (v Findings) forCI(command, server string) CIReport {
 			continue
 		}
 		subject := strings.TrimPrefix(f.Server+": "+f.Subject, ": ")
-		c := Case{Name: f.Rule.Name + ": " + subject, Status: CaseNoted}
-		c.Message = string(f.Rule.Level) + ": " + f.Message
+		c := Case{Name: f.Rule.Name + ": " + subject, Status: CaseNoted, Message: string(f.Rule.Level) + ": " + f.Message}
 		c.Details = strings.TrimSpace(plainText(func(out *term.Stream) { v.showRule(out, f.Rule, []check.Finding{f}) }))
 		if v.Fails(f) {
 			c.Status = CaseFailed
