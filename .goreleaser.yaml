@@ -27,7 +27,7 @@ archives:
 
 nfpms:
   - formats: [deb]
-    description: A terminal client for the Model Context Protocol
+    description: A client for the Model Context Protocol
     maintainer: The mcpry authors
     license: MIT
     section: devel

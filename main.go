@@ -1,4 +1,4 @@
-// Mcpry is a terminal client for the Model Context Protocol.
+// Mcpry is a client for the Model Context Protocol.
 package main
 
 import (

@@ -23,7 +23,6 @@ type page struct {
 
 func startPage(t *testing.T, u *testkit.User, args ...string) page {
 	t.Helper()
-	u.Env = append(u.Env, "GORACE=halt_on_error=1 atexit_sleep_ms=0") // it is killed, so no exit code would tell
 	process := u.Start(append([]string{"ui", "--no-browser"}, args...)...)
 	return page{t, process.Await(`http://\S+`), process}
 }

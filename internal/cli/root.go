@@ -34,7 +34,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "mcpry",
 		Short: "Explore, call, test and debug any MCP server",
-		Long: `mcpry is a terminal client for the Model Context Protocol.
+		Long: `mcpry is a client for the Model Context Protocol.
 
 A <server> is any of:
   demo                       the built-in server

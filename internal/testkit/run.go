@@ -59,7 +59,7 @@ func Environment(home string) []string {
 		userdir.ManagedVariable + "=" + filepath.Join(home, "managed"),
 		"MCPRY_KEYRING=off", "BROWSER=false", "PAGER=", "TERM=xterm-256color", "NO_COLOR=1", "LANG=C.UTF-8",
 		"MCPRY_LOCAL_URLS=off", "MCPRY_OPENAI_URL=off", "MCPRY_ANTHROPIC_URL=off", // no model but a test's own
-		"GORACE=atexit_sleep_ms=0",
+		"GORACE=halt_on_error=1 atexit_sleep_ms=0", // a process that is killed later has no exit code to tell of a race
 	}
 	for _, name := range []string{"PATH", "PATHEXT", "SYSTEMROOT", "TEMP", "TMPDIR", "GOCOVERDIR"} {
 		if value, ok := os.LookupEnv(name); ok {
