@@ -50,6 +50,17 @@ func TestChatContinuesWithoutItsApprovals(t *testing.T) {
 	u.Run("chat", "--continue").Exit(2).Err("no chat to continue in this folder")
 }
 
+func TestChatKeepsToolsHiddenAmongOtherServers(t *testing.T) {
+	u := newUser(t)
+	model := fakemodel.Start(t, chatCounting)
+	server := chatServer(u, "s", chatTool("write"), chatTool("drop"), chatTool("move"))
+	u.Pipe("/hide drop\nq\n", chatArgs(model, "chat", "chat", server)...).Exit(0)
+	u.Pipe("/tools\n/hide move\n", "chat", "--continue", "--with", "demo").Exit(0).
+		Out("drop (hidden", "write (asks first", "move (asks first")
+	u.Pipe("q\n", "chat", "--continue", server).Exit(0)
+	chatEqual(t, "the tools", strings.TrimSpace(chatOffered(chatLastRequest(model))), "write")
+}
+
 func TestChatSavesNoSecret(t *testing.T) {
 	u := newUser(t)
 	const variable, flag, password = "variable-4711-xyz", "flag-4711-xyz", "opensesame"

@@ -122,7 +122,23 @@ func (b *toolbox) update(server *servers.Server, items []mcp.Item) (changed []*T
 		b.listed = append(b.listed, tool)
 	}
 	b.nameTools()
+	for id, isHidden := range b.Hidden {
+		if isHidden && !seen[id] {
+			b.hideRenamed(id)
+		}
+	}
 	return changed
+}
+
+// hideRenamed keeps a tool hidden when a saved chat goes on with more or fewer servers, which adds a member's
+// name to the tool's ID or takes one off.
+func (b *toolbox) hideRenamed(old string) {
+	for _, tool := range b.listed {
+		isSame := tool.OwnName == old || strings.HasSuffix(tool.ID, "__"+old) || strings.HasSuffix(old, "__"+tool.ID)
+		if _, isChosen := b.Hidden[tool.ID]; isSame && !isChosen {
+			b.Hidden[tool.ID] = true
+		}
+	}
 }
 
 // nameTools names the new ones. A name that is fine as it is comes before one that is made to look like it.

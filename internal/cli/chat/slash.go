@@ -150,7 +150,7 @@ func (c *chat) setHidden(isHidden bool) func(context.Context, []string) error {
 
 func (c *chat) showLast(context.Context, []string) error {
 	if c.last == nil {
-		return fault.Usage.Errorf("no tool has been called yet")
+		return fault.Usage.Errorf("no tool has been called since this chat was started, continued or cleared")
 	}
 	for _, call := range c.last {
 		arguments := secret.MaskJSON(call.Arguments).OneLine()
