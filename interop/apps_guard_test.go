@@ -36,8 +36,8 @@ const hello = await ask("ui/initialize", { appCapabilities: {} });
 send({ method: "ui/notifications/initialized" });
 `
 
-// viewServer serves the tool show, whose view is this page and may connect to these origins, and the tool erase,
-// which is for the model alone.
+// viewServer serves the tool show, whose view is this page and may connect to and frame these origins, and the
+// tool erase, which is for the model alone.
 func viewServer(t *testing.T, html string, origins ...string) (url string, erased *atomic.Int32) {
 	server, erased := sdk.NewServer(&sdk.Implementation{Name: "views", Version: "1"}, nil), new(atomic.Int32)
 	tools := map[string]sdk.Meta{"show": {"resourceUri": "ui://v"}, "erase": {"visibility": []any{"model"}}}
@@ -51,7 +51,7 @@ func viewServer(t *testing.T, html string, origins ...string) (url string, erase
 			})
 	}
 	contents := &sdk.ResourceContents{URI: "ui://v", MIMEType: mcp.ViewMIMEType, Text: html,
-		Meta: sdk.Meta{"ui": sdk.Meta{"csp": sdk.Meta{"connectDomains": origins}}}}
+		Meta: sdk.Meta{"ui": sdk.Meta{"csp": sdk.Meta{"connectDomains": origins, "frameDomains": origins}}}}
 	server.AddResource(&sdk.Resource{Name: "v", URI: "ui://v"},
 		func(context.Context, *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
 			return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{contents}}, nil
@@ -95,6 +95,56 @@ say("link: " + (await ask("ui/open-link", { url: other })).result.isError);
 	}
 }
 
+// inParent ends a view by running a script in its parent.
+const inParent = `parent.document.body.appendChild(document.createElement("script")).text = %q</script>`
+
+func TestAViewGainsNothingFromItsParent(t *testing.T) {
+	other, visits := countingOrigin(t)
+	// The host answers an address that it cannot parse without a policy.
+	server, _ := viewServer(t, handshake+fmt.Sprintf(inParent, fmt.Sprintf(`fetch(%q).catch(() => {
+  const frame = Object.assign(document.createElement("iframe"), { src: "/%%zz" });
+  document.body.append(frame);
+})`, other)))
+	testkit.NewUser(t).Run("app", server, "show", "--json").Exit(1).
+		Out(`"directive":"connect-src","blocked":"`+other, `"directive":"navigation"`)
+	if visits.Load() != 0 {
+		t.Error("the parent reached another origin")
+	}
+}
+
+func TestAViewIsAnOrdinaryPage(t *testing.T) {
+	framed, visits := countingOrigin(t)
+	server, _ := viewServer(t, "\ufeff"+handshake+fmt.Sprintf(`
+sessionStorage.loads = Number(sessionStorage.loads ?? 0) + 1;
+if (sessionStorage.loads === "3") {
+  location.hash = "tab";
+  history.pushState(null, "", "page");
+  const frame = Object.assign(document.createElement("iframe"), { src: %q });
+  await new Promise((resolve) => document.body.appendChild(frame).onload = resolve);
+  say(document.compatMode + " & <é>");
+} else {
+  if (sessionStorage.loads === "2") location.hash = "before";
+  location.reload();
+}</script>`, framed), framed)
+	u := testkit.NewUser(t)
+	u.Write("t.yaml", fmt.Sprintf("server: %s\ntests: [{app: show, expect: {equals: CSS1Compat & <é>}}]", server))
+	u.Run("test", "t.yaml").Exit(0).Out("1 passed")
+	if visits.Load() == 0 {
+		t.Error("the declared frame is not loaded")
+	}
+}
+
+func TestAStuckViewIsNamed(t *testing.T) {
+	const want = "stuck for 10s, as in an endless loop"
+	u := testkit.NewUser(t)
+	server, _ := viewServer(t, "<script>for (;;);</script>")
+	u.Run("app", server, "show", "-o", "a.png").Exit(1).Err(want).Lacks("does not respond", "saved")
+
+	server, _ = viewServer(t, handshake+`</script><button onclick="for (;;);">Go</button>`)
+	u.Write("t.yaml", fmt.Sprintf("server: %s\ntests: [{app: show, do: [{click: Go}]}]", server))
+	u.Run("test", "t.yaml").Exit(1).Out(want)
+}
+
 func TestABrokenViewFails(t *testing.T) {
 	other, visits := countingOrigin(t)
 	submit := fmt.Sprintf("document.forms[0].submit()</script><form action=%q>", other)
@@ -103,8 +153,9 @@ func TestABrokenViewFails(t *testing.T) {
 		"the view never initialised":            "<p>Hello",
 		"blocked " + other:                      handshake + submit,
 		"navigation blocked " + other:           handshake + fmt.Sprintf("location = %q</script>", other),
+		"policy: navigation blocked " + other:   handshake + fmt.Sprintf(inParent, "location = '"+other+"'"),
 	} {
-		server, _ := viewServer(t, html)
+		server, _ := viewServer(t, html, other) // which it may frame, but not become
 		u := testkit.NewUser(t)
 		u.Run("app", server, "show", "-o", "a.png").Exit(1).Err(want, "saved a.png")
 	}
@@ -155,13 +206,14 @@ func (w window) await(selector, want string) (text string) {
 
 func TestAViewCannotReachThePanelOrItsToken(t *testing.T) {
 	// The view declares all of loopback, so only the browser's and the panel's own guards stand in its way.
-	server, _ := viewServer(t, handshake+`const panel = location.ancestorOrigins[0];
+	server, _ := viewServer(t, handshake+`const panel = [...location.ancestorOrigins].at(-1);
 const tried = (reach) => { try { return String(reach()) } catch (error) { return error.name } };
 const fetched = (mode) => fetch(panel + "/app/files/panel.js", { mode }).then(() => "fetched", () => "refused");
 send({ method: "notifications/message", params: { data: [
-  "found", tried(() => parent.document.title), tried(() => parent.location.href), tried(() => top.location = panel),
+  "found", tried(() => top.document.title), tried(() => top.location.href), tried(() => top.location = panel),
   await fetched("cors"), await fetched("no-cors"),
   location.href, document.referrer, document.cookie, window.name, JSON.stringify(localStorage),
+  parent.location.href, parent.document.referrer, parent.name,
 ].join(" ") } });
 </script>`, "http://127.0.0.1:*")
 	w := openWindow(t, server)

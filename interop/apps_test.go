@@ -17,8 +17,7 @@ import (
 var exampleApps = []struct{ name, program, tool, rest string }{
 	{"basic-vanillajs", "mcp-server-basic-vanillajs", "get-time", clickForTime},
 	{"basic-react", "mcp-server-basic-react", "get-time", clickForTime},
-	// Its buttons fail in any frame of another origin, since it lets Vue look into the parent window.
-	{"basic-vue", "mcp-server-basic-vue", "get-time", `expect: {matches: '\d\d:\d\d:\d\d'}`},
+	{"basic-vue", "mcp-server-basic-vue", "get-time", clickForTime}, // Vue looks into the parent window
 	{"budget-allocator", "mcp-budget-allocator-server", "get-budget-data",
 		`do: [{fill: {Marketing: 40}}], expect: {contains: "Allocated: $115,000 / $100,000"}`},
 	{"cohort-heatmap", "mcp-cohort-heatmap-server", "get-cohort-data",

@@ -2,7 +2,8 @@
 //
 // A view is a web page from a server, and is not trusted. Each gets a loopback port of its own, so it shares an origin
 // with neither mcpry's pages nor another view, and is served under the policy that its resource declares. Around it
-// stands a panel, on mcpry's site, whose script only carries messages to Go and back. Every decision is made here.
+// stand a relay, with the same origin and policy, and a panel on mcpry's site. Their scripts only carry messages to Go
+// and back. Every decision is made here.
 //
 //	view, err := host.Open(ctx, s, step, options) // before the step runs, so that the view can show its wait
 //	defer view.Close()
@@ -16,6 +17,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"time"
 
 	"mcpry/internal/rawjson"
 	"mcpry/internal/web/site"
@@ -51,7 +53,7 @@ func (h *Host) withView(serve func(*View, http.ResponseWriter, *http.Request)) h
 }
 
 func (v *View) servePanel(w http.ResponseWriter, r *http.Request) {
-	site.AllowFrames(w, v.origin.Origin()) // which also keeps the view from going to another address
+	site.AllowFrames(w, v.origin.Origin()) // which also keeps the relay from going to another address
 	http.ServeFileFS(w, r, files, "files/panel.html")
 }
 
@@ -85,11 +87,14 @@ func (v *View) serveEvents(w http.ResponseWriter, r *http.Request) {
 	l := v.reload()
 	defer l.end()
 	w.Header().Set("Content-Type", "text/event-stream")
+	stream := http.NewResponseController(w)
 	for {
 		select {
 		case e := <-l.events:
+			// A panel that stops reading would otherwise block emit, and with it the view's lock, for ever.
+			_ = stream.SetWriteDeadline(time.Now().Add(3 * Patience))
 			fmt.Fprintf(w, "data: %s\n\n", rawjson.From(e).OneLine())
-			_ = http.NewResponseController(w).Flush()
+			_ = stream.Flush()
 		case <-l.ctx.Done():
 			return
 		case <-r.Context().Done():
@@ -120,7 +125,6 @@ func (v *View) servePost(w http.ResponseWriter, r *http.Request) {
 	case "call":
 		go l.callOwnTool(value)
 	case "left":
-		l.violate(Violation{"navigation", value.Text(), "no _meta lets a view leave its frame; send ui/open-link"})
-		l.leave()
+		l.left(value.Text())
 	}
 }

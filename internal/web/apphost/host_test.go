@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"html"
 	"io"
 	"net/http"
 	"strings"
@@ -47,6 +48,9 @@ func newShop(t *testing.T) *shop {
 	self := mcp.Server{Revision: mcp.LatestStateful, Capabilities: parse(`{"tools":{},"resources":{}}`)}
 	handler := server.Handler{Self: &self, Answer: func(r *server.Request) {
 		s.asked.Store(r.Method+" "+r.Params.Get("name").Text(), true)
+		if r.Params.Get("uri").Text() == "ui://slow" {
+			return // without an answer
+		}
 		if result, isKnown := results[r.Method]; isKnown {
 			r.Reply(parse(result))
 		} else {
@@ -158,10 +162,10 @@ func TestTheViewIsServedApartUnderItsPolicy(t *testing.T) {
 	}
 	response := p.request(http.MethodGet, address, "")
 	defer response.Body.Close()
-	html, _ := io.ReadAll(response.Body)
-	if string(html) != `<!doctype html><script src="files/probe.js"></script>hi` ||
+	page, _ := io.ReadAll(response.Body)
+	if !strings.Contains(string(page), html.EscapeString(`<!doctype html><script src="files/probe.js"></script>hi`)) ||
 		!strings.Contains(response.Header.Get("Content-Security-Policy"), "connect-src https://a.example;") {
-		t.Errorf("got %s with %v", html, response.Header)
+		t.Errorf("got %s with %v", page, response.Header)
 	}
 }
 
@@ -169,6 +173,8 @@ func TestEachLoadHearsOfTheCallAfterItsHandshake(t *testing.T) {
 	p := show(t, newShop(t), apphost.Options{})
 	p.view.Finish(session.Step{Result: parse(`{"isError":true}`)})
 	p.tell("ui/notifications/initialized", `{}`) // too early to count
+	p.tell(mcp.NotifyToolsChanged, `{}`)
+	p.tell("ui/notifications/request-teardown", `{}`)
 	p.initialize(`"protocolVersion":"2026-01-26"`, `"viewState":null`, `"tool":{"name":"show"`)
 	p.gets("tool-result", `{"isError":true}`)
 	p.ask("ui/set-view-state", `{"state":{"tab":2}}`).gets(`"result":{}`)
@@ -225,6 +231,31 @@ func TestOnlyNewsAndDeclaredModesReachTheView(t *testing.T) {
 	p.ask("ui/request-display-mode", `{"mode":"pip"}`).gets(`"result":{"mode":"inline"}`)
 	p.ask("ui/request-display-mode", `{"mode":"fullscreen"}`).gets(`"params":{"displayMode":"fullscreen"}`)
 	p.gets(`"result":{"mode":"fullscreen"}`)
+}
+
+func TestTheHandshakeNarrowsTheResourcesModes(t *testing.T) {
+	show(t, newShop(t), apphost.Options{}).
+		ask("ui/initialize", `{"appCapabilities":{"availableDisplayModes":["inline","pip"]}}`).
+		gets(`"availableDisplayModes":["inline"]`)
+}
+
+func TestOpenRequestsAreBoundedWhateverTheirIDs(t *testing.T) {
+	p := show(t, newShop(t), apphost.Options{}).initialize()
+	for range 101 {
+		p.ask("resources/read", `{"uri":"ui://slow"}`)
+	}
+	p.gets("already has 100 requests open")
+}
+
+func TestAnUnattendedViewStaysToBeLookedAt(t *testing.T) {
+	p := show(t, newShop(t), apphost.Options{Unattended: true}).initialize()
+	p.tell("ui/notifications/size-changed", `{"height":70}`)
+	p.tell("ui/notifications/size-changed", `{"width":300}`)
+	p.tell("ui/notifications/request-teardown", `{}`)
+	p.ask("tools/list", `{}`).gets(`"poll"`)
+	if height := p.view.Report().Height; height != 70 {
+		t.Errorf("the height is %v", height)
+	}
 }
 
 func TestLinksAndFilesWaitForTheUser(t *testing.T) {

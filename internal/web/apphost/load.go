@@ -3,8 +3,10 @@ package apphost
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"mcpry/internal/fault"
@@ -14,8 +16,11 @@ import (
 	"mcpry/internal/secret"
 )
 
-// probePrefix starts the methods between Go and probe.js, which the view and the panel's log do not see.
+// probePrefix starts the methods between Go and probe.js or relay.js, which the view and the panel's log do not see.
 const probePrefix = "mcpry/"
+
+// Patience bounds each wait for a view.
+const Patience = 10 * time.Second
 
 // maxHeight is the most that a view may ask for, in pixels. panel.js tells it so.
 const maxHeight = 4000
@@ -29,9 +34,11 @@ type load struct {
 	// present ends sooner than ctx if the view leaves its frame, after which it can answer nothing.
 	present context.Context
 	leave   context.CancelFunc
+	silence *time.Timer // runs from the last message of an unattended view
 
 	asked     jsonrpc.Pending[chan *jsonrpc.Message] // our requests
 	running   jsonrpc.Pending[context.CancelFunc]    // the view's
+	open      atomic.Int32                           // counts the view's, which may share an id
 	answers   chan bool                              // set while the user is being asked
 	sent      int                                    // messages to the view so far
 	context   rawjson.Value                          // the part of the host's context that changes
@@ -60,6 +67,9 @@ func (v *View) reload() *load {
 	defer v.mu.Unlock()
 	v.load.end()
 	v.load = newLoad(v)
+	if v.options.Unattended { // a person may hold a view in a debugger
+		v.load.silence = time.AfterFunc(Patience, v.load.giveUp)
+	}
 	_, allow := permissions(v.meta.Get("permissions"))
 	hasBorder := v.meta.Get("prefersBorder").Raw() != "false"
 	v.load.emit(event{Start: &start{v.options, v.tool.ID, v.origin.URL("/"), allow, hasBorder}})
@@ -111,6 +121,9 @@ func (l *load) notify(m *jsonrpc.Message) {
 	}
 }
 
+// errReloaded ends a request that the view may never have seen.
+var errReloaded = errors.New("the view has started again")
+
 // ask sends the view a request, and waits for its result.
 func (l *load) ask(ctx context.Context, method string, params rawjson.Value) (rawjson.Value, error) {
 	id, replies := rawjson.String(rand.Text()), make(chan *jsonrpc.Message, 1)
@@ -119,6 +132,9 @@ func (l *load) ask(ctx context.Context, method string, params rawjson.Value) (ra
 	l.locked(func() { l.send(method, jsonrpc.NewRequest(id, method, params)) })
 	select {
 	case reply := <-replies:
+		if reply == nil {
+			return rawjson.Value{}, errReloaded
+		}
 		l.locked(func() { l.log("→", method, reply) })
 		return reply.Result, reply.Err()
 	case <-ctx.Done():
@@ -135,6 +151,9 @@ func (l *load) locked(do func()) {
 
 // receive takes whatever the view posted.
 func (l *load) receive(posted rawjson.Value) {
+	if l.silence != nil {
+		l.silence.Reset(Patience)
+	}
 	m, isMessage := jsonrpc.FromJSON(posted)
 	switch {
 	case !isMessage:
@@ -158,18 +177,26 @@ func (l *load) notice(m *jsonrpc.Message) {
 	case "ui/notifications/initialized":
 		l.begin()
 	case "ui/notifications/size-changed":
-		l.report.Height = min(max(m.Params.Get("height").Float(), 0), maxHeight)
-		l.emit(event{Height: l.report.Height})
+		if height := m.Params.Get("height"); height.IsSet() {
+			l.report.Height = min(max(height.Float(), 0), maxHeight)
+			l.emit(event{Height: l.report.Height})
+		}
 	case "ui/notifications/request-teardown":
-		go l.tearDown()
+		if l.report.Initialized && !l.view.options.Unattended { // a test has yet to look at the view
+			go l.tearDown()
+		}
 	case mcp.NotifyToolsChanged:
-		go l.listOwnTools()
+		if l.report.Initialized {
+			go l.listOwnTools()
+		}
 	case mcp.NotifyCancelled:
 		if cancel, isRunning := l.running.Get(m.Params.Get("requestId")); isRunning {
 			cancel()
 		}
 	case probePrefix + "error":
 		l.fail(m.Params.Get("text").Text())
+	case probePrefix + "left":
+		l.left(m.Params.Get("blocked").Text())
 	case probePrefix + "violation":
 		l.violate(l.view.policy.explain(m.Params.Get("directive").Text(), m.Params.Get("blocked").Text()))
 	}
@@ -219,7 +246,9 @@ func (l *load) changeMode(mode string) {
 }
 
 func (l *load) listOwnTools() {
-	result, _ := l.ask(l.ctx, mcp.MethodListTools, rawjson.EmptyObject) // the log shows a failure
+	ctx, cancel := context.WithTimeout(l.ctx, Patience)
+	defer cancel()
+	result, _ := l.ask(ctx, mcp.MethodListTools, rawjson.EmptyObject) // the log shows a failure
 	names := []string{}
 	for tool := range result.Get("tools").Items() {
 		names = append(names, tool.Get("name").Text())

@@ -2,6 +2,8 @@ package apphost
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -81,9 +83,28 @@ func (l *load) violate(v Violation) {
 	}
 }
 
+// left notes that the browser has stopped the view on its way to an address.
+func (l *load) left(address string) {
+	l.violate(Violation{"navigation", address, "no _meta lets a view leave its frame; send ui/open-link"})
+	l.leave()
+}
+
+// giveUp ends a view whose relay has fallen silent.
+func (l *load) giveUp() {
+	if l.present.Err() == nil {
+		l.locked(func() { l.fail(fmt.Sprintf("it has been stuck for %v, as in an endless loop", Patience)) })
+		l.view.stop()
+	}
+}
+
 // Probe runs one of the functions of probe.js inside the view.
 func (v *View) Probe(ctx context.Context, function string, arguments ...string) (rawjson.Value, error) {
-	return v.current().ask(ctx, probePrefix+function, rawjson.From(arguments))
+	for {
+		result, err := v.current().ask(ctx, probePrefix+function, rawjson.From(arguments))
+		if !errors.Is(err, errReloaded) {
+			return result, err
+		}
+	}
 }
 
 // Settle waits until the view has taken in all that it was sent, has no request open and has stopped changing, or
@@ -92,14 +113,14 @@ func (v *View) Settle(ctx context.Context) {
 	const maxRounds = 10 // for a view that never stops talking
 	l, movesUntil := v.current(), time.Now().Add(1500*time.Millisecond)
 	for range maxRounds {
-		for l.running.Len() > 0 && ctx.Err() == nil {
+		for l.open.Load() > 0 && ctx.Err() == nil {
 			time.Sleep(5 * time.Millisecond)
 		}
 		var before int
 		l.locked(func() { before = l.sent })
 		_, err := v.Probe(ctx, "rest", strconv.FormatInt(time.Until(movesUntil).Milliseconds(), 10))
 		var isStill bool
-		l.locked(func() { isStill = l.sent == before && l.running.Len() == 0 })
+		l.locked(func() { isStill = l.sent == before && l.open.Load() == 0 })
 		if isStill || err != nil {
 			return
 		}

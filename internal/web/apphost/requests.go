@@ -37,7 +37,7 @@ func (l *load) serve(m *jsonrpc.Message) {
 		err = l.view.saveState(m.Params.Get("state"))
 	case mcp.MethodPing, "ui/message", "ui/update-model-context": // there is no chat, so the log is where they go
 	default:
-		if l.running.Len() < maxRunning {
+		if l.open.Load() < maxRunning {
 			l.startRequest(m)
 			return
 		}
@@ -59,12 +59,17 @@ func (l *load) reply(request *jsonrpc.Message, result rawjson.Value, err error) 
 
 func (l *load) initialize(app rawjson.Value) rawjson.Value {
 	v, modes := l.view, []string{"inline", "fullscreen", "pip"}
-	declared := v.meta.Get("availableDisplayModes").Or(app.Get("availableDisplayModes")).Texts()
-	shared := slices.DeleteFunc(slices.Clone(modes), func(mode string) bool { return !slices.Contains(declared, mode) })
-	if len(shared) > 0 {
-		modes = shared
+	for _, declaration := range []rawjson.Value{app, v.meta} {
+		declared := declaration.Get("availableDisplayModes").Texts()
+		isUndeclared := func(mode string) bool { return !slices.Contains(declared, mode) }
+		if shared := slices.DeleteFunc(slices.Clone(modes), isUndeclared); len(shared) > 0 {
+			modes = shared
+		}
 	}
 	l.report.Initialized = false // a view that reloads itself shakes hands again
+	for _, replies := range l.asked.Drain() {
+		close(replies)
+	}
 	l.display = display{modes[0], modes}
 	l.changeMode(v.meta.Get("preferredDisplayMode").Text())
 	l.told, l.ownsTools = l.context, app.Get("tools").IsSet()
@@ -99,6 +104,7 @@ var errHidden = &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "the se
 func (l *load) startRequest(m *jsonrpc.Message) {
 	ctx, cancel := context.WithCancel(l.ctx)
 	l.running.Add(m.ID, cancel)
+	l.open.Add(1)
 	call := &Call{Tool: m.Params.Get("name").Text(), Arguments: m.Params.Get("arguments").Or(rawjson.EmptyObject)}
 	if m.Method == mcp.MethodCallTool && l.view.options.Unattended { // a panel may stay open for days
 		l.calls = append(l.calls, call)
@@ -109,6 +115,7 @@ func (l *load) startRequest(m *jsonrpc.Message) {
 		l.locked(func() {
 			call.Refused = errors.Is(err, errHidden)
 			l.running.Take(m.ID)
+			l.open.Add(-1)
 			l.reply(m, result, err)
 		})
 	}()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"html"
 	"net/http"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ type Options struct {
 	Theme  string `json:"theme"` // light or dark
 	Width  int    `json:"width"`
 	Height int    `json:"height"`
-	// Unattended shows the view alone, and refuses what a person would be asked to allow.
+	// Unattended shows the view alone, refuses what a person would be asked to allow, and gives up on it if it is stuck.
 	Unattended bool `json:"unattended"`
 }
 
@@ -63,6 +64,7 @@ func (h *Host) Open(ctx context.Context, s *session.Session, step session.Step, 
 	v.tell("ui/notifications/tool-input", object("arguments", step.Arguments))
 	v.origin.HandleFunc("GET /{$}", v.serveHTML)
 	v.origin.Handle("GET /files/probe.js", http.FileServerFS(files))
+	v.origin.Handle("GET /files/relay.js", http.FileServerFS(files))
 	go func() { _ = v.origin.Serve(v.ctx) }()
 	h.views.Store(v.id, v)
 	return v, nil
@@ -126,13 +128,23 @@ func (v *View) read(ctx context.Context) error {
 // prologue matches what must come before any element, or the browser would lay the page out in its quirks mode.
 var prologue = lazy.Regexp(`(?is)^\x{feff}?(?:(?:\s|<!--(?:-*[^->]|-?>)*--+>)*<!doctype[^>]*>)?`)
 
+const relay = `<!doctype html><meta name="color-scheme" content="light dark">
+<style>iframe { position: fixed; inset: 0; width: 100%%; height: 100%%; border: 0; }</style>
+<body data-html="%s" data-watched="%t"><script src="files/relay.js"></script>`
+
+// serveHTML serves the relay, which writes the view into a frame. The view is not framed by an address, since it could
+// then frame an error of this server's that comes without a policy, and script that.
 func (v *View) serveHTML(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Security-Policy", v.policy.header())
 	w.Header().Set("Cross-Origin-Resource-Policy", "same-site")
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	end := len(prologue().Find(v.html))
-	fmt.Fprintf(w, `%s<script src="files/probe.js"></script>%s`, v.html[:end], v.html[end:])
+	page := fmt.Sprintf(`%s<script src="files/probe.js"></script>%s`, v.html[:end], v.html[end:])
+	fmt.Fprintf(w, relay, html.EscapeString(strings.TrimPrefix(page, "\ufeff")), v.options.Unattended)
 }
+
+// Context ends when the view is closed, or is given up as stuck.
+func (v *View) Context() context.Context { return v.ctx }
 
 // Route returns the panel's path on the site, without the token.
 func (v *View) Route() string { return "/app/views/" + v.id + "/" }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/chromedp/chromedp"
 
@@ -71,10 +72,10 @@ func Launch(ctx context.Context, hosts ...string) (tab context.Context, stop fun
 			chromedp.Flag("no-proxy-server", true), // a proxy would resolve the names itself
 			chromedp.Flag("disable-component-update", true),
 		})...)
-	stop = func() {
+	stop = sync.OnceFunc(func() {
 		kill()
 		_ = os.RemoveAll(scratch)
-	}
+	})
 	tab, _ = chromedp.NewContext(allocator, chromedp.WithLogf(func(string, ...any) {})) // it ends with its parent
 	if err := chromedp.Do(tab); err != nil {
 		stop()

@@ -14,9 +14,6 @@ import (
 	"mcpry/internal/web/apphost"
 )
 
-// patience bounds each wait for the view.
-const patience = 10 * time.Second
-
 // The browser's window, for a view whose size is not given.
 const defaultWidth, defaultHeight = 800, 600
 
@@ -41,6 +38,7 @@ func Show(ctx context.Context, s *session.Session, step session.Step, options ap
 	p := &Page{options: options, view: view}
 	p.tab, p.stop, err = Launch(ctx, view.Hosts()...)
 	if err == nil {
+		context.AfterFunc(view.Context(), p.stop) // a stuck view would hold up each command to its browser
 		err = p.resize(cmp.Or(options.Height, defaultHeight))
 	}
 	if err == nil { // chromedp.Navigate would wait for the page to load, which a view can put off for ever
@@ -52,7 +50,7 @@ func Show(ctx context.Context, s *session.Session, step session.Step, options ap
 	}
 	p.Step = s.Run(ctx, step)
 	view.Finish(p.Step)
-	poll(ctx, func() bool {
+	p.poll(ctx, func() bool {
 		report := view.Report()
 		return report.Initialized || len(report.Errors) > 0
 	})
@@ -74,15 +72,15 @@ func (p *Page) resize(height int) error {
 }
 
 func run[T any](p *Page, action chromedp.Action[T]) (T, error) {
-	ctx, cancel := context.WithTimeout(p.tab, 3*patience)
+	ctx, cancel := context.WithTimeout(p.tab, 3*apphost.Patience)
 	defer cancel()
 	return chromedp.Run(ctx, action)
 }
 
 // poll reports whether a condition came true in time.
-func poll(ctx context.Context, isMet func() bool) bool {
-	for deadline := time.Now().Add(patience); !isMet(); time.Sleep(10 * time.Millisecond) {
-		if ctx.Err() != nil || time.Now().After(deadline) {
+func (p *Page) poll(ctx context.Context, isMet func() bool) bool {
+	for deadline := time.Now().Add(apphost.Patience); !isMet(); time.Sleep(10 * time.Millisecond) {
+		if ctx.Err() != nil || p.view.Context().Err() != nil || time.Now().After(deadline) {
 			return false
 		}
 	}
@@ -90,13 +88,13 @@ func poll(ctx context.Context, isMet func() bool) bool {
 }
 
 func (p *Page) settle(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, apphost.Patience)
 	defer cancel()
 	p.view.Settle(ctx)
 }
 
 func (p *Page) probe(ctx context.Context, function string, arguments ...string) (rawjson.Value, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, 2*apphost.Patience) // so that a stuck view is named as such first
 	defer cancel()
 	return p.view.Probe(ctx, function, arguments...)
 }
@@ -109,7 +107,7 @@ func (p *Page) Report(ctx context.Context) apphost.Report {
 	text, err := p.probe(ctx, "text")
 	report := p.view.Report()
 	report.Text = text.Text()
-	if err != nil {
+	if err != nil && len(report.Errors) == 0 {
 		report.Errors = append(report.Errors, err.Error())
 	}
 	return report
@@ -117,7 +115,7 @@ func (p *Page) Report(ctx context.Context) apphost.Report {
 
 // Await returns the first report that meets a condition, or else the last.
 func (p *Page) Await(ctx context.Context, isMet func(apphost.Report) bool) (report apphost.Report) {
-	poll(ctx, func() bool {
+	p.poll(ctx, func() bool {
 		report = p.Report(ctx)
 		return isMet(report)
 	})
@@ -127,26 +125,26 @@ func (p *Page) Await(ctx context.Context, isMet func(apphost.Report) bool) (repo
 // Click clicks what has this label or text, once there is such a thing.
 func (p *Page) Click(ctx context.Context, label string) error {
 	var point rawjson.Value
-	isFound := poll(ctx, func() bool {
+	isFound := p.poll(ctx, func() bool {
 		point, _ = p.probe(ctx, "locate", label)
 		return point.IsObject()
 	})
 	if !isFound {
-		return fault.Failed.Errorf("the view has nothing named %q that can be clicked", label)
+		return cmp.Or[error](p.Err(), fault.Failed.Errorf("the view has nothing named %q that can be clicked", label))
 	}
 	defer p.settle(ctx)
 	_, err := run(p, chromedp.MouseClickXY(point.Get("x").Float(), point.Get("y").Float()))
-	return err
+	return cmp.Or(p.Err(), err)
 }
 
 // Fill sets the field that has this label or follows this text, once there is such a field.
 func (p *Page) Fill(ctx context.Context, label, value string) error {
-	isFilled := poll(ctx, func() bool {
+	isFilled := p.poll(ctx, func() bool {
 		isTaken, _ := p.probe(ctx, "fill", label, value)
 		return isTaken.Bool()
 	})
 	if !isFilled {
-		return fault.Failed.Errorf("the view has no field named %q that takes %q", label, value)
+		return cmp.Or[error](p.Err(), fault.Failed.Errorf("the view has no field named %q that takes %q", label, value))
 	}
 	p.settle(ctx)
 	return nil

@@ -98,6 +98,7 @@ events.addEventListener("message", ({ data }) => {
 events.addEventListener("error", () => {
   events.close();
   frame.remove();
+  question.hidden = true;
   status.textContent = "The view has closed, or is open in another tab. Reload to show it here.";
 });
 addEventListener("message", ({ source, origin, data }) => {
@@ -106,7 +107,9 @@ addEventListener("message", ({ source, origin, data }) => {
 addEventListener("securitypolicyviolation", ({ effectiveDirective, blockedURI }) => {
   if (effectiveDirective === "frame-src") post("left", blockedURI);
 });
-question.addEventListener("click", ({ target }) => {
+question.addEventListener("click", (event) => {
+  const { target, detail: clicks } = event;
+  if (clicks > 1) return event.preventDefault(); // a double click would also answer the next question, unread
   if (!(target instanceof Element && target.matches("#allow, #decline"))) return;
   question.hidden = true;
   post("answer", target === allow);

@@ -8,7 +8,9 @@
   addEventListener("error", ({ target, message, lineno }) => {
     if (target instanceof HTMLScriptElement) fail(`cannot load the script ${target.src}`);
     // Browsers report a resize that took two frames as an error, though nothing threw.
-    else if (target === window && !message.startsWith("ResizeObserver loop")) fail(`${message} (line ${lineno})`);
+    else if (target === window && !message.startsWith("ResizeObserver loop")) {
+      fail(`${message} (line ${lineno} of its script)`);
+    }
   }, true);
   addEventListener("unhandledrejection", ({ reason }) => fail(`Uncaught (in promise) ${reason?.message ?? reason}`));
   addEventListener("securitypolicyviolation", ({ effectiveDirective, blockedURI, sample }) => {
