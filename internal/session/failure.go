@@ -1,7 +1,6 @@
 package session
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -9,6 +8,7 @@ import (
 
 	"mcpry/internal/fault"
 	"mcpry/internal/mcp"
+	"mcpry/internal/mcp/client"
 	"mcpry/internal/mcp/jsonrpc"
 	"mcpry/internal/mcp/wire"
 )
@@ -18,7 +18,7 @@ func (step Step) Failure() error {
 	err := step.Err
 	if step.ToolFailed() {
 		err = fault.Failed.Errorf("tool %s reported an error", step.Name)
-	} else if _, isAnswer := errors.AsType[*jsonrpc.Error](err); !isAnswer {
+	} else if !client.IsRefusal(err) {
 		return err // a crash or a timeout has the server's last output already
 	}
 	failure := fault.KindOf(err).Errorf("%w", err)
@@ -67,7 +67,7 @@ func (l *stderrLog) note(e wire.Event) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if line := strings.TrimRight(e.Text, " \t"); line != "" {
+	if line := strings.TrimRight(e.Text, " \t"); strings.Trim(line, " │") != "" { // Python's Rich draws a box
 		l.lines = append(l.lines, fault.Excerpt(line, keptWidth))
 		if len(l.lines) > keptLines {
 			l.lines = l.lines[1:]

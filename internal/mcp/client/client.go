@@ -161,7 +161,7 @@ func connect(ctx context.Context, dialer transport.Dialer, options Options, prob
 			process.AllowFullTime()
 		}
 		c.Close()
-		if _, refused := errors.AsType[*jsonrpc.Error](err); refused { // only now has all its output been read
+		if IsRefusal(err) { // only now has all its output been read
 			err = c.withStderr(err)
 		}
 		return nil, err
@@ -193,6 +193,14 @@ func (c *Client) Close() {
 	if c.transport != nil {
 		c.transport.Close()
 	}
+}
+
+// IsRefusal reports whether an error is the server's answer: a JSON-RPC error, or the HTTP status of a handler that
+// has thrown.
+func IsRefusal(err error) bool {
+	_, isRPC := errors.AsType[*jsonrpc.Error](err)
+	status, isStatus := errors.AsType[*transport.StatusError](err)
+	return isRPC || isStatus && status.Code == http.StatusInternalServerError
 }
 
 // withStderr adds a server's last output to an error.

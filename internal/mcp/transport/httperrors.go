@@ -68,7 +68,9 @@ func (e *Endpoint) statusError(response *http.Response, body []byte) error {
 		err.Hint = "log in with `mcpry login`, or pass a key with -H 'Authorization: Bearer ...'"
 	case locationErr == nil && status.Code/100 == 3:
 		err.Hint = e.redirectHint(response, location)
-	case status.Code >= http.StatusInternalServerError || status.Code == http.StatusTooManyRequests:
+	case status.Code == http.StatusInternalServerError:
+		err.Hint = "the fault is at the server's end, and its log should say why"
+	case status.Code > http.StatusInternalServerError || status.Code == http.StatusTooManyRequests:
 		err.Hint = "the fault is at the server's end; try again later"
 	case status.Code == http.StatusBadRequest && e.URL.Scheme == "http" && strings.Contains(page, "HTTPS"):
 		err.Hint = useHTTPS // as Go's server, nginx and Apache all say

@@ -10,6 +10,7 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -93,6 +94,7 @@ type Carrier struct {
 
 func (l Link) carriedBy(carrier Carrier) {
 	if l.Carrier != nil {
+		carrier.Process = cmp.Or(carrier.Process, l.Carrier.Process) // a Launcher has both
 		*l.Carrier = carrier
 	}
 }
