@@ -1,9 +1,9 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 
-	"mcpry/internal/check"
 	"mcpry/internal/diff"
 	"mcpry/internal/display"
 	"mcpry/internal/rawjson"
@@ -78,7 +78,14 @@ func ShowRestart(out *term.Stream, outcome watch.Outcome) {
 		return
 	}
 	Diff{Report: outcome.Diff}.Show(out, out)
-	Findings{Verdict: check.Verdict{Findings: outcome.Findings}}.showFindings(out)
+	for findings := range runsOf(outcome.Findings, ruleOf) {
+		f, more := findings[0], ""
+		if len(findings) > 1 || len(f.Places) > 1 {
+			more = " (check shows more places)"
+		}
+		out.Printf("%s %s: %s %s%s\n", levelOf(f.Rule), term.Bold.Of(f.Rule.Name), f.Subject, f.Message, term.Dim.Of(more))
+		out.Paragraph("  ", term.Dim, cmp.Or(f.SDK, "Fix: "+f.Rule.Fix)+".")
+	}
 }
 
 func showChanges(out *term.Stream, title term.Span, changes []diff.Change) {

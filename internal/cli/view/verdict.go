@@ -20,12 +20,19 @@ type Findings struct {
 
 // showFindings writes a few findings of each broken rule, and an empty line.
 func (v Findings) showFindings(out *term.Stream) {
-	for findings := range runsOf(v.Findings, func(f check.Finding) string { return f.Rule.Name + string(f.Rule.Level) }) {
+	for findings := range runsOf(v.Findings, ruleOf) {
 		if rule := findings[0].Rule; rule.Level != check.Note || v.showNotes {
 			v.showRule(out, rule, findings)
 		}
 	}
 	out.Printf("\n")
+}
+
+func ruleOf(f check.Finding) string { return f.Rule.Name + string(f.Rule.Level) }
+
+func levelOf(rule *check.Rule) term.Span {
+	styles := map[check.Level]term.Style{check.Error: term.Red, check.Warning: term.Yellow, check.Note: term.Dim}
+	return styles[rule.Level].Of(string(rule.Level))
 }
 
 // runsOf yields each run of findings that have one key.
@@ -59,14 +66,7 @@ func (v Findings) showRule(out *term.Stream, rule *check.Rule, findings []check.
 	for ofServer := range runsOf(findings, func(f check.Finding) string { return f.Server }) {
 		shown = append(shown, ofServer[:min(perServer, len(ofServer))]...)
 	}
-	style := term.Yellow
-	switch rule.Level {
-	case check.Error:
-		style = term.Red
-	case check.Note:
-		style = term.Dim
-	}
-	out.Printf("\n%s %s\n", style.Of(string(rule.Level)), term.Bold.Of(rule.Name))
+	out.Printf("\n%s %s\n", levelOf(rule), term.Bold.Of(rule.Name))
 	out.Paragraph("  ", term.Plain, rule.Summary+".")
 	for _, f := range shown {
 		only := ""
@@ -120,7 +120,7 @@ func (v Findings) forCI(command, server string) CIReport {
 			continue
 		}
 		subject := strings.TrimPrefix(f.Server+": "+f.Subject, ": ")
-		c := Case{Name: f.Rule.Name + ": " + subject, Status: CaseNoted, Message: string(f.Rule.Level) + ": " + f.Message}
+		c := Case{Name: f.Rule.Name + ": " + subject, Status: CaseNoted, Message: subject + " " + f.Message}
 		c.Details = strings.TrimSpace(plainText(func(out *term.Stream) { v.showRule(out, f.Rule, []check.Finding{f}) }))
 		if v.Fails(f) {
 			c.Status = CaseFailed
