@@ -212,7 +212,7 @@ func (p *prober) judgeRefusals(tool mcp.Item, first outcome) {
 		cause = *logged
 	}
 	if cause != "" && first.result.IsError() {
-		p.report(probeAlwaysFails, tool, first.Value, "fails on every valid input: "+brief(cause))
+		p.report(probeAlwaysFails, tool, first.Value, "fails on every generated input: "+brief(cause))
 	} else {
 		p.found.skip("the output of %s, since it refused every generated input", brief(tool.ID))
 	}

@@ -187,7 +187,7 @@ var outputSchemaForm = &Rule{
 	Name: "output-schema-form", Level: Warning,
 	Summary: "An outputSchema is not of an object, or declares an older dialect",
 	Breaks:  "Hosts on the TypeScript SDK 1.x fail the whole list on another type (2026-09); Claude Desktop refuses every call under draft-07 (2026-09)",
-	Fix:     `Wrap the value in "type":"object", and leave $schema out`,
+	Fix:     `Leave $schema out, and wrap a value of another type in "type":"object"`,
 
 	subschema: func(s *schemaNode, report reporter) {
 		if !s.isRoot() || s.doc.input {

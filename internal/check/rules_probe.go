@@ -67,9 +67,9 @@ var probeAccepted = &Rule{
 
 var probeAlwaysFails = &Rule{
 	Name: "probe-always-fails", Level: Warning,
-	Summary: "A tool fails on every valid input, with an exception that looks unintended",
-	Breaks:  "Every host, since the tool never works",
-	Fix:     "Run this call, and mend the code that its traceback names",
+	Summary: "A tool fails on every generated input, with an exception that looks unintended",
+	Breaks:  "Models, which get an exception in place of a result or of what to correct",
+	Fix:     "Run this call, and mend the code; if the input names nothing that exists, say so in the error",
 }
 
 var (
