@@ -90,8 +90,10 @@ tests:
   - {app: get_current_weather, args: {city: London}, do: [{click: Delete}]}
   - {app: get_current_weather, args: {city: London}, expect: {contains: snow, calls: [{tool: echo}]}}
   - {app: get_time}
+  - {app: get_current_weather, args: {city: London}, do: [{fill: {City: Mu}}, {click: Show}], expect: {contains: "Mu:"}}
 `)
-	u.Run("test", "t.yaml").Exit(1).Out("3 passed", "4 failed", "t.yaml:12: the server answered with an error",
+	u.Run("test", "t.yaml").Exit(1).Out("3 passed", "5 failed", "the view's call of get_current_weather failed: ",
+		"t.yaml:12: the server answered with an error",
 		`t.yaml:13: the view has nothing named "Delete"`, "t.yaml:14: the text does not contain",
 		"the view did not make an expected call", "mcpry app demo get_current_weather city=London",
 		"get_time has no view")

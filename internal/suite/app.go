@@ -72,6 +72,12 @@ func (r *fileRun) runApp(ctx context.Context, t *test) (failures []Failure, repe
 	if len(failures) == 0 {
 		return nil, ""
 	}
+	for i, sent := range r.activity.sent() { // the first is the step's own; a view seldom shows why a later one failed
+		if i > 0 && sent.ToolFailed() {
+			why := "the view's call of " + sent.Name + " failed: " + showText(textOf(sent))
+			failures[0].Details = append(failures[0].Details, why)
+		}
+	}
 	words := append([]string{step.Name}, step.Schema().Words(step.Arguments)...)
 	return failures, r.repeatLine(t, string(verbApp), words...)
 }
