@@ -58,12 +58,19 @@ func (r *suiteRecording) run(verb session.Verb, name string, words ...string) ra
 
 func (r *suiteRecording) save(path string, want int) {
 	r.t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		r.t.Fatal(err)
-	}
 	if steps, err := r.draft.Save(path, r.Session, false); err != nil || steps != want {
 		r.t.Fatalf("saved %d steps, want %d: %v", steps, want, err)
 	}
+}
+
+func TestSuiteSavedFileOffersJSONAsAMap(t *testing.T) {
+	u := newUser(t)
+	u.Pipe(`echo message='{"a": [1.0, "no", null]}'`+"\nsave new/t.yaml\n", "demo").Exit(0)
+	saved := u.Read("new/t.yaml")
+	if !strings.Contains(saved, `# expect: {equals: {"a": [1.0, "no", null]}}`) {
+		t.Fatalf("it saved:\n%s", saved)
+	}
+	u.Run("test", u.Write("t.yaml", strings.Replace(saved, "# expect", "expect", 1))).Exit(0)
 }
 
 func TestSuiteSavedFilePassesAnywhere(t *testing.T) {

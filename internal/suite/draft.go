@@ -2,6 +2,7 @@ package suite
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -123,6 +124,7 @@ func nestsPast(v rawjson.Value, levels int) bool {
 
 // Save writes what YAML returns to a file, and returns the number of steps in it.
 func (d *Draft) Save(path string, s *session.Session, force bool) (steps int, err error) {
+	_ = os.MkdirAll(filepath.Dir(path), 0o777) // Check reports a folder that is still missing
 	if err := savefile.Check(path, force); err != nil {
 		return 0, err
 	}

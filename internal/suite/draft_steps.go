@@ -29,8 +29,11 @@ func (w *draftWriter) tests(steps []draftStep) *yaml.Node {
 	}
 	for i, step := range steps { // by now each test has its last key, which may be a save
 		if keys := list.Content[i].Content; !step.failed && !step.offSchema && w.isHarmless(step) {
-			text := display.EscapeLine(rawjson.String(escapeTemplate(step.text)).Raw())
-			keys[len(keys)-2].FootComment = "expect: {equals: " + text + "}"
+			want, _ := rawjson.Parse(step.text)
+			if !want.IsObject() || escapeTemplate(step.text) != step.text {
+				want = rawjson.String(escapeTemplate(step.text))
+			}
+			keys[len(keys)-2].FootComment = "expect: {equals: " + display.EscapeLine(want.OneLine()) + "}"
 		}
 	}
 	return list
