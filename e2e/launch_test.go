@@ -3,8 +3,10 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -44,6 +46,15 @@ var listeningProgram = program("listening-mcp", func() {
 		return ""
 	})
 	http.Handle("/mcp", sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil))
+	http.HandleFunc("/throws", func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), r.FormValue("on")) {
+			fmt.Fprintln(os.Stderr, "TypeError in the handler")
+			w.WriteHeader(http.StatusInternalServerError)
+		} else {
+			r.Body, r.URL.Path = io.NopCloser(bytes.NewReader(body)), "/mcp"
+			http.DefaultServeMux.ServeHTTP(w, r)
+		}
+	})
 	listener, err := net.Listen("tcp", os.Getenv("ADDRESS"))
 	if err == nil {
 		fmt.Fprintf(os.Stderr, "running on http://%s (Press CTRL+C to quit)\n", listener.Addr())
@@ -159,6 +170,21 @@ func TestURLFailures(t *testing.T) {
 	requireRuns(t, u, 0)
 }
 
+func TestURLShowsWhyAHandlerThrew(t *testing.T) {
+	u := newUser(t)
+	url := strings.TrimSuffix(withFreePort(t, u), "mcp") + "throws?on="
+	for _, on := range []string{"jsonrpc", "tools/call"} {
+		u.Run("call", listeningProgram, "pid", "--url", url+on).Exit(3).Err("HTTP 500", "TypeError in the handler").
+			Lacks("try again")
+	}
+}
+
+func TestURLIsInALineThatRepeatsACall(t *testing.T) {
+	u := newUser(t)
+	url := withFreePort(t, u)
+	u.Run("tools", listeningProgram, "pid", "--url", url).Out("mcpry call " + listeningProgram + " pid --url " + url)
+}
+
 func TestSilentProgramThatPrintsAURL(t *testing.T) {
 	u := newUser(t)
 	url := withFreePort(t, u)
@@ -176,6 +202,13 @@ func TestSlowStdioServerMayPrintURLs(t *testing.T) {
 	p.Await("(still waiting).* add --url")
 	u.Write("go", "")
 	p.Wait().Exit(0).Out("echo")
+}
+
+func TestBundleThatLacksAModule(t *testing.T) {
+	u := newUser(t)
+	u.Write("a.mcpb", bundleOf(`{"server":{"mcp_config":{"command":"sh",
+		"args":["-c","echo ModuleNotFoundError >&2; exit 1"]}}}`))
+	u.Run("tools", "a.mcpb").Exit(3).Err("a.mcpb exited", ".mcpbignore").Lacks("install")
 }
 
 func TestCheckFindsASettingThatIsNeededButOptional(t *testing.T) {

@@ -35,7 +35,7 @@ func TestWatchShowsWhatASaveChanged(t *testing.T) {
 	tty.Expect("server.js changed", "The interface is the same.", "calling again: argv", "second|")
 
 	saveServer(t, u, "third", readingTool, `{"name":"faulty","inputSchema":{"type":"string"}}`)
-	tty.Expect("tool faulty: added", "error", "faulty", "third|")
+	tty.Expect("tool faulty: added", "error", "faulty", "Fix: ", "third|")
 	tty.Type("fau\t").Expect("faulty").Type("\x03")
 
 	// A save that breaks the server is passed over, so the next is compared with the last that worked.
@@ -49,6 +49,24 @@ func TestWatchShowsWhatASaveChanged(t *testing.T) {
 
 	// diff goes back to the start, which had no such tool.
 	tty.Type("diff --jq '[.changes[].subject] | unique | join(\"+\") | ascii_upcase'\r").Expect("TOOL ARGV\n")
+}
+
+func TestWatchReadsAPackageAgain(t *testing.T) {
+	u := newUser(t)
+	for file, pack := range map[string]func(string) string{"manifest.json": strings.Clone, "a.mcpb": bundleOf} {
+		save := func(word string) {
+			manifest := `{"server":{"mcp_config":{"command":"` + awkwardProgram + `","args":["` + word + `"]}}}`
+			if err := os.Rename(u.Write("next.tmp", pack(manifest)), u.Dir+"/"+file); err != nil {
+				t.Fatal(err)
+			}
+		}
+		save("first")
+		tty := replTerminal(t, u, file, "--watch").Expect(replPrompt).Type("argv\r").Expect("first|")
+		save(`"`)
+		tty.Expect(file+" changed", "cannot use "+file)
+		save("second")
+		tty.Expect(file+" changed", "The interface is the same.").Type("argv\r").Expect("second|")
+	}
 }
 
 func TestWatchLeavesAServerThatHangsAtTheNextSave(t *testing.T) {

@@ -35,10 +35,11 @@ var packageSettings = &Rule{
 
 // judgePackage holds a package's claims against the server that it has started.
 func (c *checker) judgePackage(ctx context.Context, v *visit) {
-	server, p := c.session.Server, c.session.Server.Package
-	if p == nil {
+	server := c.session.Server
+	if server.Package == nil {
 		return
 	}
+	p := server.Package()
 	file := filepath.Base(p.File)
 	if live := v.server.Version(); strings.TrimPrefix(live, "v") != strings.TrimPrefix(p.Version, "v") {
 		c.found.report(packageVersion, file, "has the version %q, and the server %q", brief(p.Version), brief(live))
@@ -70,7 +71,7 @@ func (c *checker) judgePackage(ctx context.Context, v *visit) {
 }
 
 func (c *checker) judgePackagedTools(file string, offered []mcp.Item) {
-	server, p := c.session.Server, c.session.Server.Package
+	server, p := c.session.Server, c.session.Server.Package()
 	for _, claimed := range p.Tools {
 		isOffered := slices.ContainsFunc(offered, func(tool mcp.Item) bool { return tool.ID == claimed.Name })
 		if !isOffered && server.WhyWithheld(mcp.Tools, claimed.Name) == nil {

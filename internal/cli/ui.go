@@ -74,7 +74,7 @@ func (a *app) reachFlags() (words []string) {
 				for _, value := range list.GetSlice() {
 					words = append(words, "--"+flag.Name+"="+value)
 				}
-			} else if flag.Changed {
+			} else if flag.Changed && flag.Name != "url" { // which Session.Line gives
 				words = append(words, "--"+flag.Name+"="+flag.Value.String())
 			}
 		})

@@ -81,9 +81,11 @@ func (s *Server) givenVariables() []string {
 }
 
 // sourceStamps change when a file that the server is run from does.
-func (s *Server) sourceStamps() (stamps []string) {
-	for _, source := range s.Sources {
-		if info, err := os.Stat(source); err == nil {
+func (s *Server) sourceStamps() []string { return stampsOf(s.Sources...) }
+
+func stampsOf(files ...string) (stamps []string) {
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil {
 			stamps = append(stamps, fmt.Sprint(info.ModTime().UnixNano(), info.Size()))
 		}
 	}

@@ -128,6 +128,14 @@ func (m machine) require(program string) (string, error) {
 	return "", whyNotRunnable(program)
 }
 
+// diagnoseBundle is diagnose for a bundle, whose users cannot be asked to install anything.
+func diagnoseBundle(stderr string) string {
+	if strings.Contains(stderr, "ModuleNotFoundError") || strings.Contains(stderr, "MODULE_NOT_FOUND") {
+		return "the bundle lacks that module; put it in the folder that you pack, and check .mcpbignore"
+	}
+	return ""
+}
+
 // diagnose recognises the usual reasons that a server dies at once.
 func diagnose(program string, words []string, stderr string) string {
 	switch {

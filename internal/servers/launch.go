@@ -10,7 +10,7 @@ import (
 // reach returns a command as a server: on stdio, or else at the address that Options.URL gives.
 func (o Options) reach(command *transport.Command) (*Server, error) {
 	if o.URL == "" {
-		dialer := &transport.StdioGuess{Command: command, Patient: o.Timeouts.Start}
+		dialer := &transport.StdioGuess{Command: command, Patient: o.Timeouts.Start, IsDeclared: o.isDeclared}
 		return &Server{Dialer: dialer, Kind: Process, Command: command, Label: command.Label}, nil
 	}
 	if !IsURL(o.URL) {
@@ -40,8 +40,8 @@ func (s *Server) Hold() (release func()) {
 	return s.launcher.Hold()
 }
 
-// typed returns the words that name the server in another command, without credentials.
-func (s *Server) typed() []string {
+// Typed returns the words that name the server in another command, without credentials.
+func (s *Server) Typed() []string {
 	if s.launcher != nil {
 		return []string{s.Name.Masked(), "--url", s.Endpoint.String()}
 	}

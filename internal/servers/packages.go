@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"mcpry/internal/fault"
 	"mcpry/internal/fault/suggest"
@@ -21,6 +23,52 @@ import (
 
 // packaged resolves a bundle, a manifest.json or a server.json. Naming one is consent to run it, as for a script.
 func (o Options) packaged(ctx context.Context, path string) (*Server, error) {
+	file := &packageFile{options: o, path: path}
+	latest, err := file.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	server := *latest
+	server.Package = func() *packaged.Package { return file.latest.Load().Package() }
+	if server.Kind == Process { // at a URL, the login and the port would have to change hands too
+		server.Dialer = file
+	}
+	return &server, nil
+}
+
+// packageFile is the dialer of a package, which starts the server as the file now describes it.
+type packageFile struct {
+	options Options
+	path    string
+	latest  atomic.Pointer[Server]
+
+	mu    sync.Mutex
+	stamp []string // of the file that latest was read from
+}
+
+func (f *packageFile) Dial(ctx context.Context, link transport.Link) (transport.Transport, error) {
+	server, err := f.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return server.Dialer.Dial(ctx, link)
+}
+
+func (f *packageFile) read(ctx context.Context) (*Server, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if stamp := stampsOf(f.options.path(f.path)); stamp == nil || !slices.Equal(stamp, f.stamp) {
+		server, err := f.options.readPackage(ctx, f.path)
+		if err != nil {
+			return nil, err
+		}
+		f.stamp = stamp
+		f.latest.Store(server)
+	}
+	return f.latest.Load(), nil
+}
+
+func (o Options) readPackage(ctx context.Context, path string) (*Server, error) {
 	env, shown, err := o.environment()
 	if err != nil {
 		return nil, err
@@ -46,7 +94,7 @@ func (o Options) packaged(ctx context.Context, path string) (*Server, error) {
 		if o.Cwd != "" {
 			o.Cwd = o.absolute(o.Cwd)
 		}
-		o.Base, o.EnvFiles = cmp.Or(p.Dir, o.Base), nil
+		o.Base, o.EnvFiles, o.isDeclared = cmp.Or(p.Dir, o.Base), nil, true
 		o.Env = slices.Concat(p.Env, slices.DeleteFunc(given, func(variable string) bool {
 			name, _, _ := strings.Cut(variable, "=")
 			return settings.Took(name)
@@ -59,7 +107,10 @@ func (o Options) packaged(ctx context.Context, path string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	server.Package, server.Label = p, path
+	server.Package, server.Label = func() *packaged.Package { return p }, path
+	if packaged.IsBundle(path) {
+		server.Command.Label, server.Command.Diagnose = path, diagnoseBundle
+	}
 	return server, nil
 }
 

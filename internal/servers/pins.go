@@ -42,7 +42,7 @@ func (o Options) applyPin(s *Server, entry *hosts.Entry) {
 }
 
 // PinCommand returns the line that pins the server.
-func (s *Server) PinCommand() string { return "mcpry pin " + display.Quote(s.typed()) }
+func (s *Server) PinCommand() string { return "mcpry pin " + display.Quote(s.Typed()) }
 
 // pinnedCache keeps a server's lists apart for each pin, so it never gives what the current one withholds.
 type pinnedCache struct {
@@ -102,7 +102,7 @@ func (o Options) pinKeys(s *Server, entry *hosts.Entry) []string {
 		}
 	}
 	if s.Package != nil { // each build of a bundle runs from another folder, and must meet the same pin
-		identity = []string{realPath(s.Package.File)}
+		identity = []string{realPath(s.Package().File)}
 	}
 	settings = slices.DeleteFunc(settings, func(setting string) bool {
 		name, value, _ := strings.Cut(setting, "=")

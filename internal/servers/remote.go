@@ -49,7 +49,7 @@ func (o Options) remote(address string) (*Server, error) {
 		if header["Authorization"] != nil && !auth.IsConfidential(u) {
 			o.Tap.Warnf("your credentials go to %s in plain HTTP, for anyone on the way to read", u.Host)
 		}
-		name := shellquote.Join(append(t.typed(), o.Remote.TLS.flags()...)...)
+		name := shellquote.Join(append(t.Typed(), o.Remote.TLS.flags()...)...)
 		return auth.NewAccount(auth.Config{
 			Options:    o.Remote.Login,
 			Server:     u,

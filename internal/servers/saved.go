@@ -242,6 +242,7 @@ func (o Options) savedCommand(entry *hosts.Entry, values *filler) (*Server, erro
 		return nil, err
 	}
 	o.Timeouts.Start = o.Timeouts.Start || entry.Timeouts.Start > 0 // either says that it may be slow
+	o.isDeclared = true
 	server, err := o.command(words)
 	if err != nil {
 		return nil, err

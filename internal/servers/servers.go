@@ -95,6 +95,8 @@ type Options struct {
 
 	Tap      wire.Tap // for warnings
 	Prompter Prompter // nil where nobody can be asked
+
+	isDeclared bool // the command comes from a file that says how it is spoken to
 }
 
 // Kind says where a server runs.
@@ -117,7 +119,7 @@ type Server struct {
 	Command  *transport.Command            // of a Process, a Remote that we run, and a Kept that is saved
 	Endpoint *transport.Endpoint           // of a Remote
 	Account  func() (*auth.Account, error) // of a Remote
-	Package  *packaged.Package             // that it comes from, if any
+	Package  func() *packaged.Package      // of a package: the file as it was at the latest start
 	Members  []*Server                     // of a Group
 	Err      error                         // why a member of a group could not be resolved
 

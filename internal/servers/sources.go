@@ -16,12 +16,15 @@ func (s *Server) SourceTrees() []filewatch.Tree {
 	for _, member := range s.Members {
 		trees = append(trees, member.SourceTrees()...)
 	}
-	isBuilt := s.Package != nil && s.Package.Dir != filepath.Dir(s.Package.File) // it runs from a copy
+	if s.Package != nil && s.Kind == Process {
+		trees, _ = filewatch.Trees([]string{s.Package().File}) // which has just been read
+	}
+	isBuilt := s.Package != nil && s.Package().Dir != filepath.Dir(s.Package().File) // it runs from a copy
 	if s.Command == nil || s.Kind == Kept || s.IsDemo() || isBuilt {
 		return trees
 	}
 	if len(s.Sources) == 0 {
-		return []filewatch.Tree{{Folder: filepath.Clean(s.Command.Dir), Deep: true, Matches: IsScript}}
+		return append(trees, filewatch.Tree{Folder: filepath.Clean(s.Command.Dir), Deep: true, Matches: IsScript})
 	}
 	for _, source := range s.Sources {
 		source = paths.Real(source)

@@ -11,7 +11,8 @@ import (
 
 // Line returns the shell's command that runs a step again, a word at a time and without credentials.
 func (s *Session) Line(step Step) []string {
-	words := slices.Insert(append([]string{"mcpry"}, step.Words()...), 2, s.Server.Name.Masked())
+	typed, server := step.Words(), s.Server.Typed()
+	words := slices.Concat([]string{"mcpry", typed[0], server[0]}, typed[1:], server[1:])
 	for i, word := range words {
 		words[i] = secret.Mask(word) // before quoting respells it
 	}

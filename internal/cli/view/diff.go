@@ -83,7 +83,7 @@ func ShowRestart(out *term.Stream, outcome watch.Outcome) {
 		if len(findings) > 1 || len(f.Places) > 1 {
 			more = " (check shows more places)"
 		}
-		out.Printf("%s %s: %s %s%s\n", levelOf(f.Rule), term.Bold.Of(f.Rule.Name), f.Subject, f.Message, term.Dim.Of(more))
+		out.Printf("%s %s: %s %s%s\n", levelOf(f.Rule), term.Bold.Of(f.Rule.Name), f.Subject, f.Message, more)
 		out.Paragraph("  ", term.Dim, cmp.Or(f.SDK, "Fix: "+f.Rule.Fix)+".")
 	}
 }

@@ -16,8 +16,8 @@ import (
 	"mcpry/internal/sys/lazy"
 )
 
-// announcedPatience is how long a program may be silent after it has printed a local URL.
-const announcedPatience = 4 * time.Second
+// How long a program may be silent after it has printed a local URL, and without having printed one.
+const announcedPatience, silentPatience = 4 * time.Second, 15 * time.Second
 
 // StdioGuess is a Command that is only assumed to speak on stdio. If it prints an address on this computer and
 // then answers nothing, the user is told of --url.
@@ -25,6 +25,8 @@ type StdioGuess struct {
 	Command *Command
 	// Patient leaves the connection open even where the address is an MCP endpoint.
 	Patient bool
+	// IsDeclared says that a file names the program as a server on stdio, so silence alone means nothing.
+	IsDeclared bool
 }
 
 // Dial starts the process.
@@ -49,7 +51,9 @@ func (w *addressWatch) observe(e wire.Event) {
 	switch {
 	case w.answered.Load():
 	case e.Kind == wire.Sent:
-		w.wasAsked.Store(true)
+		if !w.wasAsked.Swap(true) && !w.Patient && !w.IsDeclared {
+			time.AfterFunc(silentPatience, func() { w.warn("with its address") })
+		}
 	case e.Kind == wire.Received:
 		w.answered.Store(true)
 	case e.Kind == wire.Stderr, e.Kind == wire.Stray:
@@ -77,13 +81,19 @@ func (w *addressWatch) judge(address *url.URL) {
 	if !w.Patient && !slices.ContainsFunc(slices.Concat(c.Args, c.Env), wasGiven) {
 		endpoint = endpointAt(address)
 	}
-	switch {
-	case !w.isSilent():
-	case endpoint != "":
+	if endpoint == "" {
+		w.warn(address.String())
+	} else if w.isSilent() {
 		w.End(fault.Unreachable.Errorf("%s printed %s, and answers nothing on its standard output", c.Label, address).
 			WithHint("if it serves HTTP, add --url %s; if it is only slow, add --start-timeout 2m", endpoint))
-	default:
-		w.warning.Do(func() { w.tap.Warnf("still waiting for %s; if it serves HTTP, add --url %s", c.Label, address) })
+	}
+}
+
+func (w *addressWatch) warn(address string) {
+	if w.isSilent() {
+		w.warning.Do(func() {
+			w.tap.Warnf("still waiting for %s; if it serves HTTP, add --url %s", w.Command.Label, address)
+		})
 	}
 }
 
