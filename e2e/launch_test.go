@@ -167,6 +167,7 @@ func TestURLFailures(t *testing.T) {
 	u.Run("audit", "--url", url).Exit(2).Err("single server")
 	u.Run("servers", "add", "mine", listeningProgram, "--url", url).Exit(2).Err("add --url where you use it")
 	u.Run("tools", taken, "--sse").Exit(2).Err("--transport sse")
+	u.Run("call", "demo", "echo", "--args", "{}").Exit(2).Err("one JSON object")
 	requireRuns(t, u, 0)
 }
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -60,4 +61,14 @@ func TestTextThatIsNotUTF8IsRefused(t *testing.T) {
 	u.Run("raw", "demo", "ping", `{"a":"`+latin1+`"}`).Exit(2).Err("not UTF-8")
 	u.Run("read", "demo", "greeting://"+latin1).Exit(2).Err("not UTF-8")
 	u.Run("call", "demo", "summarize", "text=a", "--reply", latin1).Exit(2).Err("not UTF-8")
+}
+
+func TestAColourCodeDoesNotHideASecret(t *testing.T) {
+	u := newUser(t)
+	if runtime.GOOS == "windows" {
+		t.Skip("it needs sh")
+	}
+	const script = `printf '\033[31mkey sk-first-half\033[0m-second-half\n' >&2`
+	u.Run("tools", "-e", "API_KEY=sk-first-half-second-half", "--", "sh", "-c", script).
+		Exit(3).Err("  key ***")
 }

@@ -16,10 +16,15 @@ var meantFlags = map[string]string{"allow": "only", "allow-read-only": "read-onl
 
 // habits are flags that other programs take, each with what to write in its place.
 var habits = map[string]string{
-	"sse":   "did you mean --transport sse?",
-	"http":  "did you mean --transport http? To start a server that listens on HTTP, add --url URL",
-	"stdio": "leave it out: a script or a command is spoken to on stdio",
+	"sse":      "did you mean --transport sse?",
+	"http":     "did you mean --transport http? To start a server that listens on HTTP, add --url URL",
+	"args":     argumentsHint,
+	"params":   argumentsHint,
+	"tool-arg": argumentsHint,
+	"stdio":    "leave it out: a script or a command is spoken to on stdio",
 }
+
+const argumentsHint = `write the arguments after the tool's name, as name=value or as one JSON object: '{"name": 1}'`
 
 // flagError explains a flag that a command does not take, or whose value is wrong.
 func flagError(cmd *cobra.Command, err error) error {

@@ -15,6 +15,7 @@ import (
 	"mcpry/internal/rawjson"
 	"mcpry/internal/secret"
 	"mcpry/internal/sys/frame"
+	"mcpry/internal/sys/lazy"
 )
 
 // ReadLines delivers the messages in r until it ends. It returns nil at the
@@ -79,9 +80,14 @@ type stderrTail struct {
 	kept []string
 }
 
+// colourCode matches what a logger colours its lines with. Escaped, it is noise, and inside a secret it would defeat
+// the masking.
+var colourCode = lazy.Regexp(`\x1b\[[0-9;]*m`)
+
 func (t *stderrTail) read(r io.Reader, tap wire.Tap) {
 	const keptLines, keptWidth = 20, 500
 	logLines(r, func(line string) {
+		line = colourCode().ReplaceAllString(line, "")
 		tap.Text(wire.Stderr, line)
 		if strings.TrimSpace(line) == "" {
 			return
