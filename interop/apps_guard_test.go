@@ -223,6 +223,17 @@ send({ method: "notifications/message", params: { data: [
 	}
 }
 
+func TestAStuckViewDoesNotFreezeThePanel(t *testing.T) {
+	server, _ := viewServer(t, handshake+`
+addEventListener("message", ({ data }) => { while (data.params?.theme === "dark"); });</script>`)
+	w := openWindow(t, server)
+	w.await("#messages", "tool-result")
+	w.do(chromedp.SetValue(chromedp.CSS("#theme"), "dark"))
+	w.await("#messages", `{"theme":"dark"}`)
+	w.do(chromedp.SetValue(chromedp.CSS("#theme"), "light"))
+	w.await("#messages", `{"theme":"light"}`)
+}
+
 func TestThePanelAsksBeforeALinkOrAFile(t *testing.T) {
 	link, visits := countingOrigin(t)
 	server, _ := viewServer(t, handshake+fmt.Sprintf(`const link = %q;

@@ -138,6 +138,9 @@ func (v *View) serveHTML(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Security-Policy", v.policy.header())
 	w.Header().Set("Cross-Origin-Resource-Policy", "same-site")
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	if !v.options.Unattended { // asks for a process of its own, so that a stuck view does not freeze the panel
+		w.Header().Set("Origin-Agent-Cluster", "?1")
+	}
 	end := len(prologue().Find(v.html))
 	page := fmt.Sprintf(`%s<script src="files/probe.js"></script>%s`, v.html[:end], v.html[end:])
 	fmt.Fprintf(w, relay, html.EscapeString(strings.TrimPrefix(page, "\ufeff")), v.options.Unattended)
