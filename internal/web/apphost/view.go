@@ -24,7 +24,7 @@ type Options struct {
 	Theme  string `json:"theme"` // light or dark
 	Width  int    `json:"width"`
 	Height int    `json:"height"`
-	// Unattended shows the view alone, refuses what a person would be asked to allow, and gives up on it if it is stuck.
+	// Unattended shows the view alone, refuses what a person would be asked to allow, and gives up if it is stuck.
 	Unattended bool `json:"unattended"`
 }
 
