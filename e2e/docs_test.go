@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -58,13 +59,56 @@ func TestDocs(t *testing.T) {
 			if all := strings.Count(string(text), "\n$ "); isWalkThrough && (ran == 0 || ran != all) {
 				t.Errorf("%d of the walk-through's %d commands ran", ran, all)
 			}
-			for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(string(text), -1) {
-				if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
-					t.Errorf("broken link: %v", err)
-				}
-			}
 		})
 	}
+}
+
+// TestDocLinks checks that each link between pages leads to a file, and each anchor to a heading in it.
+func TestDocLinks(t *testing.T) {
+	t.Parallel()
+	manual, _ := filepath.Glob("../docs/*.md")
+	top, _ := filepath.Glob("../*.md")
+	relativeLink := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	anchored := 0
+	for _, page := range append(manual, top...) {
+		for _, link := range relativeLink.FindAllStringSubmatch(proseOf(t, page), -1) {
+			target, anchor := page, link[2]
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s has a broken link: %v", page, err)
+			} else if anchor != "" {
+				anchored++
+				if !slices.Contains(anchorsOf(proseOf(t, target)), anchor) {
+					t.Errorf("%s links to #%s, but %s has no such heading", page, anchor, target)
+				}
+			}
+		}
+	}
+	if anchored == 0 {
+		t.Error("no link with an anchor was found")
+	}
+}
+
+// proseOf reads a page without its code blocks, in which a comment would pass for a heading.
+func proseOf(t *testing.T, page string) string {
+	text, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return regexp.MustCompile("(?ms)^```.*?^```").ReplaceAllString(string(text), "")
+}
+
+// anchorsOf names a page's headings as GitHub does: in lower case, without punctuation, with hyphens for spaces.
+func anchorsOf(prose string) []string {
+	punctuation := regexp.MustCompile(`[^\pL\pN _-]`)
+	var anchors []string
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.+)$`).FindAllStringSubmatch(prose, -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(heading[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
 }
 
 // runShown runs a command. The lines under it must appear in its output, where ... matches anything. It must end
