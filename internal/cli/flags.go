@@ -122,7 +122,7 @@ func (f *sharedFlags) define() {
 }
 
 func (f *sharedFlags) bindLogs(flags *pflag.FlagSet) {
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log a line a step, and the server's stderr")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log one line for each step, and the server's stderr")
 	flags.BoolVar(&f.trace, "trace", false, "log every message as it is sent")
 	flags.StringVar(&f.record, "record", "", "append every message to this `FILE`")
 }
@@ -141,12 +141,12 @@ func (f *sharedFlags) bindLaunch(flags *pflag.FlagSet) {
 	flags.StringVar(&o.URL, "url", "", "start the server's command, and speak HTTP to it at this `URL`")
 	flags.StringArrayVarP(&o.Headers, "header", "H", nil, "add an HTTP header, as `'Name: value'`")
 	flags.Var(oneOf(&o.Binding, transport.Streamable, transport.LegacySSE), "transport",
-		"pin the HTTP transport: `http|sse`")
+		"use only this HTTP transport: `http|sse`")
 }
 
 func (f *sharedFlags) bindProtocol(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&f.session.Revision, mcp.Revisions...), "protocol",
-		"pin a `REVISION`, such as "+string(mcp.LatestStateful))
+		"speak this `REVISION`, such as "+string(mcp.LatestStateful))
 	flags.StringArrayVar(&f.meta, "meta", nil, "add `key=value` or key:=json to each request's _meta")
 }
 

@@ -19,7 +19,7 @@ import (
 func (f *sharedFlags) bindLogin(flags *pflag.FlagSet) {
 	o, tls := &f.server.Remote.Login, &f.server.Remote.TLS
 	o.Timeout = auth.DefaultTimeout
-	flags.BoolVar(&o.NoBrowser, "no-browser", false, "print the login page's address, and take the redirect pasted")
+	flags.BoolVar(&o.NoBrowser, "no-browser", false, "print the login page's address, and let you paste where it ends")
 	flags.BoolVar(&o.Device, "device", false, "log in with a code, on another device")
 	flags.StringArrayVar(&o.Scopes, "scope", nil, "ask for this `SCOPE`, in place of those the server suggests")
 	flags.StringVar(&o.Issuer, "issuer", "", "accept only the authorization server at this `URL`")

@@ -36,10 +36,10 @@ func (a *app) serveCommand() *cobra.Command {
 		Short: "Offer a server, or several as one, to another client",
 		Long: `Offer any server to another client, on stdio or over Streamable HTTP.
 
-Messages pass unchanged. Use it to give a stdio-only host a remote server with
-your login, to put a stdio server on HTTP, to see what a host says (--record),
-or to play a recording as a mock. If the client and the server speak revisions
-of the protocol that do not fit, mcpry translates.
+Use it to give a stdio-only host a remote server with your login, to put a stdio
+server on HTTP, to see what a host says (--record), or to play a recording as a
+mock. Messages pass unchanged, unless mcpry must translate between the client's
+and the server's revisions of the protocol.
 
 Several servers, or a saved group, are offered as one. Their lists come from a
 cache, and each starts at its first call.`,

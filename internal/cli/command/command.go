@@ -106,7 +106,7 @@ func (c *Command) Bind(flags *pflag.FlagSet, o *Options) {
 // BindFormat defines --json and --jq.
 func BindFormat(flags *pflag.FlagSet, format *term.Format) {
 	flags.BoolVar(&format.JSON, "json", false, "print JSON")
-	flags.Var(&format.JQ, "jq", "filter that JSON with a jq expression")
+	flags.Var(&format.JQ, "jq", "print the JSON through a jq expression")
 }
 
 // CheckArgs fails on too few or too many arguments, or a garbled one. prefix is what comes before them where

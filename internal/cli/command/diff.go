@@ -23,7 +23,7 @@ func Diff(watcher *watch.Watcher, reports *Reports) *Command {
 	d := &differ{watcher: watcher, reports: reports}
 	return &Command{
 		Name:    "diff",
-		Args:    "[snapshot or server]",
+		Args:    "[file or server]",
 		Summary: "Find the changes that break a server's clients",
 		Help: `A change breaks if it removes a tool, prompt, resource or capability, requires
 a new argument, takes less input, promises less output, or cannot be classified.

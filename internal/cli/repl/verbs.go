@@ -48,7 +48,7 @@ func (r *REPL) verbs() (all []*verb) {
 	isWatch := func(c *command.Command) bool { return c == command.Watch }
 	group("Explore and call", slices.DeleteFunc(command.All(), isWatch)...)
 	diff := command.Diff(r.watcher, new(command.Reports))
-	diff.Help = "It compares the live server with a snapshot, or else with how it was at the start.\n\n" + diff.Help
+	diff.Help = "It compares the server with saved lists, or else with how it was at the start.\n\n" + diff.Help
 	test := r.alone(command.Test(r.options.Models))
 	group("Check your server", r.alone(command.Check()), onFiles(test), onFiles(diff))
 	group("Use with a model", chat.Commands()...)
