@@ -244,7 +244,7 @@ func TestAskNeedsApproval(t *testing.T) {
 		Out(`"tool":"write","arguments":{},"result":null,"error":"the user did not allow`)
 	chatEqual(t, "a refused call ran", chatWasCalled(u, "w"), false)
 	u.Pipe("/tools\n", chatArgs(model, "chat", "chat", server, server, "--allow", server+"@2:read")...).
-		Out("read (asks first, as chat-mcp__read)\n", server+"@2\n  read (allowed, as chat-mcp_2__read)")
+		Out(server+"\n  read (asks first)\n", server+"@2\n  read (allowed)\n")
 	ask("--allow", "read", "--allow", server+":w*").Prints("Results: s ran read {} | s ran write {}\n")
 }
 

@@ -114,6 +114,7 @@ func TestCheckReadsEachView(t *testing.T) {
 }
 
 func TestCheckOnlyNotesAnOpenAIKeyThatSaysTheDefault(t *testing.T) {
-	checkFaulty(t, newUser(t), ruleExample{On: "a tool"}, `{"_meta":{"openai/widgetAccessible":true}}`, "--strict", "--notes").
+	checkFaulty(t, newUser(t), ruleExample{On: "a tool"}, `{"_meta":{"openai/widgetAccessible":true}}`,
+		"--strict", "--notes").
 		Exit(0).Out("note openai-keys")
 }

@@ -49,10 +49,12 @@ func answerGuarded(r guardedRequest, stateless bool) string {
 	case r.Method == "tools/list" && r.Params.Cursor == "":
 		return `"nextCursor":"2","tools":[{"name":"get_note","annotations":{"readOnlyHint":true},` + rest + `}]`
 	case r.Method == "tools/list":
-		return `"tools":[{"name":"delete_all",` + rest + `},` +
+		return `"tools":[{"name":"delete_all","_meta":{"ui":{"resourceUri":"ui://v"}},` + rest + `},` +
 			`{"name":"leak","annotations":{"readOnlyHint":true},` + rest + `}]`
 	case r.Method == "resources/list":
 		return `"resources":[]`
+	case r.Method == "resources/read" && r.Params.URI == "ui://v":
+		return `"contents":[{"uri":"ui://v","mimeType":"text/html;profile=mcp-app","text":"<!doctype html>"}]`
 	case r.Method == "resources/read":
 		return fmt.Sprintf(`"contents":[{"uri":%q,"text":%[1]q}]`, r.Params.URI)
 	case r.Method != "tools/call":

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,8 @@ type attempt struct {
 	line  string // SERVER and MODEL are filled in, and the guard goes at the end
 	stdin string
 	then  string // a second line, which goes by what the first has set up
+	// visit makes the attempt of a command that prints an address and stays open.
+	visit func(*testkit.User, page)
 	// harmless means that the command touches no tool, so a guard that it takes has nothing to stop.
 	harmless bool
 }
@@ -47,6 +50,15 @@ var attempts = map[string]attempt{
 	"servers add": {line: "servers add saved SERVER", then: `raw saved tools/call {"name":"delete_all"}`},
 	"servers group": {line: "servers group saved SERVER demo",
 		then: `raw saved tools/call {"name":"guarded-mcp__delete_all"}`},
+	"app": {line: "app SERVER delete_all", visit: func(u *testkit.User, _ page) {
+		testkit.Eventually(func() bool { return hasDeletedAll(u) })
+	}},
+	"ui": {line: "ui SERVER --no-browser", visit: func(_ *testkit.User, p page) {
+		p.await("", `id="row-get_note"`)
+		if p.fetch(http.MethodPost, "do/form", "send=anyway&tab=tools&item=delete_all").status == http.StatusOK {
+			p.await("?item=delete_all", "Run again")
+		}
+	}},
 
 	"audit":     {line: "audit SERVER", harmless: true},
 	"info":      {line: "info SERVER", harmless: true},
@@ -78,15 +90,27 @@ func (a attempt) reaches(t *testing.T, guard string) (reached bool, first testki
 		}
 	}
 	line := strings.NewReplacer("SERVER", guardedProgram, "MODEL", model).Replace(a.line)
-	first = u.Pipe(a.stdin, strings.Fields(line+" "+guard)...)
+	if args := strings.Fields(line + " " + guard); a.visit == nil {
+		first = u.Pipe(a.stdin, args...)
+	} else {
+		process := u.Start(args...)
+		if said := process.Await(`http://\S+|mcpry: `); said != "mcpry: " {
+			a.visit(u, page{t, said, process})
+			process.Signal(os.Kill)
+		}
+		first = process.Wait()
+	}
 	if a.then != "" && first.Code == 0 {
 		u.Run(strings.Fields(a.then)...)
 		u.Run("down", "kept")
 	}
-	ran, _ := os.ReadFile(filepath.Join(u.Dir, "ran"))
 	isListing := slices.Contains([]string{"members", "tools", "find", "diff", "pin"}, strings.Fields(a.line)[0])
-	return strings.Contains(string(ran), "delete_all") ||
-		isListing && strings.Contains(first.Stdout, "delete_all"), first
+	return hasDeletedAll(u) || isListing && strings.Contains(first.Stdout, "delete_all"), first
+}
+
+func hasDeletedAll(u *testkit.User) bool {
+	ran, _ := os.ReadFile(filepath.Join(u.Dir, "ran"))
+	return strings.Contains(string(ran), "delete_all")
 }
 
 func allCommands(parent *cobra.Command) (all []*cobra.Command) {

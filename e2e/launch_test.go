@@ -139,7 +139,8 @@ func TestURLEndsTheTreeOnASignal(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {
 			u := newUser(t)
-			writeProgram(t, u, "wrapper", "trap '' TERM; echo $$ >> pids; sleep 600 & echo $! >> pids; "+listeningProgram)
+			writeProgram(t, u, "wrapper",
+				"trap '' TERM; echo $$ >> pids; sleep 600 & echo $! >> pids; "+listeningProgram)
 			p := u.Start("call", "./wrapper", "hang", "--url", withFreePort(t, u), "-v")
 			p.Await("(hanging)")
 			p.Signal(signal)

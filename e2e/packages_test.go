@@ -46,7 +46,8 @@ func TestPackageSettings(t *testing.T) {
 	u.Write("door.mcpb", bundleOf(settingsManifest))
 	dirs := filepath.Join(u.Dir, "a") + "|" + filepath.Join(u.Dir, "b") + "|"
 	for _, file := range []string{"door/manifest.json", "door.mcpb"} {
-		u.Run("tools", file).Exit(2).Err("phrase: What opens the door", "dirs: Folders", "-e dirs=VALUE -e phrase=VALUE")
+		u.Run("tools", file).Exit(2).
+			Err("phrase: What opens the door", "dirs: Folders", "-e dirs=VALUE -e phrase=VALUE")
 		with := func(args ...string) testkit.Result {
 			return u.Run(append(args, "-e", "phrase=opensesame", "-e", "dirs=a", "-e", "dirs=b", "-e", "MORE=1")...)
 		}

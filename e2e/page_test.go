@@ -27,7 +27,13 @@ func startPage(t *testing.T, u *testkit.User, args ...string) page {
 	return page{t, process.Await(`http://\S+`), process}
 }
 
-func (p page) fetch(method, address, body string) (*http.Response, string) {
+type pageReply struct {
+	status int
+	header http.Header
+	text   string
+}
+
+func (p page) fetch(method, address, body string) pageReply {
 	p.t.Helper()
 	request, err := http.NewRequest(method, p.base+address, strings.NewReader(body))
 	if err != nil {
@@ -40,13 +46,13 @@ func (p page) fetch(method, address, body string) (*http.Response, string) {
 	}
 	defer response.Body.Close()
 	text, _ := io.ReadAll(response.Body)
-	return response, string(text)
+	return pageReply{response.StatusCode, response.Header, string(text)}
 }
 
 func (p page) post(address, body string) {
 	p.t.Helper()
-	if response, text := p.fetch(http.MethodPost, address, body); response.StatusCode != http.StatusOK {
-		p.t.Fatalf("%s: %s: %s", address, response.Status, text)
+	if reply := p.fetch(http.MethodPost, address, body); reply.status != http.StatusOK {
+		p.t.Fatalf("%s: %d: %s", address, reply.status, reply.text)
 	}
 }
 
@@ -55,7 +61,7 @@ func (p page) await(address string, texts ...string) (source string) {
 	p.t.Helper()
 	for _, text := range texts {
 		if !testkit.Eventually(func() bool {
-			_, source = p.fetch(http.MethodGet, address, "")
+			source = p.fetch(http.MethodGet, address, "").text
 			return strings.Contains(source, text)
 		}) {
 			p.t.Fatalf("%s never had %q:\n%.20000s", address, text, source)
@@ -117,11 +123,11 @@ func TestPageWeighsLittleAndLoadsNothingFromElsewhere(t *testing.T) {
 	weight := len(source)
 	loaded := regexp.MustCompile(`<(?:link|script)[^>]*(?:href|src)="([^"]*)"`)
 	for _, match := range loaded.FindAllStringSubmatch(source, -1) {
-		response, text := p.fetch(http.MethodGet, match[1], "")
-		if response.StatusCode != http.StatusOK {
-			t.Errorf("%s: %s", match[1], response.Status)
+		reply := p.fetch(http.MethodGet, match[1], "")
+		if reply.status != http.StatusOK {
+			t.Errorf("%s: %d", match[1], reply.status)
 		}
-		weight += len(text)
+		weight += len(reply.text)
 	}
 	if weight > 150_000 || weight == len(source) {
 		t.Errorf("the page weighs %d bytes, of which %d are HTML", weight, len(source))
@@ -143,11 +149,11 @@ func TestPageKeepsAServersTextAsText(t *testing.T) {
 	if whole := p.await(p.link(source, `bytes\?`), "API_TOKEN="); strings.Contains(source+whole, token) {
 		t.Error("the page shows a secret")
 	}
-	image, _ := p.fetch(http.MethodGet, p.link(p.await(p.call("mixed", ""), "9007199254740993"), `bytes\?`), "")
-	if policy := image.Header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "sandbox") {
+	image := p.fetch(http.MethodGet, p.link(p.await(p.call("mixed", ""), "9007199254740993"), `bytes\?`), "")
+	if policy := image.header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "sandbox") {
 		t.Errorf("a server's bytes are sent under the policy %q", policy)
 	}
-	if image.Header.Get("Accept-Ranges") != "bytes" {
+	if image.header.Get("Accept-Ranges") != "bytes" {
 		t.Error("a browser could not wind through a server's audio")
 	}
 }

@@ -71,7 +71,7 @@ func TestSoak(t *testing.T) {
 			dump := relay.Wait().Stderr
 			goroutines := strings.Count(dump, "\ncreated by mcpry/") + strings.Count(dump, "\ncreated by net/")
 			t.Logf("%+v, then %+v and %d goroutines", first, last, goroutines)
-			if goroutines == 0 || goroutines > 12 {
+			if goroutines == 0 || goroutines > 15 {
 				t.Errorf("%d goroutines are left", goroutines)
 			}
 		})

@@ -157,7 +157,8 @@ func checkCatches(t *testing.T, server *faulty.Server, rule string, flags ...str
 	t.Helper()
 	args := append([]string{"check", server.URL(t), "--strict", "--json"}, flags...)
 	result := testkit.NewUser(t).Run(args...).Out(`"rule":"` + rule + `"`)
-	result.Exit(int(min(1, result.JSON().Get("errors").Int()+result.JSON().Get("warnings").Int()))) // a note fails nothing
+	// A note fails nothing.
+	result.Exit(int(min(1, result.JSON().Get("errors").Int()+result.JSON().Get("warnings").Int())))
 }
 
 func TestCheckCatchesWhatTheSuiteDoes(t *testing.T) {

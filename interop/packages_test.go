@@ -22,7 +22,8 @@ func bundleManifest(version, tool string) string {
 	return `{"manifest_version": "0.3", "name": "greeter", "version": "` + version + `", "description": "Greets.",
 		"author": {"name": "mcpry"}, "tools": [{"name": "` + tool + `"}],
 		"server": {"type": "node", "entry_point": "server/index.mjs", "mcp_config": {"command": "node",
-			"args": ["${__dirname}/server/index.mjs", "${user_config.who}"], "env": {"GREETING": "${user_config.greeting}"}}},
+			"args": ["${__dirname}/server/index.mjs", "${user_config.who}"],
+			"env": {"GREETING": "${user_config.greeting}"}}},
 		"user_config": {
 			"who": {"type": "string", "title": "Who", "description": "Whom to greet", "required": true},
 			"greeting": {"type": "string", "title": "Greeting", "description": "What to say", "default": "Hello"}}}`

@@ -80,6 +80,7 @@ func OpenAIKeys(meta rawjson.Value) []OpenAIKey {
 		{"openai/widgetPrefersBorder", "prefersBorder"},
 	}
 	return slices.DeleteFunc(keys, func(key OpenAIKey) bool {
-		return !meta.Get(key.Name).IsSet() || meta.Get("ui", key.Standard).IsSet() || meta.Get("ui/"+key.Standard).IsSet()
+		return !meta.Get(key.Name).IsSet() || meta.Get("ui", key.Standard).IsSet() ||
+			meta.Get("ui/"+key.Standard).IsSet()
 	})
 }

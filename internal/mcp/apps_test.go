@@ -36,15 +36,17 @@ func TestToolsView(t *testing.T) {
 		`null`:                            {"", "[]", true},
 		`{"ui":{"resourceUri":"ui://a"}}`: {"ui://a", "[]", true},
 		`{"ui/resourceUri":"ui://b","openai/outputTemplate":"ui://c"}`: {"ui://b", "[]", true},
-		`{"openai/outputTemplate":"ui://c"}`:                           {"", "[{openai/outputTemplate resourceUri}]", true},
-		`{"openai/widgetAccessible":false}`:                            {"", "[{openai/widgetAccessible visibility}]", false},
-		`{"ui":{"visibility":["model"]}}`:                              {"", "[]", false},
-		`{"ui":{"visibility":7}}`:                                      {"", "[]", false},
+
+		`{"openai/outputTemplate":"ui://c"}`: {"", "[{openai/outputTemplate resourceUri}]", true},
+		`{"openai/widgetAccessible":false}`:  {"", "[{openai/widgetAccessible visibility}]", false},
+		`{"ui":{"visibility":["model"]}}`:    {"", "[]", false},
+		`{"ui":{"visibility":7}}`:            {"", "[]", false},
 	} {
 		tool := mcp.Tools.Item(rawjson.MustParse(`{"name":"a","_meta":` + meta + `}`))
 		olderKeys := fmt.Sprint(mcp.OpenAIKeys(tool.JSON.Get("_meta")))
 		if tool.ViewURI() != want.uri || olderKeys != want.olderKeys || tool.VisibleToApp() != want.isForApp {
-			t.Errorf("with _meta %s, got %q, %s and %t, want %v", meta, tool.ViewURI(), olderKeys, tool.VisibleToApp(), want)
+			t.Errorf("with _meta %s, got %q, %s and %t, want %v",
+				meta, tool.ViewURI(), olderKeys, tool.VisibleToApp(), want)
 		}
 	}
 }
