@@ -148,7 +148,7 @@ func (a *app) reviewPin(ctx context.Context, server *servers.Server, draft *pin.
 		return result, nil
 	}
 	agreed, count := o.yes, display.Count(len(result.Changes), "difference")
-	if !o.WantsJSON() && (old != nil || !o.yes) { // nobody reads a whole server that is approved already
+	if !o.WantsJSON() {
 		view.Pins{result}.Show(a.console.Out, a.console.Err)
 	}
 	if !agreed && !o.WantsJSON() && a.console.Out.IsTerminal() { // nobody is asked about what went into a pipe

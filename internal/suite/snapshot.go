@@ -84,7 +84,7 @@ func (s *snapshots) save(path string) error {
 		return nil
 	}
 	text, err := json.Marshal(s, json.Deterministic(true), jsontext.WithIndent("  "),
-		jsontext.AllowDuplicateNames(true))
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}
