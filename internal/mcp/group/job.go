@@ -3,7 +3,6 @@ package group
 import (
 	"context"
 	"crypto/rand"
-	"runtime"
 	"sync"
 	"time"
 
@@ -53,7 +52,6 @@ func (c *conn) startJob(r *server.Request) {
 		result, err := j.run(r.Method, r.Params)
 		j.finish(result, err)
 	}()
-	runtime.Gosched() // our caller is about to block on its input, and the job would wait for another thread to wake
 }
 
 // attach has a request wait for what comes next. A client that gives up on it ends the job, unless that is a task.
