@@ -38,10 +38,10 @@ func TestReadOnlySaysWhyItKeepsNoTool(t *testing.T) {
 	u.Run("tools", "demo", "--read-only", "--hide", "*").Exit(0).Lacks("warning")
 }
 
-func TestPinWithYesShowsOnlyLaterChanges(t *testing.T) {
+func TestPinWithYesShowsWhatItApproves(t *testing.T) {
 	u := newUser(t)
 	offerSend(u, "First.")
-	u.Run("pin", changingProgram, "--yes").Exit(0).Prints("").Err("is pinned")
+	u.Run("pin", changingProgram, "--yes").Exit(0).Out("First.", "Looks.").Err("is pinned")
 	offerSend(u, "Second.")
-	u.Run("pin", changingProgram, "--yes").Exit(0).Out("Second.")
+	u.Run("pin", changingProgram, "--yes").Exit(0).Out("Second.").Lacks("Looks.")
 }

@@ -28,6 +28,7 @@ func TestASilentProgramIsToldOfURL(t *testing.T) {
 				w.observe(wire.Event{Kind: wire.Received})
 			}
 			time.Sleep(time.Minute)
+			synctest.Wait()
 			close(warnings)
 			if got := <-warnings; strings.Contains(got, "add --url") != c.warns {
 				t.Errorf("%s: the warning is %q", name, got)
