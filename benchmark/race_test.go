@@ -29,7 +29,9 @@ type entrant struct {
 	stdin string // a file
 	exit  int
 	says  string // beside what all entrants must
-	after func() // follows each run, off the clock
+
+	isClose bool   // its rivals differ by less than one run differs from the next
+	after   func() // follows each run, off the clock
 }
 
 func run(name string, args ...string) entrant { return entrant{name: name, args: args} }
@@ -63,7 +65,7 @@ func median[T time.Duration | float64](values []T) T {
 	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
-// allowance is how long an entrant may run in all before it sits out the remaining rounds.
+// allowance is how long an entrant may run in all before it sits out the remaining rounds, unless the race is close.
 const allowance = 4 * time.Second
 
 func (o outcome) isDone() bool {
@@ -71,7 +73,7 @@ func (o outcome) isDone() bool {
 	for _, elapsed := range o.times {
 		spent += elapsed
 	}
-	return o.failure != "" || spent >= allowance
+	return o.failure != "" || spent >= allowance && !o.isClose
 }
 
 // race checks each entrant's output once, then times them in turns with their

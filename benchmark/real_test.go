@@ -57,10 +57,14 @@ func BenchmarkRealList(b *testing.B) {
 	u, mcpRepl := testkit.NewUser(b), installMcpRepl(b)
 	var columns []column
 	for _, c := range realCalls(b) {
-		columns = append(columns, timeOf(c.name, race(b, u, 7, has(c.tool), alone(u,
+		entrants := alone(u,
 			mcpry("mcpry", "tools", "--").with(c.command...),
 			run("mcptools", "mcptools", "tools").with(c.command...),
-			run("mcp-repl", mcpRepl, "-e", "tools", "--").with(c.command...))...)))
+			run("mcp-repl", mcpRepl, "-e", "tools", "--").with(c.command...))
+		for i := range entrants {
+			entrants[i].isClose = true
+		}
+		columns = append(columns, timeOf(c.name, race(b, u, 15, has(c.tool), entrants...)))
 	}
 	grid("listing the tools, in ms", columns...)
 }
