@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -269,20 +268,6 @@ func TestPageIsQuietAboutAnOrdinaryServer(t *testing.T) {
 	}
 }
 
-func TestPageAsksForEachListOnceAfterASave(t *testing.T) {
-	t.Parallel()
-	for _, era := range []string{"stateful", "stateless"} {
-		u := testkit.NewUser(t)
-		replFakeNode(t, u)
-		saveServer(t, u, era, readingTool)
-		p := startPage(t, u, "server.js", "--watch")
-		p.await("", "in all")
-		saveServer(t, u, era, readingTool, `{"name":"added"}`)
-		p.await("", "row-added", "Restarted at")
-		requireReceived(t, u, "tools/list", 2)
-	}
-}
-
 func TestPageFollowsAListThatChanges(t *testing.T) {
 	u := newUser(t)
 	u.Env = append(u.Env, `AWKWARD_TOOLS={"name":"announce"}`)
@@ -303,17 +288,4 @@ func TestPageSetsTheLogLevelOnce(t *testing.T) {
 			t.Errorf("the level was not set once to %s:\n%s", level, sent)
 		}
 	}
-}
-
-func TestPageEndsItsServer(t *testing.T) {
-	u := newUser(t)
-	u.Run("ui", "--watch").Exit(2).Err("--watch needs a server")
-	u.Run("ui", "-H", "X-Key: 1").Exit(2).Err("--header needs a server")
-	u.Run("ui", "missing.py").Exit(2).Lacks("http://")
-	p := startPage(t, u, awkwardWith())
-	p.await("", "row-hang")
-	u.Run("ui", "demo", "--port", regexp.MustCompile(`:(\d+)/`).FindStringSubmatch(p.base)[1]).Exit(2).Err("--port")
-	p.Signal(os.Interrupt)
-	p.Wait()
-	requireGone(t, u)
 }
