@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
 	"mcpry/internal/watch"
 	"mcpry/internal/web"
@@ -70,12 +71,11 @@ func (a *app) runUI(cmd *cobra.Command, args []string, options uiOptions) error 
 func (a *app) reachFlags() (words []string) {
 	for _, group := range []*pflag.FlagSet{a.flags.groups.launch, a.flags.groups.saved, a.flags.groups.protocol} {
 		group.VisitAll(func(flag *pflag.Flag) {
-			if list, isList := flag.Value.(pflag.SliceValue); isList {
-				for _, value := range list.GetSlice() {
-					words = append(words, "--"+flag.Name+"="+value)
-				}
-			} else if flag.Changed && flag.Name != "url" { // which Session.Line gives
-				words = append(words, "--"+flag.Name+"="+flag.Value.String())
+			if flag.Name == "url" { // which Session.Line gives
+				return
+			}
+			for _, value := range command.GivenValues(flag) {
+				words = append(words, "--"+flag.Name+"="+value)
 			}
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpry/internal/agent/llm"
+	"mcpry/internal/cli/command"
 	"mcpry/internal/fault"
 	"mcpry/internal/secret"
 	"mcpry/internal/servers"
@@ -41,7 +42,7 @@ func NewLaunch(names []servers.Name, flags *pflag.FlagSet) Launch {
 		l.Servers = append(l.Servers, name)
 	}
 	for _, name := range slices.Concat(endpointFlags, otherFlags) {
-		for _, value := range givenValues(flags.Lookup(name)) {
+		for _, value := range command.GivenValues(flags.Lookup(name)) {
 			at := strings.IndexAny(value, "=:") + 1
 			if (name == "env" || name == "header") && at > 0 && !secret.IsSetting(value[:at-1], value[at:]) {
 				value = value[:at] + secret.Masked
@@ -66,15 +67,6 @@ func namesEndpoint(flags *pflag.FlagSet) bool {
 	return flags.Changed("local") || flags.Changed("base-url")
 }
 
-func givenValues(flag *pflag.Flag) []string {
-	if list, isList := flag.Value.(pflag.SliceValue); isList {
-		return list.GetSlice()
-	} else if flag.Changed {
-		return []string{flag.Value.String()}
-	}
-	return nil
-}
-
 // Names returns the servers, unless one of them cannot be reached without its secret.
 func (l Launch) Names() ([]servers.Name, error) {
 	for _, s := range l.Servers {
@@ -93,7 +85,7 @@ func (l Launch) restore(flags *pflag.FlagSet, console *term.Console) error {
 		wanted = slices.Concat(endpointFlags, otherFlags)
 	}
 	for _, name := range wanted {
-		given := givenValues(flags.Lookup(name))
+		given := command.GivenValues(flags.Lookup(name))
 		for _, value := range l.Flags[name] {
 			isMasked := strings.Contains(value, secret.Masked)
 			replaces := func(other string) bool { return subject(name, other) == subject(name, value) }

@@ -128,3 +128,13 @@ func (c *Command) CheckArgs(prefix string, args []string) error {
 	}
 	return err.WithHint("usage: %s %s", prefix, c.Args)
 }
+
+// GivenValues returns what a flag was given, with one value for each time that it would be written again.
+func GivenValues(flag *pflag.Flag) []string {
+	if list, isList := flag.Value.(pflag.SliceValue); isList {
+		return list.GetSlice()
+	} else if flag.Changed {
+		return []string{flag.Value.String()}
+	}
+	return nil
+}
